@@ -1,0 +1,21 @@
+"""Runs the benchmarks that are named, or all of them."""
+
+import sys
+
+from benchmarks import content, history
+
+BENCHMARKS = {
+    "history": history.against_lbzip2,
+    "history-tenfold": history.tenfold,
+    "start-up": history.start_up,
+    "large-page": content.large_page,
+    "xml": content.against_mwxml,
+    "merge": content.merges,
+    "merge-tenfold": content.tenfold,
+}
+
+if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+    sys.exit(f"No benchmark is called {min(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+print("| Measure | Result | Target | Detail |\n|---|--:|---|---|")
+for name in sys.argv[1:] or BENCHMARKS:
+    BENCHMARKS[name]()

@@ -1,0 +1,100 @@
+"""Loading XML, and merging into content_current."""
+
+import shutil
+import sys
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
+from benchmarks.xml_inputs import REAL_XML, current_pages, full_history
+from resources.settings import load_settings
+from wikiedits_assets.content import current, merge_dumps
+from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.core.audit import write_audit_publish
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.survey import LoadOptions, survey
+from wikiedits_assets.dumps.xml_staging import accept, examine
+from wikiedits_assets.query.run import open_lake
+
+WIKI = "benchwiki"
+_MWXML = (
+    "import mwxml, sys\nfor page in mwxml.Dump.from_file(open(sys.argv[1])):\n  for _ in page: 0"
+)
+
+
+def large_page():
+    with empty_home() as home:
+        cost = command(WIKIEDITS, "load", REAL_XML / "enwiki-anarchism.xml.lzma", home=home)
+    report(
+        "Peak memory for the 1.05 GB page, MiB", cost.peak_mib, 2048, detail=f"{cost.seconds:.1f} s"
+    )
+
+
+def against_mwxml():
+    dump = full_history(10**9)
+    peer = command(sys.executable, "-c", _MWXML, dump)
+    with empty_home() as home:
+        ours = command(WIKIEDITS, "load", dump, home=home)
+    detail = f"{peer.seconds:.1f} s against {ours.seconds:.1f} s"
+    ratio = peer.seconds / ours.seconds
+    report("mwxml iterating 1 GB ÷ `load` of it", ratio, at_least=2.5, detail=detail)
+    report("Peak memory of that `load`, MiB", ours.peak_mib, 2048)
+
+
+def merge_into_history(lake, sql, path):
+    ((partition, delivery),) = survey(lake, sql, [path], LoadOptions()).items()
+    accept(lake, sql, Partition(*partition), examine(lake, sql, delivery.xml[0]))
+    (dump,) = merge_dumps.dumps_to_merge(lake, WIKI)
+    prepare = partial(merge_dumps.draft_merge, lake, sql, WIKI, dump, deep=False)
+    write_audit_publish(prepare, partial(merge_dumps.audit_content_history, sql))
+
+
+def refresh_current(lake, sql):
+    """All that the asset does: compare, write, check and commit."""
+    prepare = partial(current.draft_current, lake, sql, WIKI, deep=False)
+    outcome = write_audit_publish(prepare, partial(current.audit_current, lake, sql, False))
+    assert not outcome.blockers
+
+
+def upsert_seconds(lake, pages):
+    """PyIceberg's upsert of the changed rows, on a table of its own with the same files."""
+    stored = lake.open(CONTENT_CURRENT)
+    peer = lake.catalog.create_table("wmf_content.peer", CONTENT_CURRENT.schema)
+    peer.add_files([shutil.copy(path, lake.scratch) for path in stored.paths()])
+    rows = lake.open(CONTENT_HISTORY).iceberg.scan(f"revision_id > {pages}").to_arrow()
+    rows = pa.table(rows.take(pc.sort_indices(rows["page_id"])), schema=CONTENT_CURRENT.schema)
+    return seconds(peer.upsert, rows, ["page_id"])
+
+
+def merges(pages=500_000):
+    first, second = current_pages(pages), current_pages(pages, changed_share=0.01)
+    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
+        merge_into_history(lake, sql, first)
+        backfill = seconds(refresh_current, lake, sql)
+        before = lake.open(CONTENT_CURRENT).iceberg.metadata_location
+        unchanged = seconds(refresh_current, lake, sql)
+        assert lake.open(CONTENT_CURRENT).iceberg.metadata_location == before
+        merge_into_history(lake, sql, second)
+        peer = upsert_seconds(lake, pages)
+        changed = seconds(refresh_current, lake, sql)
+    against = f"s against {backfill:.2f} s"
+    report(
+        "Merge of no change ÷ backfill",
+        unchanged / backfill,
+        0.1,
+        detail=f"{unchanged:.2f} {against}",
+    )
+    report("Merge of 1% ÷ backfill", changed / backfill, 1.25, detail=f"{changed:.2f} {against}")
+    report(
+        "PyIceberg's `upsert` ÷ that merge", peer / changed, at_least=2.5, detail=f"{peer:.1f} s"
+    )
+
+
+def tenfold(pages=5_000_000):
+    with empty_home() as home:
+        for label, share in (("backfill", 0), ("merge of 1%", 0.01)):
+            cost = command(WIKIEDITS, "load", current_pages(pages, share), home=home)
+            what = f"Peak memory of `load` of 5 million pages, {label}, MiB"
+            report(what, cost.peak_mib, 2048, detail=f"{cost.seconds:.0f} s")

@@ -1,0 +1,50 @@
+"""Loading history dumps, and starting up. Needs lbzip2."""
+
+import subprocess
+from statistics import median
+
+from benchmarks.measure import WIKIEDITS, command, empty_home, made_once, report
+from wikiedits_assets.demo.dump_writers import history_lines
+from wikiedits_assets.demo.made_wiki import MadeWiki
+
+
+def history_dump(rows):
+    def write(path):
+        with (
+            path.open("wb") as file,
+            subprocess.Popen(["lbzip2"], stdin=subprocess.PIPE, stdout=file, text=True) as packer,
+        ):
+            packer.stdin.writelines(history_lines(MadeWiki(edits=rows)))
+
+    return made_once(f"history-{rows}/2026-07.madewiki.all-time.tsv.bz2", write)
+
+
+def load(rows):
+    dump = history_dump(rows)
+    with empty_home() as home:
+        return command(WIKIEDITS, "load", dump, home=home)
+
+
+def against_lbzip2():
+    peer, ours = command("lbzip2", "-dc", history_dump(3_000_000)), load(3_000_000)
+    detail = f"{ours.seconds:.1f} s against {peer.seconds:.1f} s"
+    report("`load` of 3 million rows ÷ `lbzip2 -dc`", ours.seconds / peer.seconds, 2, detail=detail)
+    report("Its peak memory, MiB", ours.peak_mib, 2048)
+
+
+def tenfold():
+    small, large = load(3_000_000), load(30_000_000)
+    detail = f"{large.seconds:.0f} s against {small.seconds:.1f} s"
+    report(
+        "`load` of 30 million rows ÷ 3 million", large.seconds / small.seconds, 12, detail=detail
+    )
+    report("Its peak memory, MiB", large.peak_mib, 2048)
+
+
+def start_up():
+    query = "SELECT project, sum(edit_count) FROM wmf.edit_hourly_latest GROUP BY 1"
+    with empty_home() as home:
+        command(WIKIEDITS, "load", history_dump(20_000), home=home)
+        for label, arguments, limit in (("--help", ["--help"], 0.5), ("sql", ["sql", query], 2)):
+            times = [command(WIKIEDITS, *arguments, home=home).seconds for _ in range(5)]
+            report(f"`wikiedits {label}`, seconds", median(times), limit, detail="median of 5")

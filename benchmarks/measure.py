@@ -1,0 +1,73 @@
+"""Timing commands and functions, and printing a result beside its target."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+WORK = Path(".benchmarks").absolute()
+"""Inputs are made once and kept here."""
+WIKIEDITS = Path(sys.executable).with_name("wikiedits")
+NOWHERE = "http://127.0.0.1:9"
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_mib: float
+
+
+def command(*arguments, home=None, **settings):
+    """Runs a whole command, start-up included."""
+    settings = {"home": home, "dumps_url": NOWHERE, "stream_url": NOWHERE, **settings}
+    variables = {f"WIKIEDITS_{name.upper()}": str(value) for name, value in settings.items()}
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            arguments, env=os.environ | variables, stdout=subprocess.DEVNULL, stderr=errors
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            raise RuntimeError(errors.read().decode())
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def seconds(function, *arguments):
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+@contextmanager
+def empty_home():
+    WORK.mkdir(exist_ok=True)
+    home = Path(tempfile.mkdtemp(prefix="lake-", dir=WORK))
+    try:
+        yield home
+    finally:
+        shutil.rmtree(home)
+
+
+def made_once(name, write):
+    """The path of an input, which `write` makes if an earlier run has not."""
+    path = WORK / name
+    if not path.exists():
+        print(f"Making {name}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(unfinished := path.with_name(f".{path.name}"))
+        unfinished.rename(path)
+    return path
+
+
+def report(what, value, at_most=None, at_least=None, detail=""):
+    is_met = value <= at_most if at_least is None else value >= at_least
+    target = f"at most {at_most}" if at_least is None else f"at least {at_least}"
+    verdict = "met" if is_met else "MISSED"
+    print(f"| {what} | {value:,.2f} | {target}: {verdict} | {detail} |", flush=True)

@@ -1,0 +1,1 @@
+wikiedits_assets/deployment/dagster.yaml

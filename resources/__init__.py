@@ -1,0 +1,1 @@
+"""The outside world: catalog, query engine and web services. Knows no table."""

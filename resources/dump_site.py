@@ -1,0 +1,147 @@
+"""The dump site: its listings, and downloads that resume."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from urllib.parse import unquote
+
+import requests
+from filelock import FileLock, Timeout
+from lxml import html
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from resources.errors import UserError
+from resources.http import TIMEOUT_SECONDS, http_session
+from resources.settings import Settings
+
+MAX_CONNECTIONS = 3
+
+
+class _CutOffError(Exception):
+    """The answer ended early; asking again may get the rest."""
+
+
+@dataclass(frozen=True)
+class DumpSite:
+    settings: Settings
+    patient: bool = True
+    """Whether to wait for a connection and for a busy server. A sensor has no time to."""
+
+    def url(self, path: str) -> str:
+        return f"{str(self.settings.dumps_url).rstrip('/')}/{path.lstrip('/')}"
+
+    def text(self, path: str) -> str | None:
+        """A small file, or None if the site lacks it."""
+        with self._get(path, {}) as response:
+            return (
+                None if response.status_code == 404 else response.content.decode(errors="replace")
+            )
+
+    def listing(self, folder: str) -> dict[str, int | None]:
+        """A folder's entries with their sizes, where it shows exact ones. Empty if it is absent."""
+        page = self.text(f"{folder}/")
+        if page is None:
+            return {}
+        if "</html>" not in page.lower():
+            raise UserError(f"The listing at {self.url(folder)}/ is cut off. Try again.")
+        entries = {}
+        for link in html.fromstring(page.encode()).iter("a"):
+            name = unquote(link.get("href", "")).rstrip("/")
+            size = (link.tail or "").strip().rpartition(" ")[2]
+            if name and not name.startswith(".") and "/" not in name:
+                entries[name] = int(size) if size.isdecimal() else None
+        return entries
+
+    def download(self, path: str, target: Path, on_size: Callable[[int], None]) -> None:
+        """Creates `target` only once it is whole. `on_size` hears how many bytes are here."""
+        part = target.with_name(f"{target.name}.part")
+        version = target.with_name(f"{target.name}.version")
+        stalls = Retrying(
+            retry=retry_if_exception_type(_CutOffError),
+            stop=stop_after_attempt(5),
+            wait=wait_exponential(multiplier=0.25),
+            reraise=True,
+        )
+        try:
+            while not stalls(self._continue_download, path, part, version, on_size):
+                pass
+        except _CutOffError:
+            raise UserError(
+                f"The download of {self.url(path)} keeps breaking off. Run again to resume it."
+            ) from None
+        part.replace(target)
+        version.unlink()
+
+    def _continue_download(
+        self, path: str, part: Path, version: Path, on_size: Callable[[int], None]
+    ) -> bool:
+        """True when whole, False after some progress; raises after none."""
+        known_version = version.read_text() if version.exists() and part.exists() else ""
+        held = size = part.stat().st_size if known_version else 0
+        resume = {"Range": f"bytes={held}-"} if held else {}
+        with self._get(path, {"Accept-Encoding": "identity", **resume}) as response:
+            if response.status_code == 404:
+                raise UserError(f"{self.url(path)} is gone from the dump site.")
+            served_version, length = _version_and_length(response)
+            if response.status_code == 200:
+                size = 0
+            elif response.status_code == 416 or served_version != known_version:
+                part.unlink(missing_ok=True)  # What we hold is the start of another file.
+                raise _CutOffError
+            with part.open("ab" if size else "wb") as file:
+                version.write_text(served_version)
+                try:
+                    for block in response.iter_content(2**16):
+                        size += file.write(block)
+                        on_size(size)
+                    if length in (size, None):
+                        return True
+                except requests.RequestException:
+                    pass
+        if size <= held:
+            raise _CutOffError
+        return False
+
+    @contextmanager
+    def _get(self, path: str, headers: dict[str, str]) -> Iterator[requests.Response]:
+        url = self.url(path)
+        session = http_session(self.settings.contact, retries=10 if self.patient else 0)
+        try:
+            with (
+                self._connection_slot(),
+                session,
+                session.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response,
+            ):
+                if response.status_code not in (200, 206, 404, 416):
+                    raise UserError(f"{url} answered {response.status_code} {response.reason}.")
+                yield response
+        except requests.RequestException as error:
+            raise UserError(f"Could not read {url}: {error}") from error
+
+    @contextmanager
+    def _connection_slot(self) -> Iterator[None]:
+        """File locks hold the cap across processes, and a killed one frees its own."""
+        deadline = time.monotonic() + 5
+        for slot in cycle(range(MAX_CONNECTIONS)):
+            lock = FileLock(self.settings.home / "locks" / f"dump-site-{slot}.lock")
+            try:
+                lock.acquire(timeout=0.05)
+                break
+            except Timeout:
+                if not self.patient and time.monotonic() > deadline:
+                    raise UserError("Downloads are using every connection.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _version_and_length(response: requests.Response) -> tuple[str, int | None]:
+    """What tells this file from a later one of its name, and its whole length."""
+    headers = response.headers
+    length = headers.get("Content-Range", headers.get("Content-Length", "")).rpartition("/")[2]
+    version = " ".join([headers.get("ETag", ""), headers.get("Last-Modified", ""), length])
+    return version, int(length) if length.isdecimal() else None

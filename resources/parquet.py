@@ -1,0 +1,49 @@
+"""Writes a stream of Arrow tables as Parquet files, holding one row group at a time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+ROW_GROUP_ROWS = 120_000
+
+
+def write_parquet(
+    pieces: Iterable[pa.Table],
+    stem: Path,
+    *,
+    row_group_bytes: int,
+    row_groups_per_file: int,
+    repetitive: Iterable[str],
+    with_bounds: Iterable[str],
+) -> list[Path]:
+    """Writes `stem`-00000.parquet and so on. `repetitive` columns are dictionary-encoded."""
+    options = {"use_dictionary": list(repetitive), "write_statistics": list(with_bounds)}
+    groups = _row_groups(pieces, row_group_bytes)
+    paths: list[Path] = []
+    for number in count():
+        if (first := next(groups, None)) is None:
+            break
+        paths.append(stem.with_name(f"{stem.name}-{number:05}.parquet"))
+        with (
+            paths[-1].open("wb") as file,
+            pq.ParquetWriter(file, first.schema, compression="zstd", **options) as writer,
+        ):
+            for _, group in zip(range(row_groups_per_file), chain([first], groups), strict=False):
+                writer.write_table(group)
+    return paths
+
+
+def _row_groups(pieces: Iterable[pa.Table], byte_limit: int) -> Iterator[pa.Table]:
+    held: list[pa.Table] = []
+    rows = size = 0
+    for piece in pieces:
+        held.append(piece)
+        rows, size = rows + piece.num_rows, size + piece.get_total_buffer_size()
+        if rows and (rows >= ROW_GROUP_ROWS or size >= byte_limit):
+            yield pa.concat_tables(held)
+            held, rows, size = [], 0, 0
+    if rows:
+        yield pa.concat_tables(held)

@@ -1,0 +1,73 @@
+"""Settings: wikiedits.toml in the lake's folder, overridden by WIKIEDITS_* variables."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import ByteSize, Field, HttpUrl, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from resources.errors import UserError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WIKIEDITS_", extra="forbid", frozen=True)
+
+    home: Path = Field(
+        default=platformdirs.user_data_path("wikiedits", appauthor=False),
+        description="The lake's folder. Only the variable can set it.",
+    )
+    contact: str = Field(
+        default="",
+        pattern=r"^[ -~]*$",
+        description="Your email address or user page, sent to servers in the User-Agent.",
+    )
+    engine: Literal["duckdb"] = Field(default="duckdb", description="What runs the SQL.")
+    memory_limit: Annotated[ByteSize, Field(ge=128 * 2**20)] = Field(
+        default=ByteSize(2**30),
+        description="What DuckDB may hold before it spills to disk, such as 4GiB.",
+    )
+    dumps_url: HttpUrl = Field(
+        default=HttpUrl("https://dumps.wikimedia.org"), description="The dump site or a mirror."
+    )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def load_settings(home: Path | None = None) -> Settings:
+    """The settings of the lake in `home`, by default the user's own."""
+    default_home = os.environ.get("WIKIEDITS_HOME") or Settings.model_fields["home"].default
+    home = Path(home or default_home).expanduser().resolve()
+    try:
+        return Settings(**_read_toml(home / "wikiedits.toml")).model_copy(update={"home": home})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        raise UserError(
+            f"The setting {name} (in wikiedits.toml or WIKIEDITS_{name.upper()}) is wrong: "
+            f"{problem['msg']}."
+        ) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise UserError(f"{path} is not TOML in UTF-8: {error}") from None
+    known = [name for name in Settings.model_fields if name != "home"]
+    if unknown := [name for name in values if name.lower() not in known]:
+        raise UserError(f"{path}: no setting is called {unknown[0]}. Use {', '.join(known)}.")
+    return {name.lower(): value for name, value in values.items()}

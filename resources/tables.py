@@ -1,0 +1,60 @@
+"""How a table is declared. Schemas, Dagster's metadata, checks and docs derive from this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+STRING = pa.string()
+INT = pa.int32()
+BIGINT = pa.int64()
+BOOLEAN = pa.bool_()
+TIMESTAMP = pa.timestamp("us")  # Always UTC, and zoneless so that no reader shifts it.
+STRINGS = pa.list_(STRING)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: pa.DataType
+    description: str
+    labels: tuple[str, ...] = ()
+    """The only values allowed, besides null."""
+    made_from: str = ""
+    """Columns of the upstream asset, separated by spaces."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    columns: tuple[Column, ...]
+    wiki_column: str
+    has_snapshots: bool = False
+    key: tuple[str, ...] = ()
+    """Columns that tell the rows of one partition apart."""
+    pruned_by: tuple[str, ...] = ()
+    """Columns whose bounds Iceberg keeps. Others keep none, so no text leaks into metadata."""
+
+    @property
+    def partitioning(self) -> tuple[str, ...]:
+        return (self.wiki_column, "snapshot") if self.has_snapshots else (self.wiki_column,)
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema(
+            pa.field(column.name, column.type, metadata={"doc": column.description})
+            for column in self.columns
+        )
+
+
+def type_name(data_type: pa.DataType) -> str:
+    """The type as Hive and Spark spell it."""
+    if pa.types.is_map(data_type):
+        return f"map<{type_name(data_type.key_type)}, {type_name(data_type.item_type)}>"
+    if pa.types.is_list(data_type):
+        return f"array<{type_name(data_type.value_type)}>"
+    if pa.types.is_struct(data_type):
+        return f"struct<{', '.join(f'{f.name}: {type_name(f.type)}' for f in data_type)}>"
+    names = {INT: "int", BIGINT: "bigint", BOOLEAN: "boolean", TIMESTAMP: "timestamp"}
+    return names.get(data_type, str(data_type))

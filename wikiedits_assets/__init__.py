@@ -1,0 +1,1 @@
+"""Wikimedia's edit data lake, as Dagster assets."""

@@ -1,0 +1,81 @@
+"""The commands that read the lake."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from resources.errors import UserError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+Format = Literal["table", "csv", "jsonl", "parquet"]
+_BY_SUFFIX: dict[str, Format] = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
+
+
+def sql(
+    query: Annotated[str, Argument(help="DuckDB SQL. Try: SHOW ALL TABLES")],
+    file_format: Annotated[
+        Format | None, Option("--format", help="Default: by the output's suffix, else table.")
+    ] = None,
+    output: Annotated[Path | None, Option(metavar="FILE", help="Write the result here.")] = None,
+    all_snapshots: Annotated[
+        bool, Option("--all-snapshots", help="Allow a query that mixes snapshots.")
+    ] = False,
+) -> None:
+    """Query the lake with DuckDB, in UTC."""
+    if output and not (file_format := file_format or _BY_SUFFIX.get(output.suffix.lower())):
+        raise UserError(f"Say how to write {output} with --format, or end it in .csv or .parquet.")
+    if file_format == "parquet" and not output:
+        raise UserError("Parquet needs a file. Add --output FILE.")
+
+    import duckdb
+
+    from resources.settings import load_settings
+    from wikiedits_assets.query.run import open_lake, run_query
+
+    try:
+        with open_lake(load_settings()) as (lake, session):
+            if (rows := run_query(lake, session, query, all_snapshots)) is not None:
+                deliver(rows, file_format or "table", output, lake.scratch)
+    except duckdb.Error as error:
+        raise UserError(str(error)) from None
+
+
+def deliver(
+    rows: "DuckDBPyRelation", file_format: Format, output: Path | None, scratch: Path
+) -> None:
+    """Through a scratch file, so that a query that fails midway leaves no half of a result."""
+    from wikiedits_assets.core.notices import notices
+    from wikiedits_assets.query.output import save, show
+
+    result = scratch / "result"
+    if file_format == "table":
+        with result.open("w", encoding="utf-8") as file:
+            if show(rows, file if output else sys.stdout):
+                notices.info("Long results are cut. --format csv or jsonl gives everything.")
+    else:
+        save(rows, file_format, result)
+    if output:
+        shutil.copyfile(result, output)
+    else:
+        with result.open("rb") as saved:
+            shutil.copyfileobj(saved, sys.stdout.buffer)
+
+
+def status() -> None:
+    """Show wikis, snapshots, the span that each covers, rows and disk."""
+    from resources.settings import load_settings
+    from wikiedits_assets.query.run import open_lake
+    from wikiedits_assets.query.status import print_status
+
+    with open_lake(load_settings()) as (lake, _):
+        print_status(lake, sys.stdout)

@@ -1,0 +1,94 @@
+"""The commands that fill the lake."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from resources.errors import UserError
+
+
+def demo() -> None:
+    """Build every table offline from a made wiki, in a lake of its own, and show results."""
+    from resources.settings import load_settings
+    from wikiedits_assets.demo.job import load_made_wiki
+    from wikiedits_assets.demo.questions import QUESTIONS
+    from wikiedits_assets.launch.runner import open_runner
+    from wikiedits_assets.query.output import show
+    from wikiedits_assets.query.run import open_lake, run_query
+    from wikiedits_assets.query.status import print_status
+
+    settings = load_settings()
+    settings = load_settings(settings.home.with_name(f"{settings.home.name}-demo"))
+    with open_runner(settings) as runner:
+        load_made_wiki(runner)
+    with open_lake(settings) as (lake, session):
+        print("The tables of madewiki, a made wiki:\n")
+        print_status(lake, sys.stdout)
+        for question, query in QUESTIONS.items():
+            print(f"\n{question}\n")
+            if (rows := run_query(lake, session, query)) is not None:
+                show(rows, sys.stdout)
+    prefix = f"WIKIEDITS_HOME={shlex.quote(str(settings.home))} wikiedits"
+    print(f"\nAsk your own:  {prefix} sql 'FROM wmf.edit_hourly_latest LIMIT 5'")
+    print(f"Open the UI:   {prefix} up")
+
+
+def build(
+    wikis: Annotated[list[str], Argument(metavar="WIKI...", help="Database names, as nnwiki.")],
+    snapshot: Annotated[str | None, Option(metavar="YYYY-MM", help="Default: the newest.")] = None,
+    from_month: Annotated[
+        str | None, Option("--from", metavar="YYYY-MM", help="Keep events from this month on.")
+    ] = None,
+    content: Annotated[bool | None, Option(help="Add the text of every revision.")] = None,
+    current_only: Annotated[
+        bool, Option("--current-only", help="Add only each page's current text.")
+    ] = False,
+) -> None:
+    """Download a wiki's newest snapshot and build it. Later builds reuse the options."""
+    from resources.settings import load_settings
+    from wikiedits_assets.dumps.records import Content
+    from wikiedits_assets.launch.runner import open_runner
+    from wikiedits_assets.query.status import print_status
+
+    if current_only and content is False:
+        raise UserError("Pass --current-only or --no-content, not both.")
+    by_flag: dict[bool | None, Content | None] = {True: "history", False: "none", None: None}
+    with open_runner(load_settings()) as runner:
+        runner.build(wikis, snapshot, from_month, "current" if current_only else by_flag[content])
+        print_status(runner.lake, sys.stdout, set(wikis))
+
+
+def load(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="TSV or XML dumps, or folders.")],
+    wiki: Annotated[str | None, Option(metavar="NAME", help="Default: from the file.")] = None,
+    snapshot: Annotated[str | None, Option(metavar="YYYY-MM", help="Default: likewise.")] = None,
+    as_of: Annotated[str | None, Option(metavar="TIME", help="When the dump was made.")] = None,
+    complete: Annotated[
+        bool, Option("--complete", help="The files are the whole wiki: remove what they lack.")
+    ] = False,
+    partial: Annotated[
+        bool, Option("--partial", help="The files are a part: keep what they lack.")
+    ] = False,
+) -> None:
+    """Build every table that these local files can feed."""
+    if complete and partial:
+        raise UserError("Pass --complete or --partial, not both.")
+
+    from resources.settings import load_settings
+    from wikiedits_assets.core.months import parsed_time
+    from wikiedits_assets.dumps.survey import LoadOptions
+    from wikiedits_assets.launch.runner import open_runner
+    from wikiedits_assets.query.status import print_status
+
+    options = LoadOptions(
+        wiki,
+        snapshot,
+        as_of=None if as_of is None else parsed_time(as_of),
+        scope="complete" if complete else "partial" if partial else None,
+    )
+    with open_runner(load_settings()) as runner:
+        partitions = runner.load(paths, options)
+        print_status(runner.lake, sys.stdout, {partition.wiki for partition in partitions})

@@ -1,0 +1,1 @@
+"""The content tables: the text of every revision, and of every page now."""

@@ -1,0 +1,86 @@
+"""Whether a dump is newer than a wiki's stored content, and whether it is the whole wiki."""
+
+from datetime import datetime, timedelta
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from resources.duck import Session
+from resources.errors import UserError
+from resources.lakehouse import Draft, Lakehouse
+from wikiedits_assets.content.table import CONTENT_HISTORY
+from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow
+from wikiedits_assets.core.notices import counted
+from wikiedits_assets.dumps.records import Span, StagedDump
+from wikiedits_assets.dumps.xml_reader import REVISIONS
+from wikiedits_assets.dumps.xml_staging import staged_paths
+
+Age = Literal["newest", "older", "unclear"]
+
+
+class ContentRecord(BaseModel):
+    """Committed with a wiki's rows in content_history."""
+
+    as_of: datetime
+    """The stored state is no older than this."""
+    made: Span
+    merged: list[str]
+    """The fingerprints of the dumps that were merged, newest last."""
+    considered_until: datetime
+    """Dumps accepted by then have been merged, or passed over as older."""
+
+    @classmethod
+    def of(cls, draft: Draft) -> Self | None:
+        return cls.model_validate_json(draft.record) if draft.record else None
+
+    @classmethod
+    def after(cls, dump: StagedDump, before: Self | None) -> Self:
+        last_edit = min(dump.last_edit or FIRST_WIKI_EDIT, dump.made.last)
+        merged = [other for other in before.merged if other != dump.fingerprint] if before else []
+        return cls(
+            as_of=max(dump.made.first, last_edit, before.as_of if before else last_edit),
+            made=dump.made,
+            merged=[*merged, dump.fingerprint],
+            considered_until=max(dump.accepted, before.considered_until if before else last_edit),
+        )
+
+
+def refuse_on_doubt(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump) -> None:
+    """Stops a load, before any table changes, if merging it would rest on a guess."""
+    stored = Draft(lake.open(CONTENT_HISTORY), (wiki,))
+    sql.files("stored", CONTENT_HISTORY.schema, stored.paths)
+    sql.files("dump", REVISIONS, staged_paths(lake, [dump]))
+    age = age_of(sql, dump, ContentRecord.of(stored))
+    if age == "unclear":
+        raise UserError(
+            f"{dump} may be older than the stored content of {wiki}: it was loaded before, or it "
+            "ends before the last stored edit. Say when it was made with --as-of TIME."
+        )
+    if age == "newest" and dump.scope is None:
+        query = "SELECT count(DISTINCT page_id) FROM stored ANTI JOIN dump USING (page_id)"
+        if lacking := sql.value(query):
+            raise UserError(
+                f"{dump} lacks {counted(lacking, 'stored page')} of {wiki}. Pass --complete if it "
+                "is the whole wiki and they were deleted, or --partial to keep them."
+            )
+
+
+def age_of(sql: Session, dump: StagedDump, record: ContentRecord | None) -> Age:
+    """Reads the views `dump` and `stored` where dates alone don't tell."""
+    made = dump.made
+    if record is None or made.first > record.as_of or made.first == made.last == record.as_of:
+        return "newest"
+    if made.last < record.as_of:
+        return "older"
+    is_same_run = made == record.made and made.last - made.first < timedelta(days=1)
+    if is_same_run or dump.fingerprint == record.merged[-1]:
+        return "newest"
+    # The parts of one dump end at different times, so a dated one answers for its own pages.
+    is_dated_part = dump.scope == "partial" and made != Span()
+    last_stored_edit = sql.value(
+        "SELECT max(revision_dt) FROM stored WHERE revision_dt < $limit"
+        + (" AND page_id IN (SELECT page_id FROM dump)" if is_dated_part else ""),
+        limit=tomorrow(),
+    )
+    ends_early = last_stored_edit and (dump.last_edit or datetime.min) < last_stored_edit
+    return "unclear" if ends_early or dump.fingerprint in record.merged else "newest"

@@ -1,0 +1,73 @@
+"""Keeps content_current equal to the newest revisions of content_history."""
+
+import hashlib
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from resources.duck import Session
+from resources.lakehouse import Draft, Lakehouse
+from wikiedits_assets.content.rewrite import Merge, apply_changes
+from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY, SLOTS_COLUMN
+from wikiedits_assets.core.audit import Check, Finding
+from wikiedits_assets.core.parallel import ordered_map
+from wikiedits_assets.core.sql_files import sql_beside
+
+ONE_ROW = Check("one_row_per_page", "No page stands twice.", blocking=True)
+NEWEST = Check("newest_revision", "Each row is its page's newest in history.", blocking=True)
+SAME_PAGES = Check("same_pages_as_history", "No page is missing or left over.", blocking=True)
+TEXT_MATCHES = Check(
+    "text_matches_hash",
+    "Text has the SHA-1 that the wiki gave: in new and changed rows, and in a deep run in all.",
+    blocking=False,
+)
+CHECKS = (ONE_ROW, NEWEST, SAME_PAGES, TEXT_MATCHES)
+
+
+def draft_current(lake: Lakehouse, sql: Session, wiki: str, deep: bool) -> Merge | None:
+    # Opened first: a rival that reads a newer history then makes this commit fail.
+    merge = Merge(lake.open(CONTENT_CURRENT), (wiki,))
+    merge.sources = lake.open(CONTENT_HISTORY).paths((wiki,))
+    if not merge.sources and not merge.before:
+        return None
+    compared = [name for name in CONTENT_CURRENT.schema.names[1:] if deep or name != SLOTS_COLUMN]
+    for view, paths in (("content_history", merge.sources), ("stored", merge.paths)):
+        sql.files(f"{view}_files", CONTENT_CURRENT.schema, paths, addressed=True)
+        sql.view(view, f"SELECT *, hash({', '.join(compared)}) AS fingerprint FROM {view}_files")
+    sql.keep("changes", sql_beside(__file__, "current_changes.sql"))
+    apply_changes(sql, merge, merge.sources, (), lake.new_folder())
+    return merge
+
+
+def audit_current(lake: Lakehouse, sql: Session, deep: bool, draft: Draft) -> Iterator[Finding]:
+    history = draft.sources or lake.open(CONTENT_HISTORY).paths(draft.partition)
+    sql.files("revisions", CONTENT_HISTORY.schema, history)
+    sql.files("pages", CONTENT_CURRENT.schema, draft.paths)
+    repeated, stale, unmatched = sql.row(sql_beside(__file__, "current_faults.sql"))
+    yield ONE_ROW.counted(repeated, "Pages with more than one row")
+    yield NEWEST.counted(stale, "Pages whose row is not their newest revision")
+    yield SAME_PAGES.counted(unmatched, "Pages missing or left over")
+    paths = map(str, draft.incoming) if isinstance(draft, Merge) and not deep else draft.paths
+    mismatches = sum(ordered_map(_texts_unlike_their_hash, paths))
+    yield TEXT_MATCHES.counted(mismatches, "Current texts that don't match their hash")
+
+
+def _texts_unlike_their_hash(path: str) -> int:
+    mismatches = 0
+    with pq.ParquetFile(path) as file:
+        for number in range(file.num_row_groups):
+            for maps in file.read_row_group(number, [SLOTS_COLUMN], use_threads=False)[0].chunks:
+                bodies = maps.items.field("content_body").cast(pa.binary()).to_pylist()
+                hashes = maps.items.field("content_sha1").to_pylist()
+                mismatches += sum(map(_differs, bodies, hashes))
+    return mismatches
+
+
+def _differs(body: bytes | None, sha1: str | None) -> bool:
+    if body is None or sha1 is None:
+        return False
+    try:
+        return int(sha1, 36) != int.from_bytes(hashlib.sha1(body, usedforsecurity=False).digest())
+    except ValueError:
+        return True

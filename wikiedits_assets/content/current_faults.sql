@@ -1,0 +1,32 @@
+-- Counts the pages that content_current would have twice, stale, or unlike content_history.
+-- Written apart from current_changes.sql, so that one mistake cannot pass both.
+--
+-- Reads   revisions: content_history; pages: content_current
+
+WITH stamped AS (
+    SELECT page_id, revision_dt, revision_id, false AS is_current FROM revisions
+    UNION ALL
+    SELECT page_id, revision_dt, revision_id, true AS is_current FROM pages
+),
+
+by_page AS (
+    SELECT
+        count(*) FILTER (is_current) AS current_rows,
+        max(age) FILTER (is_current) AS current_age,
+        max(age) FILTER (NOT is_current) AS newest_age
+    FROM (
+        -- One number that sorts as (revision_dt, revision_id) does, with no date as the oldest.
+        SELECT
+            *,
+            coalesce(epoch_us(revision_dt), -1e17::BIGINT)::DECIMAL(38, 0) * 10000000000000000000
+                + revision_id AS age
+        FROM stamped
+    )
+    GROUP BY page_id
+)
+
+SELECT
+    count(*) FILTER (current_rows > 1),
+    count(*) FILTER (current_age != newest_age),
+    count(*) FILTER (current_rows = 0 OR newest_age IS NULL)
+FROM by_page

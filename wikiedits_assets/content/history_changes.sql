@@ -1,0 +1,101 @@
+-- What a dump changes in content_history: one row per insert, update or delete. It holds the new
+-- row's narrow columns and says where its slots are, so no text passes through this query.
+--
+-- Reads   dump, stored: rows addressed by _file and _pos, with a text_hash that is null unless
+--         the run is deep
+-- $wiki, $as_of
+-- $removes_pages: the dump is the whole wiki
+-- $removes_revisions: and has its full history
+
+WITH incoming AS (
+    SELECT * EXCLUDE (revision_content_slots)
+    FROM dump
+    QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY _file DESC, _pos DESC) = 1
+),
+
+pages AS (
+    SELECT page_id, page_namespace_id, page_title, page_redirect_target
+    FROM dump
+    QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY _file DESC, _pos DESC) = 1
+),
+
+existing AS (
+    SELECT
+        * EXCLUDE (revision_content_slots),
+        row_number() OVER (PARTITION BY revision_id ORDER BY _file, _pos) > 1 AS is_duplicate
+    FROM stored
+),
+
+wanted AS (
+    SELECT
+        old._file AS old_file,
+        old._pos AS old_pos,
+        new._file IS NOT NULL AS is_in_dump,
+        old.row_content_update_dt IS NOT NULL AS had_text,
+        -- A stub never erases stored text.
+        NOT is_in_dump OR (had_text AND new.revision_content_is_visible AND NOT new.revision_has_text)
+            AS keeps_slots,
+        CASE WHEN keeps_slots THEN old._file ELSE new._file END AS _file,
+        CASE WHEN keeps_slots THEN old._pos ELSE new._pos END AS _pos,
+        coalesce(old.is_duplicate, false) OR (NOT is_in_dump AND CASE
+            WHEN pages.page_id IS NULL THEN $removes_pages ELSE $removes_revisions
+        END) AS is_removed,
+
+        $wiki AS wiki_id,
+        pages.page_id,
+        pages.page_namespace_id,
+        pages.page_title,
+        pages.page_redirect_target,
+        coalesce(new.revision_id, old.revision_id) AS revision_id,
+        if(is_in_dump, new.user_id, old.user_id) AS user_id,
+        if(is_in_dump, new.user_text, old.user_text) AS user_text,
+        coalesce(new.user_is_visible, old.user_is_visible) AS user_is_visible,
+        nullif(if(is_in_dump, new.revision_parent_id, old.revision_parent_id), 0) AS revision_parent_id,
+        if(is_in_dump, new.revision_dt, old.revision_dt) AS revision_dt,
+        coalesce(new.revision_is_minor_edit, old.revision_is_minor_edit) AS revision_is_minor_edit,
+        if(is_in_dump, new.revision_comment, old.revision_comment) AS revision_comment,
+        coalesce(new.revision_comment_is_visible, old.revision_comment_is_visible)
+            AS revision_comment_is_visible,
+        if(keeps_slots, old.revision_sha1, new.revision_sha1) AS revision_sha1,
+        if(keeps_slots, old.revision_size, new.revision_size) AS revision_size,
+        coalesce(new.revision_content_is_visible, old.revision_content_is_visible)
+            AS revision_content_is_visible,
+
+        NOT keeps_slots AND (
+            had_text != new.revision_has_text
+            OR (new.revision_sha1, new.revision_size, new.text_hash)
+                IS DISTINCT FROM (old.revision_sha1, old.revision_size, old.text_hash)
+        ) AS content_changed,
+        is_in_dump
+            AND (new.user_is_visible, new.revision_comment_is_visible, new.revision_content_is_visible)
+            IS DISTINCT FROM
+            (old.user_is_visible, old.revision_comment_is_visible, old.revision_content_is_visible)
+            AS visibility_changed,
+        pages.page_id IS NOT NULL
+            AND (pages.page_id, pages.page_namespace_id, pages.page_title)
+            IS DISTINCT FROM (old.page_id, old.page_namespace_id, old.page_title) AS moved,
+        (pages.page_id IS NOT NULL AND pages.page_redirect_target IS DISTINCT FROM old.page_redirect_target)
+            OR (is_in_dump AND (
+                new.user_id, new.user_text, nullif(new.revision_parent_id, 0), new.revision_dt,
+                new.revision_is_minor_edit, new.revision_comment
+            ) IS DISTINCT FROM (
+                old.user_id, old.user_text, old.revision_parent_id, old.revision_dt,
+                old.revision_is_minor_edit, old.revision_comment
+            )) AS details_changed,
+
+        CASE
+            WHEN NOT content_changed THEN old.row_content_update_dt
+            WHEN new.revision_has_text THEN $as_of
+        END AS row_content_update_dt,
+        if(visibility_changed, $as_of, old.row_visibility_update_dt) AS row_visibility_update_dt,
+        if(moved, $as_of, old.row_move_update_dt) AS row_move_update_dt
+    FROM incoming AS new
+    FULL JOIN existing AS old ON new.revision_id = old.revision_id
+    LEFT JOIN pages ON pages.page_id = coalesce(new.page_id, old.page_id)
+)
+
+SELECT
+    CASE WHEN is_removed THEN 'delete' WHEN old_file IS NULL THEN 'insert' ELSE 'update' END AS change,
+    *
+FROM wanted
+WHERE is_removed OR content_changed OR visibility_changed OR moved OR details_changed

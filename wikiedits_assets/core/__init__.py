@@ -1,0 +1,1 @@
+"""What every family of assets shares: partitions, checks and publishing."""

@@ -1,0 +1,23 @@
+"""What a user should hear: on standard error for a command, and in the run's log."""
+
+import logging
+from typing import Never
+
+from tqdm import tqdm
+
+notices = logging.getLogger("wikiedits")
+
+
+def byte_progress(label: str, total: int | None) -> "tqdm[Never]":
+    """A bar that shows only on a terminal, and only when there is a wait."""
+    return tqdm(
+        desc=label, total=total, unit="B", unit_scale=True, disable=None, delay=1, leave=False
+    )
+
+
+def in_bytes(size: float) -> str:
+    return tqdm.format_sizeof(size, suffix="B")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,157 @@
+"""Turns a table's declaration into a Dagster asset, and an outcome into Dagster's events."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+import pyarrow.parquet as pq
+
+from resources.lakehouse import Draft, PartitionValues, StoredTable
+from resources.tables import Table, type_name
+from wikiedits_assets.core.audit import (
+    Audit,
+    Check,
+    Finding,
+    Markdown,
+    Outcome,
+    Prepare,
+    write_audit_publish,
+)
+from wikiedits_assets.core.notices import notices
+
+Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+
+HEAVY_POOL = "heavy"
+"""Runs that may each use the whole memory limit. dagster.yaml says how many run at once."""
+
+
+def table_asset(
+    name: str,
+    table: Table,
+    *,
+    group: str,
+    partitions: dg.PartitionsDefinition | None,
+    deps: Sequence[str | dg.AssetDep],
+    checks: Sequence[Check],
+    automation: dg.AutomationCondition[Any] | None = None,
+    pool: str | None = HEAVY_POOL,
+) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
+    """Column lineage points at the last of `deps`."""
+    spec = dg.AssetSpec(
+        name,
+        description=table.description,
+        group_name=group,
+        kinds={"iceberg", "duckdb"},
+        partitions_def=partitions,
+        deps=deps,
+        automation_condition=automation,
+        skippable=True,
+        metadata={
+            "dagster/table_name": table.name,
+            "dagster/column_schema": column_schema(table),
+            **_lineage(table, deps),
+        },
+    )
+    check_specs = [
+        dg.AssetCheckSpec(
+            check.name,
+            asset=name,
+            description=check.description,
+            blocking=check.blocking,
+            partitions_def=partitions,
+        )
+        for check in checks
+    ]
+    # Only a subsettable step may skip its checks along with its partition.
+    return dg.multi_asset(
+        name=name, specs=[spec], check_specs=check_specs, can_subset=True, pool=pool
+    )
+
+
+def column_schema(table: Table) -> dg.TableSchema:
+    return dg.TableSchema(
+        [dg.TableColumn(c.name, type_name(c.type), c.description) for c in table.columns]
+    )
+
+
+def _lineage(table: Table, deps: Sequence[str | dg.AssetDep]) -> dict[str, dg.TableColumnLineage]:
+    sources = {
+        column.name: [
+            dg.TableColumnDep(dg.AssetDep.from_coercible(deps[-1]).asset_key, name)
+            for name in column.made_from.split()
+        ]
+        for column in table.columns
+        if column.made_from
+    }
+    return {"dagster/column_lineage": dg.TableColumnLineage(sources)} if sources else {}
+
+
+def audit_and_publish(
+    context: dg.AssetExecutionContext,
+    stored: StoredTable,
+    partition: PartitionValues,
+    prepare: Prepare,
+    audit: Audit,
+) -> Results:
+    """Builds the partition or, when only checks were asked for, audits what is published."""
+    if not context.selected_asset_keys:
+        yield from audit_published(context, stored, partition, audit)
+    elif outcome := write_audit_publish(prepare, audit):
+        yield from report(context, outcome)
+
+
+def audit_published(
+    context: dg.AssetExecutionContext, stored: StoredTable, partition: PartitionValues, audit: Audit
+) -> Results:
+    if (published := Draft(stored, partition)).paths:
+        yield from _check_results(context, list(audit(published)))
+
+
+def report(context: dg.AssetExecutionContext, outcome: Outcome) -> Results:
+    draft = outcome.draft
+    results = _check_results(context, outcome.findings)
+    if outcome.blockers:
+        yield from results
+        raise dg.Failure(
+            f"{draft.stored.table.name} was left as it was. {'. '.join(outcome.blockers)}."
+        )
+    for finding in outcome.findings:
+        if finding.problem:
+            notices.warning(f"{' '.join(draft.partition)}: {finding.problem}.")
+    declared = context.assets_def.get_asset_spec().metadata
+    yield dg.MaterializeResult(
+        asset_key=context.assets_def.key,
+        metadata={
+            "dagster/partition_row_count": _row_count(draft),
+            "dagster/row_count": draft.stored.row_count(),
+            **{
+                label: dg.MetadataValue.md(str(value)) if isinstance(value, Markdown) else value
+                for label, value in draft.report.items()
+            },
+            **{key: value for key, value in declared.items() if key.startswith("dagster/column")},
+        },
+        check_results=results,
+    )
+
+
+def _row_count(draft: Draft) -> int:
+    kept = (file.record_count for path, file in draft.before.items() if path not in draft.removed)
+    return sum(kept) + sum(pq.read_metadata(path).num_rows for path in draft.added)
+
+
+def _check_results(
+    context: dg.AssetExecutionContext, findings: list[Finding]
+) -> list[dg.AssetCheckResult]:
+    selected = {key.name: key.asset_key for key in context.selected_asset_check_keys}
+    severities = {True: dg.AssetCheckSeverity.ERROR, False: dg.AssetCheckSeverity.WARN}
+    return [
+        dg.AssetCheckResult(
+            asset_key=selected[finding.check.name],
+            check_name=finding.check.name,
+            passed=finding.problem is None,
+            severity=severities[finding.check.blocking],
+            description=finding.problem,
+        )
+        for finding in findings
+        if finding.check.name in selected
+    ]

@@ -1,0 +1,59 @@
+"""Wikis' names, and the domains of Wikimedia's."""
+
+import re
+
+from resources.errors import UserError
+
+# Codes longer than a language's usual two or three letters.
+_LONG_CODES = (
+    "bat_smg|beta|cbk_zam|fiu_vro|map_bms|nds_nl|nostalgia|pa_us|punjabi|roa_rup|roa_tara|romd|"
+    "simple|test|test2|thankyou|zh_classical|zh_min_nan|zh_yue"
+)
+_CODE_AND_FAMILY = re.compile(
+    rf"([a-z]{{2,3}}|{_LONG_CODES})"
+    r"(wiktionary|wiki(?:books|media|news|quote|source|versity|voyage)?)"
+)
+_UNDER_WIKIMEDIA = re.compile(
+    r"(advisory|commons|donate|foundation|incubator|login|meta|outreach|quality|species|strategy"
+    r"|usability|vote|wikimania(?:20\d\d)?)wiki"
+)
+_IRREGULAR = {
+    "apiportalwiki": "api.wikimedia",
+    "be_x_oldwiki": "be-tarask.wikipedia",
+    "etwikimedia": "ee.wikimedia",
+    "labswiki": "wikitech.wikimedia",
+    "labtestwiki": "labtestwikitech.wikimedia",
+    "mediawikiwiki": "www.mediawiki",
+    "sourceswiki": "wikisource",
+    "testcommonswiki": "test-commons.wikimedia",
+    "testwikidatawiki": "test.wikidata",
+    "wikidatawiki": "www.wikidata",
+    "wikifunctionswiki": "www.wikifunctions",
+}
+
+
+def checked_wiki(name: str) -> str:
+    """Names end up in paths and partition keys, so they are kept plain."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise UserError(
+            f"{name!r} cannot name a wiki. Use up to 64 letters, digits, _ and -, as in nnwiki."
+        )
+    return name
+
+
+def wikimedia_domain(wiki: str) -> str | None:
+    """The domain, if the name is that of a public Wikimedia wiki."""
+    if wiki in _IRREGULAR:
+        return f"{_IRREGULAR[wiki]}.org"
+    if match := _UNDER_WIKIMEDIA.fullmatch(wiki):
+        return f"{match[1]}.wikimedia.org"
+    if match := _CODE_AND_FAMILY.fullmatch(wiki):
+        family = "wikipedia" if match[2] == "wiki" else match[2]
+        return f"{match[1].replace('_', '-')}.{family}.org"
+    return None
+
+
+def project_of(wiki: str, host: str | None = None) -> str:
+    """`host` is where a dump says it is from: a company's `mywiki` is not Burmese Wikipedia."""
+    domain = wikimedia_domain(wiki)
+    return domain.removesuffix(".org") if domain and host in (domain, None) else wiki

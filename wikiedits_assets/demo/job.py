@@ -1,0 +1,31 @@
+"""Builds every table from the made wiki."""
+
+import dagster as dg
+
+from resources.for_dagster import Lake
+from wikiedits_assets.core.notices import notices
+from wikiedits_assets.demo.dump_writers import history_lines, write_bz2, xml_pieces
+from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.dumps.survey import LoadOptions
+from wikiedits_assets.launch.runner import Runner
+
+
+def load_made_wiki(runner: Runner) -> None:
+    wiki = MadeWiki()
+    notices.info(f"Making {wiki.name} from a seed. None of its pages or editors is real.")
+    # Kept in the lake, so that the UI can rebuild from them.
+    folder = runner.lake.home / "made"
+    tsv = folder / f"{wiki.last_month}.{wiki.name}.all-time.tsv.bz2"
+    xml = folder / f"{wiki.name}-{wiki.last_month.replace('-', '')}31-pages-meta-history.xml.bz2"
+    files = [write_bz2(tsv, history_lines(wiki)), write_bz2(xml, xml_pieces(wiki))]
+    runner.load(files, LoadOptions())
+
+
+@dg.op
+def make_and_load(context: dg.OpExecutionContext, lake: Lake) -> None:
+    load_made_wiki(Runner(lake, context.instance))
+
+
+@dg.job(description="Adds madewiki, a wiki generated from a seed, to this lake. Works offline.")
+def build_demo() -> None:
+    make_and_load()

@@ -1,0 +1,1 @@
+"""The Dagster configuration that every lake starts with."""

@@ -1,0 +1,1 @@
+"""Finding, fetching, naming and parsing dump files."""

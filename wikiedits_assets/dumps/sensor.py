@@ -1,0 +1,89 @@
+"""Notices new monthly dumps of the wikis that were built from the dump site."""
+
+import random
+import time
+from dataclasses import replace
+
+import dagster as dg
+
+from resources.dump_site import DumpSite
+from resources.errors import UserError
+from resources.for_dagster import Lake, Site
+from resources.lakehouse import Lakehouse
+from wikiedits_assets.core.partitions import SNAPSHOTS, key_of
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.assets import DumpRequest
+from wikiedits_assets.dumps.records import BuildOptions
+from wikiedits_assets.dumps.site_content import newest_xml_dump
+from wikiedits_assets.dumps.site_history import SiteHistory
+from wikiedits_assets.dumps.xml_staging import staged_dumps_of_wiki
+from wikiedits_assets.history.record import build_options, history_records
+
+_SECONDS_PER_TICK = 40  # Dagster cuts a sensor off at 60.
+_UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
+
+snapshot_job = dg.define_asset_job(
+    "snapshot",
+    ["dump_files", "xml_revisions", "history", "edit_hourly"],
+    description="Builds one snapshot of one wiki.",
+)
+
+
+@dg.sensor(
+    job=snapshot_job,
+    minimum_interval_seconds=6 * 3600,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+)
+def new_snapshots(
+    context: dg.SensorEvaluationContext, lake: Lake, dump_site: Site
+) -> dg.SensorResult:
+    """Compares the dump site with the lake, so a build that failed is tried again."""
+    site = replace(dump_site, patient=False)
+    wikis = list({partition.wiki for partition in history_records(lake)})
+    random.shuffle(wikis)  # So that a tick that runs out of time starves no wiki.
+    deadline = time.monotonic() + _SECONDS_PER_TICK
+    running = context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+    busy = {run.tags.get("dagster/partition/wiki") for run in running}
+    due: dict[Partition, BuildOptions] = {}
+    for wiki in wikis:
+        if (
+            wiki in busy
+            or time.monotonic() > deadline
+            or not (options := build_options(lake, wiki))
+        ):
+            continue
+        try:
+            if partition := _due(lake, site, wiki, options):
+                due[partition] = options
+        except UserError as error:
+            context.log.warning(f"{wiki}: {error}")
+    if not due:
+        return dg.SensorResult(skip_reason="No new dump was found.")
+    return dg.SensorResult(
+        run_requests=[
+            dg.RunRequest(
+                partition_key=key_of(partition),
+                run_config=dg.RunConfig(
+                    {"dump_files": DumpRequest(build=options.model_dump_json())}
+                ),
+            )
+            for partition, options in due.items()
+        ],
+        dynamic_partitions_requests=[
+            SNAPSHOTS.build_add_request(sorted({p.snapshot for p in due}))
+        ],
+    )
+
+
+def _due(lake: Lakehouse, site: DumpSite, wiki: str, options: BuildOptions) -> Partition | None:
+    """The newest snapshot, if the site has files for it that the lake has not read."""
+    history = SiteHistory(site, wiki)
+    newest = Partition(wiki, history.choose(None))
+    record = history_records(lake).get(newest)
+    if record and not record.build:
+        return None  # The user loaded their own files there.
+    read = {file.path for file in record.files} if record else set()
+    read |= {file.path for dump in staged_dumps_of_wiki(lake, wiki) for file in dump.files}
+    offered = history.files(newest.snapshot, options.from_month)
+    offered += newest_xml_dump(site, wiki, options.content)
+    return newest if any(file.local_path(lake.home) not in read for file in offered) else None

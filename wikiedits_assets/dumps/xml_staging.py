@@ -1,0 +1,112 @@
+"""Parsed XML, kept as Parquet so that each file is parsed once for every table that it feeds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from resources.duck import Session
+from resources.errors import UserError
+from resources.lakehouse import Lakehouse
+from resources.parquet import write_parquet
+from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow, utc_now
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.records import DumpFile, StagedDump, XmlDump
+from wikiedits_assets.dumps.xml_reader import REVISIONS, read_revisions
+
+TEXT_ROW_GROUP_BYTES = 16 * 2**20
+TEXT_ROW_GROUPS_PER_FILE = 4
+
+_DUMPS = TypeAdapter(list[StagedDump])
+
+
+def staged_paths(lake: Lakehouse, dumps: Iterable[XmlDump]) -> list[str]:
+    """The dumps' Parquet files in order. Files are parsed only if they never were."""
+    folders = [_stage(lake, file) for dump in dumps for file in dump.files]
+    return [str(path) for folder in folders for path in sorted(folder.glob("*.parquet"))]
+
+
+def _stage(lake: Lakehouse, file: DumpFile) -> Path:
+    folder = lake.home / "staged" / "files" / file.sha256
+    with lake.lock(f"stage-{file.sha256[:2]}"):
+        if not folder.exists():
+            unfinished = lake.new_folder()
+            file.verify()
+            write_parquet(
+                read_revisions(file.path),
+                unfinished / "part",
+                row_group_bytes=TEXT_ROW_GROUP_BYTES,
+                row_groups_per_file=TEXT_ROW_GROUPS_PER_FILE,
+                repetitive=("page_title", "user_text", "revision_content_model"),
+                with_bounds=("page_id", "revision_id"),
+            )
+            file.verify()
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            unfinished.rename(folder)
+    return folder
+
+
+def examine(lake: Lakehouse, sql: Session, dump: XmlDump) -> StagedDump:
+    """Parses a dump and sums it up. Leaves its rows in the view `dump`."""
+    sql.files("dump", REVISIONS, staged_paths(lake, [dump]))
+    revisions, has_one_each, has_parents, last_edit = sql.row(
+        """
+        SELECT
+            count(*),
+            count(DISTINCT revision_id) = count(DISTINCT page_id),
+            bool_or(revision_parent_id > 0),
+            max(revision_dt) FILTER (revision_dt BETWEEN $first AND $last)
+        FROM dump
+        """,
+        first=FIRST_WIKI_EDIT,
+        last=tomorrow(),
+    )
+    if not revisions:
+        raise UserError(f"{dump} holds no revisions.")
+    return StagedDump(
+        **{name: getattr(dump, name) for name in XmlDump.model_fields},
+        accepted=utc_now(),
+        revisions=revisions,
+        is_current_only=bool(has_one_each and (dump.is_named_current or has_parents)),
+        last_edit=last_edit,
+    )
+
+
+def staged_dumps(lake: Lakehouse, partition: Partition) -> list[StagedDump]:
+    """The dumps that make up a partition of xml_revisions, in the order they were loaded."""
+    path = _list_path(lake, partition)
+    return _DUMPS.validate_json(path.read_bytes()) if path.exists() else []
+
+
+def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
+    snapshots = [path.stem for path in _list_path(lake, Partition(wiki, "")).parent.glob("*.json")]
+    dumps = [dump for month in snapshots for dump in staged_dumps(lake, Partition(wiki, month))]
+    return sorted(dumps, key=lambda dump: dump.accepted)
+
+
+def accept(lake: Lakehouse, sql: Session, partition: Partition, dump: StagedDump) -> None:
+    """Adds a dump to the partition, in place of those that it makes needless."""
+    with lake.lock(f"staged-{partition.wiki}"):
+        earlier = staged_dumps(lake, partition)
+        kept = [other for other in earlier if not _supersedes(lake, sql, dump, other)]
+        unfinished = lake.new_folder() / "dumps.json"
+        accepted = dump.model_copy(update={"accepted": utc_now()})
+        unfinished.write_bytes(_DUMPS.dump_json([*kept, accepted], indent=1))
+        _list_path(lake, partition).parent.mkdir(parents=True, exist_ok=True)
+        unfinished.replace(_list_path(lake, partition))
+
+
+def _supersedes(lake: Lakehouse, sql: Session, new: StagedDump, old: StagedDump) -> bool:
+    if new.is_current_only and not old.is_current_only:
+        return False
+    if new.scope == "complete" or new.fingerprint == old.fingerprint:
+        return True
+    if old.scope == "complete":
+        return False  # It is what shows the snapshot to be whole.
+    sql.files("newer", REVISIONS, staged_paths(lake, [new]))
+    sql.files("older", REVISIONS, staged_paths(lake, [old]))
+    return not sql.value("SELECT count(*) FROM older ANTI JOIN newer USING (revision_id)")
+
+
+def _list_path(lake: Lakehouse, partition: Partition) -> Path:
+    return lake.home / "staged" / "wikis" / partition.wiki / f"{partition.snapshot}.json"

@@ -1,0 +1,54 @@
+"""Builds a partition of edit_hourly from the same partition of history."""
+
+from datetime import datetime
+from itertools import pairwise
+
+from resources.duck import Session
+from resources.lakehouse import Draft, Lakehouse
+from wikiedits_assets.core.notices import notices
+from wikiedits_assets.core.snapshots import Coverage, Partition
+from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.core.wikis import project_of
+from wikiedits_assets.edit_hourly.monthly import monthly_edits, monthly_report
+from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.history.record import HistoryRecord
+from wikiedits_assets.history.summary import IS_EDIT
+from wikiedits_assets.history.table import HISTORY
+
+EDITS_PER_SLICE = 1_000_000
+"""A slice this large is grouped in memory, so time grows only in step with history."""
+
+
+def draft_edit_hourly(lake: Lakehouse, sql: Session, partition: Partition) -> Draft | None:
+    # Opened first: a rival that reads a newer history then makes this commit fail.
+    draft = Draft(lake.open(EDIT_HOURLY), partition)
+    history = lake.open(HISTORY)
+    if (record := HistoryRecord.stored_in(history).get(partition)) is None:
+        notices.info(f"{partition} is skipped: it has no history.")
+        return None
+    draft.sources = history.paths(partition)
+    sql.files("history", HISTORY.schema, draft.sources)
+    query, folder = sql_beside(__file__, "edit_hourly.sql"), lake.new_folder()
+    names = {"project": project_of(partition.wiki, record.origin.host), **partition._asdict()}
+    draft.replace_all(
+        path
+        for since, until in pairwise(_slice_bounds(sql))
+        for path in sql.write(EDIT_HOURLY, query, folder, since=since, until=until, **names)
+    )
+    draft.record = record.model_dump_json(include=set(Coverage.model_fields))
+    draft.report = monthly_report(monthly_edits(sql, draft.paths), record)
+    return draft
+
+
+def _slice_bounds(sql: Session) -> list[datetime]:
+    days = sql.rows(
+        "SELECT date_trunc('day', event_timestamp) AS day, count(*) FROM history "
+        f"WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY day ORDER BY day"
+    )
+    bounds, held = [datetime.min], 0
+    for day, edits in days:
+        if held >= EDITS_PER_SLICE:
+            bounds.append(day)
+            held = 0
+        held += edits
+    return [*bounds, datetime.max]

@@ -1,0 +1,36 @@
+"""The assets, and what keeps them up to date."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from resources.for_dagster import resources_for
+from wikiedits_assets.content.assets import (
+    content_current,
+    content_history,
+    content_job,
+    daily_content,
+)
+from wikiedits_assets.deployment.dead_runs import dead_runs
+from wikiedits_assets.dumps.assets import dump_files, xml_revisions
+from wikiedits_assets.dumps.sensor import new_snapshots, snapshot_job
+from wikiedits_assets.edit_hourly.assets import edit_hourly
+from wikiedits_assets.history.assets import history
+
+
+def asset_graph(home: Path) -> dg.Definitions:
+    follow_upstream = dg.AutomationConditionSensorDefinition(
+        "follow_upstream",
+        target=dg.AssetSelection.all(),
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Refreshes a table when the one that it is made from has changed.",
+    )
+    return dg.Definitions(
+        assets=[dump_files, xml_revisions, history, edit_hourly, content_history, content_current],
+        jobs=[snapshot_job, content_job],
+        sensors=[new_snapshots, follow_upstream, dead_runs],
+        schedules=[daily_content],
+        resources=resources_for(home),
+        # A process per step costs more than most steps. Partitions give the parallelism.
+        executor=dg.in_process_executor,
+    )

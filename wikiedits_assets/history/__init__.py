@@ -1,0 +1,1 @@
+"""wmf.mediawiki_history: every revision, page and user event."""

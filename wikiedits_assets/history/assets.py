@@ -1,0 +1,36 @@
+"""The asset history."""
+
+from functools import partial
+
+import dagster as dg
+
+from resources.for_dagster import Engine, Lake
+from resources.lakehouse import Draft
+from wikiedits_assets.core.partitions import SNAPSHOT_BY_WIKI, partition_of
+from wikiedits_assets.core.table_assets import Results, audit_and_publish, table_asset
+from wikiedits_assets.dumps.assets import delivery_for
+from wikiedits_assets.history.checks import CHECKS, audit_history
+from wikiedits_assets.history.from_tsv import draft_from_tsv
+from wikiedits_assets.history.from_xml import draft_from_xml
+from wikiedits_assets.history.table import HISTORY
+
+
+@table_asset(
+    "history",
+    HISTORY,
+    group="edits",
+    partitions=SNAPSHOT_BY_WIKI,
+    deps=["dump_files", "xml_revisions"],
+    checks=CHECKS,
+)
+def history(context: dg.AssetExecutionContext, lake: Lake, engine: Engine) -> Results:
+    partition = partition_of(context)
+
+    def prepare() -> Draft | None:
+        if (delivery := delivery_for(context)).tsv:
+            return draft_from_tsv(lake, sql, partition, delivery)
+        return draft_from_xml(lake, sql, partition)
+
+    with engine.session() as sql:
+        audit = partial(audit_history, sql)
+        yield from audit_and_publish(context, lake.open(HISTORY), partition, prepare, audit)

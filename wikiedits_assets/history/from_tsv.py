@@ -1,0 +1,129 @@
+"""History from Wikimedia's TSV dumps."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from resources.duck import Session
+from resources.lakehouse import Draft, Lakehouse
+from resources.parquet import write_parquet
+from resources.tables import STRING, STRINGS
+from wikiedits_assets.core.months import start_of
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.records import Delivery, TsvFile
+from wikiedits_assets.dumps.unpack import discarding_damaged_downloads
+from wikiedits_assets.history import spans
+from wikiedits_assets.history.record import HistoryRecord
+from wikiedits_assets.history.summary import edit_span
+from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.history.tsv_reader import TsvReader
+
+_VARIED = ("event_comment", "page_title", "page_title_historical", "revision_text_sha1")
+_REPETITIVE = [f.name for f in HISTORY.schema if f.type == STRING and f.name not in _VARIED] + [
+    f"{field.name}.list.element" for field in HISTORY.schema if field.type == STRINGS
+]
+
+
+def draft_from_tsv(
+    lake: Lakehouse, sql: Session, partition: Partition, delivery: Delivery
+) -> Draft:
+    """Reads the files that are new. The others' rows stay where they are."""
+    draft = Draft(lake.open(HISTORY), partition)
+    before = HistoryRecord.stored_in(draft.stored).get(partition)
+    stored = before.files if before else ()
+    replaces_all = bool(delivery.build or delivery.scope == "complete")
+    build = delivery.build or (before.build if before and not replaces_all else None)
+    from_month = build and build.from_month
+    same_months = before is not None and from_month == (before.build and before.build.from_month)
+    reusable = {file.sha256: file for file in stored if same_months and not delivery.is_rebuild}
+
+    files, kept = [], set[str]()
+    for file in spans.combined(() if replaces_all else stored, delivery.tsv):
+        known = reusable.get(file.sha256)
+        if known and (paths := _intact_paths(draft, known)) is not None:
+            kept.update(paths)
+            files.append(
+                known.model_copy(update={"path": file.path, "named_span": file.named_span})
+            )
+        else:
+            since = start_of(from_month) if from_month else None
+            files.append(_stage(lake, draft, partition, file, since))
+    draft.removed = draft.before.keys() - kept
+
+    sql.files("history", HISTORY.schema, draft.paths)
+    first_edit, last_edit, oldest_page = edit_span(sql, partition.snapshot)
+    scope = delivery.scope or (before.scope if before and before.scope == "complete" else None)
+    if build:
+        is_whole = not from_month and (oldest_page is None or oldest_page >= files[0].span.first)
+    else:
+        is_whole = scope == "complete" or spans.look_whole(files, partition.snapshot, oldest_page)
+    draft.record = HistoryRecord(
+        source="tsv",
+        is_whole=is_whole and scope != "partial",
+        first_edit=first_edit,
+        last_edit=last_edit,
+        complete_until=spans.complete_until(files, partition.snapshot),
+        origin=files[-1].origin,
+        input_rows=sum((file.rows or 0) - file.rows_skipped for file in files),
+        files=tuple(files),
+        scope=scope,
+        build=build,
+    ).model_dump_json(exclude_defaults=True)
+    return draft
+
+
+def _prefix(file: TsvFile) -> str:
+    """Starts the names of the Parquet files that hold an input's rows."""
+    return file.sha256[:16]
+
+
+def _intact_paths(draft: Draft, file: TsvFile) -> list[str] | None:
+    paths = [path for path in draft.before if Path(path).name.startswith(_prefix(file))]
+    rows = sum(draft.before[path].record_count for path in paths)
+    return paths if rows + file.rows_skipped == file.rows else None
+
+
+def _stage(
+    lake: Lakehouse, draft: Draft, partition: Partition, file: TsvFile, since: datetime | None
+) -> TsvFile:
+    skipped = 0
+
+    def rows() -> Iterator[pa.Table]:
+        nonlocal skipped
+        for events in reader.tables():
+            if since:
+                is_wanted = pc.greater_equal(events["event_timestamp"], since).fill_null(False)
+                skipped += pc.sum(pc.invert(is_wanted), min_count=0).as_py()
+                events = events.filter(is_wanted)
+            yield _as_history(events, partition)
+
+    file.verify()
+    with discarding_damaged_downloads(lake.home):
+        reader = TsvReader(file.path)
+        draft.added += write_parquet(
+            rows(),
+            lake.new_folder() / f"{_prefix(file)}-{uuid4().hex[:16]}",
+            row_group_bytes=128 * 2**20,
+            row_groups_per_file=32,
+            repetitive=_REPETITIVE,
+            with_bounds=HISTORY.partitioning + HISTORY.pruned_by,
+        )
+    file.verify()
+    return file.model_copy(
+        update={"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
+    )
+
+
+def _as_history(events: pa.Table, partition: Partition) -> pa.Table:
+    """Adds the partition's columns, and nulls for those that an older layout lacks."""
+    columns = dict(zip(events.column_names, events.columns, strict=True))
+    for name, value in zip(HISTORY.partitioning, partition, strict=True):
+        columns[name] = pa.repeat(value, events.num_rows)
+    for field in HISTORY.schema:
+        if field.name not in columns:
+            columns[field.name] = pa.nulls(events.num_rows, field.type)
+    return pa.table(columns, schema=HISTORY.schema)

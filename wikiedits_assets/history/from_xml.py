@@ -1,0 +1,44 @@
+"""History from full-history XML, for a wiki that has no TSV."""
+
+from resources.duck import Session
+from resources.lakehouse import Draft, Lakehouse
+from wikiedits_assets.core.notices import notices
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.dumps.xml_reader import REVISIONS
+from wikiedits_assets.dumps.xml_staging import staged_dumps, staged_paths
+from wikiedits_assets.history.record import HistoryRecord
+from wikiedits_assets.history.summary import edit_span
+from wikiedits_assets.history.table import HISTORY
+
+
+def draft_from_xml(lake: Lakehouse, sql: Session, partition: Partition) -> Draft | None:
+    draft = Draft(lake.open(HISTORY), partition)
+    dumps = [dump for dump in staged_dumps(lake, partition) if not dump.is_current_only]
+    if not dumps:
+        return None
+    records = HistoryRecord.stored_in(draft.stored).items()
+    if any(key.wiki == partition.wiki and record.source == "tsv" for key, record in records):
+        notices.info(f"{partition.wiki} has Wikimedia's own history, which XML never displaces.")
+        return None
+
+    scopes = {dump.scope for dump in dumps}
+    is_whole = "complete" in scopes or "partial" not in scopes
+    sql.files("xml_revisions", REVISIONS, staged_paths(lake, dumps), addressed=True)
+    query = sql_beside(__file__, "from_xml.sql")
+    draft.replace_all(
+        sql.write(HISTORY, query, lake.new_folder(), is_whole=is_whole, **partition._asdict())
+    )
+
+    sql.files("history", HISTORY.schema, draft.paths)
+    first_edit, last_edit, _ = edit_span(sql, partition.snapshot)
+    draft.record = HistoryRecord(
+        source="xml",
+        is_whole=is_whole,
+        first_edit=first_edit,
+        last_edit=last_edit,
+        complete_until=last_edit and max(last_edit, *(dump.made.first for dump in dumps)),
+        origin=dumps[-1].files[0].origin,
+        input_rows=sql.value("SELECT count(DISTINCT revision_id) FROM xml_revisions"),
+    ).model_dump_json(exclude_defaults=True)
+    return draft

@@ -1,0 +1,1 @@
+"""Whole jobs that a user starts, from the command line or the Launchpad."""

@@ -1,0 +1,60 @@
+"""Jobs for the Launchpad, so that the UI alone can fill an empty lake."""
+
+from pathlib import Path
+from typing import Literal
+
+import dagster as dg
+from pydantic import Field
+
+from resources.errors import UserError
+from resources.for_dagster import Lake
+from wikiedits_assets.core.months import parsed_time
+from wikiedits_assets.dumps.survey import LoadOptions
+from wikiedits_assets.launch.runner import Runner
+
+
+class WikisToAdd(dg.Config):
+    wikis: list[str] = Field(description="Database names, such as nnwiki.")
+    snapshot: str | None = Field(default=None, description="YYYY-MM. By default the newest.")
+    from_month: str | None = Field(default=None, description="Keep events from this YYYY-MM on.")
+    content: Literal["none", "current", "history"] | None = Field(
+        default=None, description="Page text to add: none, current or history."
+    )
+
+
+class FilesToLoad(dg.Config):
+    paths: list[str] = Field(description="Absolute paths of TSV or XML dumps, or their folders.")
+    wiki: str | None = Field(
+        default=None, description="By default from the file's name or contents."
+    )
+    snapshot: str | None = Field(default=None, description="YYYY-MM. By default likewise.")
+    as_of: str | None = Field(default=None, description="When the dump was made, in ISO 8601.")
+    scope: Literal["complete", "partial"] | None = Field(
+        default=None, description="Whether the files are the whole wiki: complete or partial."
+    )
+
+
+@dg.op
+def build_wikis(context: dg.OpExecutionContext, config: WikisToAdd, lake: Lake) -> None:
+    runner = Runner(lake, context.instance)
+    runner.build(config.wikis, config.snapshot, config.from_month, config.content)
+
+
+@dg.op
+def load_paths(context: dg.OpExecutionContext, config: FilesToLoad, lake: Lake) -> None:
+    paths = [Path(path).expanduser() for path in config.paths]
+    if relative := [path for path in paths if not path.is_absolute()]:
+        raise UserError(f"{relative[0]} is not an absolute path.")
+    as_of = parsed_time(config.as_of) if config.as_of else None
+    options = LoadOptions(config.wiki, config.snapshot, as_of, config.scope)
+    Runner(lake, context.instance).load(paths, options)
+
+
+@dg.job(description="Downloads and builds wikis, as `wikiedits build` does.")
+def add_wiki() -> None:
+    build_wikis()
+
+
+@dg.job(description="Builds every table that local files can feed, as `wikiedits load` does.")
+def load_files() -> None:
+    load_paths()

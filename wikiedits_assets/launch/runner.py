@@ -1,0 +1,101 @@
+"""Runs the real assets in this process, on the lake's instance, so that the UI shows them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import dagster as dg
+
+from resources.dump_site import DumpSite
+from resources.errors import UserError
+from resources.for_dagster import Engine
+from resources.lakehouse import Lakehouse
+from resources.scratch import scratch_folder
+from resources.settings import Settings
+from wikiedits_assets.core.months import FIRST_WIKI_EDIT, checked_month, start_of
+from wikiedits_assets.core.notices import notices
+from wikiedits_assets.core.partitions import key_of, register
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.core.wikis import checked_wiki
+from wikiedits_assets.deployment.instance import open_instance
+from wikiedits_assets.dumps.assets import DumpRequest
+from wikiedits_assets.dumps.records import BuildOptions, Content
+from wikiedits_assets.dumps.site_history import SiteHistory
+from wikiedits_assets.dumps.survey import LoadOptions, survey
+from wikiedits_assets.graph import asset_graph
+from wikiedits_assets.history.record import build_options
+
+
+@dataclass
+class Runner:
+    lake: Lakehouse
+    instance: dg.DagsterInstance
+
+    def load(self, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
+        with Engine(home=str(self.lake.home)).session() as sql:
+            deliveries = survey(self.lake, sql, paths, options)
+        for partition, delivery in deliveries.items():
+            request = DumpRequest(delivery=delivery.model_dump_json())
+            self._build(partition, request, with_content=bool(delivery.xml))
+        return list(deliveries)
+
+    def build(
+        self,
+        wikis: Sequence[str],
+        snapshot: str | None = None,
+        from_month: str | None = None,
+        content: Content | None = None,
+    ) -> list[Partition]:
+        """Options left as None are those that the wiki was last built with."""
+        for month in filter(None, (snapshot, from_month)):
+            checked_month(month)
+        sites = [SiteHistory(DumpSite(self.lake.settings), checked_wiki(wiki)) for wiki in wikis]
+        partitions = [Partition(site.wiki, site.choose(snapshot)) for site in sites]
+        for site, partition in zip(sites, partitions, strict=True):
+            if not snapshot and (newest := max(site.listings)) != partition.snapshot:
+                notices.info(f"{site.wiki} {newest} is still being copied to the dump site.")
+            options = self._options(site.wiki, from_month, content)
+            for available in site.whole_snapshots():  # So that the UI can backfill the others.
+                register(self.instance, Partition(site.wiki, available))
+            request = DumpRequest(build=options.model_dump_json())
+            self._build(partition, request, with_content=options.content != "none")
+        return partitions
+
+    def run(self, job: str, partition_key: str | None = None, **config: dg.Config) -> None:
+        """`config` is by asset."""
+        quiet: Mapping[str, object] = {"console": {"config": {"log_level": "CRITICAL"}}}
+        try:
+            self._graph.resolve_job_def(job).execute_in_process(
+                run_config=dg.RunConfig(ops=config, loggers=dict(quiet)),
+                instance=self.instance,
+                partition_key=partition_key,
+            )
+        except dg.Failure as failure:
+            raise UserError(failure.description) from None
+
+    @cached_property
+    def _graph(self) -> dg.Definitions:
+        return asset_graph(self.lake.home)
+
+    def _options(self, wiki: str, from_month: str | None, content: Content | None) -> BuildOptions:
+        before = build_options(self.lake, wiki) or BuildOptions()
+        if from_month is None:
+            from_month = before.from_month
+        elif start_of(from_month) <= FIRST_WIKI_EDIT:
+            from_month = None
+        return BuildOptions(from_month=from_month, content=content or before.content)
+
+    def _build(self, partition: Partition, request: DumpRequest, with_content: bool) -> None:
+        notices.info(f"Building {partition}.")
+        register(self.instance, partition)
+        self.run("snapshot", key_of(partition), dump_files=request)
+        if with_content:
+            self.run("content", partition.wiki)
+
+
+@contextmanager
+def open_runner(settings: Settings) -> Iterator[Runner]:
+    with scratch_folder(settings.home) as scratch, open_instance(settings.home) as instance:
+        yield Runner(Lakehouse(settings, scratch), instance)

@@ -1,0 +1,81 @@
+"""Writes a query's rows as a table, CSV, JSON Lines or Parquet."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import duckdb
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from resources.duck import literal
+
+MAX_TABLE_ROWS = 1000
+_MAX_CELL_CHARACTERS = 2000
+_NUMBER = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
+_FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def print_table(
+    out: TextIO, names: Sequence[str], rows: Iterable[Sequence[object]], numeric: Sequence[bool]
+) -> None:
+    headers = [
+        Column(_inert(name), justify="right" if is_number else "left", overflow="fold")
+        for name, is_number in zip(names, numeric, strict=True)
+    ]
+    table = Table(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_inert, row))
+    # Only a terminal has an edge to wrap at, and only so many columns fit within one.
+    console = Console(file=out)
+    if not out.isatty() or 10 * len(names) > console.width:
+        console = Console(file=out, width=1_000_000)
+    console.print(table)
+
+
+def _inert(value: object) -> Text:
+    """Text that a terminal shows, and does not act on."""
+    if value is None:
+        return Text("NULL", style="dim")
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value)))
+
+
+def show(rows: duckdb.DuckDBPyRelation, out: TextIO) -> bool:
+    """Returns whether anything was cut."""
+    as_text = ", ".join(
+        f"left(#{number}::VARCHAR, {_MAX_CELL_CHARACTERS + 1})"
+        for number in range(1, len(rows.columns) + 1)
+    )
+    fetched = rows.limit(MAX_TABLE_ROWS + 1).project(as_text).fetchall()
+    shown = [
+        [f"{c[:-1]}…" if c and len(c) > _MAX_CELL_CHARACTERS else c for c in row]
+        for row in fetched[:MAX_TABLE_ROWS]
+    ]
+    print_table(out, rows.columns, shown, [bool(_NUMBER.fullmatch(t.id)) for t in rows.types])
+    return shown != [list(row) for row in fetched]
+
+
+def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
+    if file_format == "csv":
+        rows = rows.project(", ".join(_spreadsheet_safe(rows)))
+    options = {
+        "csv": "FORMAT csv, HEADER",
+        "jsonl": "FORMAT json",
+        "parquet": "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384",
+    }[file_format]
+    rows.query("result", f"COPY result TO {literal(str(path))} ({options})")
+
+
+def _spreadsheet_safe(rows: duckdb.DuckDBPyRelation) -> Iterable[str]:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    for number, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), start=1):
+        cell = f"#{number}"
+        if not _NUMBER.fullmatch(kind.id) and kind.id != "interval":
+            text = f"{cell}::VARCHAR"
+            cell = f"if(regexp_matches({text}, {literal(_FORMULA)}), '''' || {text}, {text})"
+        label = f"'{name}" if re.match(_FORMULA, name) else name
+        yield cell + ' AS "' + label.replace('"', '""') + '"'

@@ -1,0 +1,46 @@
+"""Runs a user's SQL against the lake."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from resources.duck import Session, connect, duckdb_config
+from resources.errors import UserError
+from resources.lakehouse import Lakehouse
+from resources.scratch import scratch_folder
+from resources.settings import Settings
+from wikiedits_assets.query.views import SNAPSHOT_TABLES, VIEWS, create_views
+
+_LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
+
+
+@contextmanager
+def open_lake(settings: Settings) -> Iterator[tuple[Lakehouse, Session]]:
+    with (
+        scratch_folder(settings.home) as scratch,
+        connect(duckdb_config(settings), scratch) as connection,
+    ):
+        yield Lakehouse(settings, scratch), Session(connection)
+
+
+def run_query(
+    lake: Lakehouse, sql: Session, query: str, all_snapshots: bool = False
+) -> duckdb.DuckDBPyRelation | None:
+    """None for a statement that gives no rows. Opens only the tables that the query names."""
+    duckdb.extract_statements(query)  # DuckDB words a syntax error best.
+    words = set(re.findall(r"\w+", query.lower()))
+    named = [name for name in VIEWS if name.partition(".")[2] in words]
+    if not all_snapshots and (guarded := [name for name in named if name in SNAPSHOT_TABLES]):
+        from wikiedits_assets.query.snapshot_guard import refuse_mixed_snapshots  # Slow to import.
+
+        refuse_mixed_snapshots(query, guarded)
+    create_views(lake, sql, VIEWS if words & _LISTS_TABLES else named)
+    try:
+        return sql.connection.sql(query)
+    except duckdb.CatalogException as error:
+        if "Table with name" not in str(error):
+            raise
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"{cause} The lake has {', '.join(sorted(VIEWS))}.") from None

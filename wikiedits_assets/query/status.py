@@ -1,0 +1,78 @@
+"""What the lake holds."""
+
+from collections import defaultdict
+from dataclasses import astuple, dataclass
+from typing import TextIO
+
+from resources.lakehouse import Lakehouse, PartitionValues, StoredTable
+from wikiedits_assets.core.months import month_of, start_of
+from wikiedits_assets.core.notices import in_bytes
+from wikiedits_assets.core.snapshots import Coverage, latest_partitions
+from wikiedits_assets.query.output import print_table
+from wikiedits_assets.query.views import TABLES
+
+
+@dataclass
+class _Line:
+    wiki: str
+    snapshot: str
+    table: str
+    covers: str
+    rows: str
+    disk: str
+    notes: str
+
+
+def print_status(lake: Lakehouse, out: TextIO, wikis: set[str] | None = None) -> None:
+    lines = [line for table in TABLES for line in _lines(lake.open(table))]
+    lines = [line for line in lines if wikis is None or line.wiki in wikis]
+    lines.sort(key=lambda line: (line.wiki, not line.snapshot, line.snapshot))
+    if not lines:
+        print(f"The lake in {lake.home} is empty. Try wikiedits demo, build or load.", file=out)
+        return
+    names = list(_Line.__dataclass_fields__)
+    print_table(out, names, map(astuple, lines), [name in ("rows", "disk") for name in names])
+
+
+def _lines(stored: StoredTable) -> list[_Line]:
+    files = defaultdict(list)
+    for file in stored.files():
+        files[stored.partition_of(file)].append(file)
+    descriptions = _describe_snapshots(stored) if stored.table.has_snapshots else {}
+    lines = []
+    for partition in files.keys() | descriptions.keys():
+        covers, notes = descriptions.get(partition, ("", ""))
+        lines.append(
+            _Line(
+                wiki=partition[0],
+                snapshot="".join(partition[1:]),
+                table=stored.table.name.partition(".")[2]
+                .removeprefix("mediawiki_")
+                .removesuffix("_v1"),
+                covers=covers,
+                rows=f"{sum(file.record_count for file in files[partition]):,}",
+                disk=in_bytes(sum(file.file_size_in_bytes for file in files[partition])),
+                notes=notes,
+            )
+        )
+    return lines
+
+
+def _describe_snapshots(stored: StoredTable) -> dict[PartitionValues, tuple[str, str]]:
+    latest = latest_partitions(stored)
+    descriptions: dict[PartitionValues, tuple[str, str]] = {}
+    for partition, coverage in Coverage.stored_in(stored).items():
+        first, last, until = coverage.first_edit, coverage.last_edit, coverage.complete_until
+        notes = {
+            "latest": partition in latest,
+            "part": not coverage.is_whole,
+            "from XML": coverage.source == "xml",
+            f"{last and month_of(last)} unfinished": last
+            and until
+            and last >= start_of(month_of(until)),
+        }
+        descriptions[partition] = (
+            f"{first:%Y-%m-%d} to {last:%Y-%m-%d}" if first and last else "no dated edits",
+            ", ".join(note for note, applies in notes.items() if applies),
+        )
+    return descriptions

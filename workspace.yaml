@@ -1,0 +1,1 @@
+wikiedits_assets/deployment/workspace.yaml
