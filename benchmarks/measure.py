@@ -6,9 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 WORK = Path(".benchmarks").absolute()
 """Inputs are made once and kept here."""
@@ -31,12 +34,27 @@ def command(*arguments, home=None, **settings):
         process = subprocess.Popen(
             arguments, env=os.environ | variables, stdout=subprocess.DEVNULL, stderr=errors
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
+        with ThreadPoolExecutor(1) as thread:
+            sampled = thread.submit(_peak_of_tree, process)
+            _, status, usage = os.wait4(process.pid, 0)
+            elapsed = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             errors.seek(0)
             raise RuntimeError(errors.read().decode())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Cost(elapsed, max(usage.ru_maxrss / 2**10, sampled.result() / 2**20))
+
+
+def _peak_of_tree(process):
+    """The kernel's own peak is that of one process, so workers are sampled and added up."""
+    peak = 0
+    while process.returncode is None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(process.pid)
+            tree = [parent, *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in tree))
+        time.sleep(0.25)
+    return peak
 
 
 def seconds(function, *arguments):

@@ -1,5 +1,6 @@
 """The Iceberg catalog: opening declared tables, and the one way to change them."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ from sqlalchemy import URL
 from resources.errors import UserError
 from resources.settings import Settings
 from resources.tables import Table
+
+# It warns of every column that has no bounds, and most have none by design.
+logging.getLogger("pyiceberg.io.pyarrow").setLevel(logging.ERROR)
 
 _RECORD_PREFIX = "wikiedits.partition."
 

@@ -11,7 +11,7 @@ from resources.lakehouse import Draft, Lakehouse
 from wikiedits_assets.content.rewrite import Merge, apply_changes
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY, SLOTS_COLUMN
 from wikiedits_assets.core.audit import Check, Finding
-from wikiedits_assets.core.parallel import ordered_map
+from wikiedits_assets.core.parallel import in_threads
 from wikiedits_assets.core.sql_files import sql_beside
 
 ONE_ROW = Check("one_row_per_page", "No page stands twice.", blocking=True)
@@ -43,13 +43,13 @@ def draft_current(lake: Lakehouse, sql: Session, wiki: str, deep: bool) -> Merge
 def audit_current(lake: Lakehouse, sql: Session, deep: bool, draft: Draft) -> Iterator[Finding]:
     history = draft.sources or lake.open(CONTENT_HISTORY).paths(draft.partition)
     sql.files("revisions", CONTENT_HISTORY.schema, history)
-    sql.files("pages", CONTENT_CURRENT.schema, draft.paths)
+    sql.files("current_rows", CONTENT_CURRENT.schema, draft.paths)
     repeated, stale, unmatched = sql.row(sql_beside(__file__, "current_faults.sql"))
     yield ONE_ROW.counted(repeated, "Pages with more than one row")
     yield NEWEST.counted(stale, "Pages whose row is not their newest revision")
     yield SAME_PAGES.counted(unmatched, "Pages missing or left over")
     paths = map(str, draft.incoming) if isinstance(draft, Merge) and not deep else draft.paths
-    mismatches = sum(ordered_map(_texts_unlike_their_hash, paths))
+    mismatches = sum(in_threads(_texts_unlike_their_hash, paths))
     yield TEXT_MATCHES.counted(mismatches, "Current texts that don't match their hash")
 
 

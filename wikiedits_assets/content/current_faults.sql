@@ -1,17 +1,17 @@
 -- Counts the pages that content_current would have twice, stale, or unlike content_history.
 -- Written apart from current_changes.sql, so that one mistake cannot pass both.
 --
--- Reads   revisions: content_history; pages: content_current
+-- Reads   revisions: content_history; current_rows: content_current
 
 WITH stamped AS (
     SELECT page_id, revision_dt, revision_id, false AS is_current FROM revisions
     UNION ALL
-    SELECT page_id, revision_dt, revision_id, true AS is_current FROM pages
+    SELECT page_id, revision_dt, revision_id, true AS is_current FROM current_rows
 ),
 
 by_page AS (
     SELECT
-        count(*) FILTER (is_current) AS current_rows,
+        count(*) FILTER (is_current) AS row_count,
         max(age) FILTER (is_current) AS current_age,
         max(age) FILTER (NOT is_current) AS newest_age
     FROM (
@@ -26,7 +26,7 @@ by_page AS (
 )
 
 SELECT
-    count(*) FILTER (current_rows > 1),
+    count(*) FILTER (row_count > 1),
     count(*) FILTER (current_age != newest_age),
-    count(*) FILTER (current_rows = 0 OR newest_age IS NULL)
+    count(*) FILTER (row_count = 0 OR newest_age IS NULL)
 FROM by_page

@@ -19,10 +19,11 @@ from resources.duck import Session
 from resources.lakehouse import Draft
 from resources.parquet import write_parquet
 from wikiedits_assets.content.table import CONTENT_HISTORY
-from wikiedits_assets.core.parallel import ordered_map
-from wikiedits_assets.dumps.xml_staging import TEXT_ROW_GROUP_BYTES, TEXT_ROW_GROUPS_PER_FILE
+from wikiedits_assets.core.parallel import in_threads
+from wikiedits_assets.dumps.xml_reader import TEXT_ROW_GROUP_BYTES
 
-FILE_BYTES = TEXT_ROW_GROUP_BYTES * TEXT_ROW_GROUPS_PER_FILE
+FILE_BYTES = 64 * 2**20
+"""Unpacked. A change rewrites its whole file, so files stay small."""
 MAX_SMALL_FILES = 8
 
 _SCHEMA = CONTENT_HISTORY.schema
@@ -77,7 +78,7 @@ def apply_changes(
         ((True, batch) for batch in _by_output_file(arrivals())),
         ((False, batch) for batch in _by_output_file(survivors())),
     )
-    for is_incoming, paths in ordered_map(partial(_write, folder), jobs):
+    for is_incoming, paths in in_threads(partial(_write, folder), jobs):
         merge.added += paths
         merge.incoming += paths if is_incoming else []
     merge.removed = {stored[file] for file in touched}
@@ -107,8 +108,8 @@ def _write(folder: Path, job: tuple[bool, list[_Picks]]) -> tuple[bool, list[Pat
     return is_incoming, write_parquet(
         chain.from_iterable(map(_picked_rows, batch)),
         folder / uuid4().hex,
-        row_group_bytes=TEXT_ROW_GROUP_BYTES // 2,
-        row_groups_per_file=4 * TEXT_ROW_GROUPS_PER_FILE,
+        row_group_bytes=TEXT_ROW_GROUP_BYTES,
+        row_groups_per_file=2 * FILE_BYTES // TEXT_ROW_GROUP_BYTES,
         repetitive=("wiki_id", "user_text"),
         with_bounds=(*CONTENT_HISTORY.partitioning, *CONTENT_HISTORY.pruned_by),
     )

@@ -1,24 +1,44 @@
-"""Threads for parsing. Arrow and lxml let go of the interpreter lock while they work."""
+"""Spreading work over the cores, a few items at a time, so that memory stays flat."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
+
+import loky
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-THREADS = min(os.cpu_count() or 1, 6)
+WORKERS = min(os.cpu_count() or 1, 6)
 
 
-def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `Executor.map`, but reads only a few items ahead, so memory stays flat."""
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """For work in Arrow, which lets go of the interpreter lock."""
+    with ThreadPoolExecutor(WORKERS) as pool:
+        yield from _in_order(pool, work, items)
+
+
+def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """For work in Python. A single item is not worth starting a process for."""
+    items = iter(items)
+    if len(first_two := deque(islice(items, 2))) < 2:
+        yield from map(work, first_two)
+        return
+    # Idle workers end by themselves, so a killed command leaves none behind.
+    with loky.ProcessPoolExecutor(WORKERS, timeout=20) as pool:
+        yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))
+
+
+def _in_order(
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(THREADS) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * THREADS:
-                yield pending.popleft().result()
-        while pending:
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) >= WORKERS + 2:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

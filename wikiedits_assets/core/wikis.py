@@ -17,6 +17,7 @@ _UNDER_WIKIMEDIA = re.compile(
     r"(advisory|commons|donate|foundation|incubator|login|meta|outreach|quality|species|strategy"
     r"|usability|vote|wikimania(?:20\d\d)?)wiki"
 )
+_PRIVATE = ("ecwikimedia", "fdcwiki", "ilwikimedia")  # Named like public ones.
 _IRREGULAR = {
     "apiportalwiki": "api.wikimedia",
     "be_x_oldwiki": "be-tarask.wikipedia",
@@ -47,7 +48,7 @@ def wikimedia_domain(wiki: str) -> str | None:
         return f"{_IRREGULAR[wiki]}.org"
     if match := _UNDER_WIKIMEDIA.fullmatch(wiki):
         return f"{match[1]}.wikimedia.org"
-    if match := _CODE_AND_FAMILY.fullmatch(wiki):
+    if wiki not in _PRIVATE and (match := _CODE_AND_FAMILY.fullmatch(wiki)):
         family = "wikipedia" if match[2] == "wiki" else match[2]
         return f"{match[1].replace('_', '-')}.{family}.org"
     return None

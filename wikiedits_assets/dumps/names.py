@@ -17,7 +17,7 @@ _HISTORY = re.compile(
     rf"(?P<snapshot>{_MONTH})\.(?P<wiki>{_WIKI})\.(?:(?P<span>all-time|{_MONTH}|20\d\d)\.tsv)?",
     re.ASCII,
 )
-_DAY = re.compile(r"(?<![0-9A-Za-z])(20\d\d)-?(\d\d)-?(\d\d)(?![A-Za-z])", re.ASCII)
+_DAY = re.compile(r"(?<![0-9A-Za-z])(20\d\d)-?(\d\d)-?(\d\d)(?:\d{6})?(?![0-9])", re.ASCII)
 _WIKIMEDIA_XML = re.compile(
     rf"(?P<wiki>{_WIKI})-(?P<date>\d{{8}}|\d{{4}}-\d\d-\d\d|latest)-"
     r"(?:(?P<kind>(?:pages|stub)-(?:meta-history|meta-current|articles(?:-multistream)?))"

@@ -18,7 +18,7 @@ from backports import zstd
 
 from resources.errors import UserError
 from wikiedits_assets.core.notices import byte_progress
-from wikiedits_assets.core.parallel import THREADS
+from wikiedits_assets.core.parallel import WORKERS
 
 BLOCK_BYTES = 4 * 2**20
 PACKED_SUFFIXES = (".bz2", ".gz", ".7z", ".xz", ".lzma", ".zst")
@@ -95,7 +95,7 @@ def _gzip(file: BinaryIO) -> Blocks:
 
 
 def _bzip2(file: BinaryIO) -> Blocks:
-    with indexed_bzip2.open(file.name, parallelization=max(THREADS, 2)) as unpacked:
+    with indexed_bzip2.open(file.name, parallelization=max(WORKERS, 2)) as unpacked:
         yield from _plain(unpacked)
         # At a damaged header of a later stream, the library stops as if at the end.
         if unpacked.tell_compressed() != 8 * os.fstat(file.fileno()).st_size:

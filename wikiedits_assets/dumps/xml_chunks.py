@@ -19,6 +19,7 @@ MAX_HEADER_BYTES = 2**20
 
 _END_OF_REVISION = b"</revision>"
 _END_OF_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
+_PAGE_OPENING = re.compile(rb"<page[\s>].*?(?=<revision[\s>])", re.DOTALL)
 _OPAQUE = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
 
 
@@ -35,8 +36,6 @@ class Chunk:
     path: Path
     xml: bytes
     first_line: int
-    continues_page: bool = False
-    """Its first <page> only stands in for the last one of the chunk before."""
 
     def parse(self) -> etree._Element:
         parser = etree.XMLParser(
@@ -94,34 +93,42 @@ def read_header(path: Path) -> Header:
 
 
 def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
+    """A page that a cut falls in is closed there, and opened again with its title and id."""
     with closing(text_blocks(path)) as blocks:
         start = b""
         while len(start) < header.size:
             start += next(blocks)
         line = 1 + start.count(b"\n", 0, header.size)
-        opening, held, held_bytes = b"<mediawiki>", [], 0
+        held: list[bytes | memoryview] = [b"<mediawiki>"]
         for block in chain([start[header.size :]], blocks):
-            held.append(block)
-            held_bytes += len(block)
             if (found := block.rfind(_END_OF_REVISION)) >= 0:
                 cut = found + len(_END_OF_REVISION)
-                xml = b"".join([opening, *held[:-1], block[:cut], b"</page></mediawiki>"])
-                if not _ends_inside_opaque_section(xml):
-                    yield Chunk(path, xml, line, continues_page=opening.endswith(b"<page>"))
-                    line += xml.count(b"\n")
-                    opening, held, held_bytes = (
-                        b"<mediawiki><page>",
-                        [block[cut:]],
-                        len(block) - cut,
-                    )
-            if held_bytes > MAX_REVISION_BYTES:
+                xml = b"".join([*held, memoryview(block)[:cut], b"</page></mediawiki>"])
+                if not _is_opaque(xml, len(xml)):
+                    yield Chunk(path, xml, line)
+                    reopening = b"<mediawiki>" + _last_page_opening(xml)
+                    line += xml.count(b"\n") - reopening.count(b"\n")
+                    held, block = [reopening], block[cut:]
+            held.append(block)
+            if sum(map(len, held)) > MAX_REVISION_BYTES:
                 raise UserError(
-                    f"{path}, line {line:,}: a revision is over the limit of "
+                    f"{path}, after line {line:,}: a revision is over the limit of "
                     f"{MAX_REVISION_BYTES // 2**20} MiB of XML."
                 )
-        yield Chunk(path, b"".join([opening, *held]), line, opening.endswith(b"<page>"))
+        yield Chunk(path, b"".join(held), line)
 
 
-def _ends_inside_opaque_section(xml: bytes) -> bool:
-    """Only in CDATA or a comment can `</revision>` be anything but the end of a revision."""
-    return b"<!" in xml and any(xml.rfind(start) > xml.rfind(end) for start, end in _OPAQUE)
+def _last_page_opening(xml: bytes) -> bytes:
+    position = len(xml)
+    while (position := xml.rfind(b"<page", 0, position)) >= 0:
+        if (opening := _PAGE_OPENING.match(xml, position)) and not _is_opaque(xml, position):
+            return opening[0]
+    return b""
+
+
+def _is_opaque(xml: bytes, position: int) -> bool:
+    """Only in CDATA or a comment can what looks like a tag be none."""
+    return any(
+        (opened := xml.rfind(start, 0, position)) >= 0 and xml.find(end, opened, position) < 0
+        for start, end in _OPAQUE
+    )

@@ -1,20 +1,19 @@
-"""Reads an XML dump as Arrow tables with one row per revision."""
+"""Reads the chunks of an XML dump as Arrow tables, with one row per revision."""
 
-from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from lxml.etree import _Element as Element
 
+from resources.parquet import write_parquet
 from resources.tables import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
-from wikiedits_assets.core.parallel import ordered_map
 from wikiedits_assets.core.sha1 import sha1_of
-from wikiedits_assets.dumps.xml_chunks import Chunk, Header, chunks, read_header
+from wikiedits_assets.dumps.xml_chunks import Chunk, Header
+
+TEXT_ROW_GROUP_BYTES = 8 * 2**20
 
 SLOT = pa.struct(
     {
@@ -68,7 +67,7 @@ class _MalformedError(Exception):
 
 
 class _Slot(NamedTuple):
-    body: str | None
+    body: bytes | None
     format: str | None
     model: str | None
     sha1: str | None
@@ -76,41 +75,35 @@ class _Slot(NamedTuple):
     origin: int | None
 
 
-@dataclass
-class _Parsed:
-    pages: list[Row | None] = field(default_factory=list)
-    """None stands for the page that the chunk before left open."""
-    page_of_revision: list[int] = field(default_factory=list)
-    revisions: pa.StructArray = None
-
-
-def read_revisions(path: Path) -> Iterator[pa.Table]:
-    header = read_header(path)
-    open_page: Row | None = None
-    with closing(chunks(path, header)) as documents:
-        for parsed in ordered_map(partial(_parse, header), documents):
-            pages = [page or open_page for page in parsed.pages]
-            if parsed.page_of_revision:
-                open_page = pages[-1]
-                page_columns = pa.array(pages, _PAGE).take(parsed.page_of_revision).flatten()
-                yield pa.table([*page_columns, *parsed.revisions.flatten()], schema=REVISIONS)
-
-
-def _parse(header: Header, chunk: Chunk) -> _Parsed:
-    parsed, revisions = _Parsed(), []
+def read_chunk(header: Header, chunk: Chunk) -> pa.Table:
+    pages, page_of_revision, revisions = [], [], []
     try:
-        for number, page in enumerate(chunk.parse().iterchildren("page")):
-            for inner in page.iterdescendants("page"):
+        for number, element in enumerate(chunk.parse().iterchildren("page", "revision")):
+            if element.tag == "revision":
+                raise _MalformedError(element, "a <revision> stands outside any <page>")
+            for inner in element.iterdescendants("page"):
                 raise _MalformedError(inner, "a <page> is opened inside a <page>")
-            is_stand_in = chunk.continues_page and number == 0
-            parsed.pages.append(None if is_stand_in else _page(header, page))
-            for revision in page.iterchildren("revision"):
+            pages.append(_page(header, element))
+            for revision in element.iterchildren("revision"):
                 revisions.append(_revision(revision))
-                parsed.page_of_revision.append(number)
+                page_of_revision.append(number)
     except _MalformedError as error:
         raise chunk.error(error.line, error.cause) from None
-    parsed.revisions = pa.array(revisions, _REVISION)
-    return parsed
+    page_columns = pa.array(pages, _PAGE).take(pa.array(page_of_revision, INT)).flatten()
+    return pa.table([*page_columns, *pa.array(revisions, _REVISION).flatten()], schema=REVISIONS)
+
+
+def write_chunks(header: Header, job: tuple[Path, list[Chunk]]) -> None:
+    """A worker's whole task, kept here so that a worker has little to import."""
+    stem, chunks = job
+    write_parquet(
+        (read_chunk(header, chunk) for chunk in chunks),
+        stem,
+        row_group_bytes=TEXT_ROW_GROUP_BYTES,
+        row_groups_per_file=len(chunks),
+        repetitive=("page_title", "user_text", "revision_content_model"),
+        with_bounds=("page_id", "revision_id"),
+    )
 
 
 def _page(header: Header, page: Element) -> Row:
@@ -179,13 +172,14 @@ def _slot(parts: dict[Any, Element], is_visible: bool, sha1: str | None = None) 
     if (text := parts.get("text")) is not None:
         size = _whole_number(text, text.get("bytes"))
         if is_visible and _is_visible(text):
-            body, sha1 = _text(text), text.get("sha1") or sha1
+            sha1 = text.get("sha1") or sha1
             # A stub's empty element stands for text that is kept elsewhere.
-            if body is None and (size == 0 or (size is None and text.get("id") is None)):
-                body = ""
+            is_empty = size == 0 or (size is None and text.get("id") is None)
+            if (characters := _text(text)) or is_empty:
+                body = (characters or "").encode()
     if body is not None:
-        size = len(body.encode()) if size is None else size
-        sha1 = sha1 or sha1_of(body.encode())
+        size = len(body) if size is None else size
+        sha1 = sha1 or sha1_of(body)
     return _Slot(
         body,
         _text(parts.get("format")),

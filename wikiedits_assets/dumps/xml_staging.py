@@ -1,6 +1,8 @@
 """Parsed XML, kept as Parquet so that each file is parsed once for every table that it feeds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -8,15 +10,14 @@ from pydantic import TypeAdapter
 from resources.duck import Session
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
-from resources.parquet import write_parquet
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow, utc_now
+from wikiedits_assets.core.parallel import in_processes
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.dumps.records import DumpFile, StagedDump, XmlDump
-from wikiedits_assets.dumps.xml_reader import REVISIONS, read_revisions
+from wikiedits_assets.dumps.xml_chunks import Chunk, chunks, read_header
+from wikiedits_assets.dumps.xml_reader import REVISIONS, write_chunks
 
-TEXT_ROW_GROUP_BYTES = 16 * 2**20
-TEXT_ROW_GROUPS_PER_FILE = 4
-
+_XML_BYTES_PER_FILE = 16 * 2**20
 _DUMPS = TypeAdapter(list[StagedDump])
 
 
@@ -32,18 +33,30 @@ def _stage(lake: Lakehouse, file: DumpFile) -> Path:
         if not folder.exists():
             unfinished = lake.new_folder()
             file.verify()
-            write_parquet(
-                read_revisions(file.path),
-                unfinished / "part",
-                row_group_bytes=TEXT_ROW_GROUP_BYTES,
-                row_groups_per_file=TEXT_ROW_GROUPS_PER_FILE,
-                repetitive=("page_title", "user_text", "revision_content_model"),
-                with_bounds=("page_id", "revision_id"),
-            )
+            _parse_into(unfinished, file.path)
             file.verify()
             folder.parent.mkdir(parents=True, exist_ok=True)
             unfinished.rename(folder)
     return folder
+
+
+def _parse_into(folder: Path, path: Path) -> None:
+    header = read_header(path)
+    with closing(chunks(path, header)) as documents:
+        jobs = ((folder / f"{n:07}", batch) for n, batch in enumerate(_batched(documents)))
+        for _ in in_processes(partial(write_chunks, header), jobs):
+            pass
+
+
+def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    batch: list[Chunk] = []
+    for chunk in documents:
+        batch.append(chunk)
+        if sum(len(held.xml) for held in batch) >= _XML_BYTES_PER_FILE:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def examine(lake: Lakehouse, sql: Session, dump: XmlDump) -> StagedDump:

@@ -13,7 +13,7 @@ from pyarrow import csv
 from resources.errors import UserError
 from resources.tables import STRING, STRINGS, type_name
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow
-from wikiedits_assets.core.parallel import ordered_map
+from wikiedits_assets.core.parallel import in_threads
 from wikiedits_assets.dumps.records import Span
 from wikiedits_assets.dumps.unpack import text_blocks
 from wikiedits_assets.history.table import HISTORY, LAYOUTS
@@ -63,7 +63,7 @@ class TsvReader:
     def tables(self) -> Iterator[pa.Table]:
         """The columns of the file's own layout."""
         with closing(self._lines()) as pieces:
-            for table, rows in ordered_map(self._parse, pieces):
+            for table, rows in in_threads(self._parse, pieces):
                 self.rows += rows
                 self._widen_span(table["event_timestamp"])
                 yield table

@@ -17,8 +17,8 @@ class WikisToAdd(dg.Config):
     wikis: list[str] = Field(description="Database names, such as nnwiki.")
     snapshot: str | None = Field(default=None, description="YYYY-MM. By default the newest.")
     from_month: str | None = Field(default=None, description="Keep events from this YYYY-MM on.")
-    content: Literal["none", "current", "history"] | None = Field(
-        default=None, description="Page text to add: none, current or history."
+    content: Literal["as_before", "none", "current", "history"] = Field(
+        default="as_before", description="Which revisions' text to add."
     )
 
 
@@ -29,15 +29,15 @@ class FilesToLoad(dg.Config):
     )
     snapshot: str | None = Field(default=None, description="YYYY-MM. By default likewise.")
     as_of: str | None = Field(default=None, description="When the dump was made, in ISO 8601.")
-    scope: Literal["complete", "partial"] | None = Field(
-        default=None, description="Whether the files are the whole wiki: complete or partial."
+    scope: Literal["unstated", "complete", "partial"] = Field(
+        default="unstated", description="Whether the files are the whole wiki."
     )
 
 
 @dg.op
 def build_wikis(context: dg.OpExecutionContext, config: WikisToAdd, lake: Lake) -> None:
-    runner = Runner(lake, context.instance)
-    runner.build(config.wikis, config.snapshot, config.from_month, config.content)
+    content = None if config.content == "as_before" else config.content
+    Runner(lake, context.instance).build(config.wikis, config.snapshot, config.from_month, content)
 
 
 @dg.op
@@ -46,7 +46,8 @@ def load_paths(context: dg.OpExecutionContext, config: FilesToLoad, lake: Lake) 
     if relative := [path for path in paths if not path.is_absolute()]:
         raise UserError(f"{relative[0]} is not an absolute path.")
     as_of = parsed_time(config.as_of) if config.as_of else None
-    options = LoadOptions(config.wiki, config.snapshot, as_of, config.scope)
+    scope = None if config.scope == "unstated" else config.scope
+    options = LoadOptions(config.wiki, config.snapshot, as_of, scope)
     Runner(lake, context.instance).load(paths, options)
 
 

@@ -90,11 +90,14 @@ def _is_snapshot(node: exp.Expr, alias: str | None = None) -> bool:
     return alias is None or node.table.lower() in ("", alias)
 
 
-def _conditions(select: exp.Select) -> list[exp.Expr]:
-    """Those that every row must meet."""
+def _conditions(select: exp.Select, alias: str) -> list[exp.Expr]:
+    """Those that the source's rows must meet. An outer join keeps rows that fail its own."""
     where = select.args.get("where")
     pending = [where.this] if where else []
-    pending += [join.args["on"] for join in select.args.get("joins", ()) if join.args.get("on")]
+    for join in _own(select, exp.Join):
+        side, is_joined = join.text("side").upper(), join.alias_or_name.lower() == alias
+        if join.args.get("on") and (not side or (side == "LEFT" and is_joined)):
+            pending.append(join.args["on"])
     conditions = []
     while pending:
         node = pending.pop()
@@ -107,10 +110,10 @@ def _conditions(select: exp.Select) -> list[exp.Expr]:
 
 def _tied_aliases(select: exp.Select, alias: str) -> set[str]:
     """The sources that are joined on snapshot with this one, and so stand or fall with it."""
-    joins = select.args.get("joins", ())
+    joins = list(_own(select, exp.Join))
     tied = {alias}
     for _ in joins:
-        for condition in _conditions(select):
+        for condition in _conditions(select, alias):
             sides = list(condition.iter_expressions())
             if isinstance(condition, exp.EQ) and all(map(_is_snapshot, sides)):
                 pair = {side.unnest().text("table").lower() for side in sides}
@@ -124,16 +127,23 @@ def _tied_aliases(select: exp.Select, alias: str) -> set[str]:
 
 def _is_pinned(select: exp.Select, alias: str) -> bool:
     aliases = _tied_aliases(select, alias)
-    for condition in _conditions(select):
+    for condition in _conditions(select, alias):
         sides = list(condition.iter_expressions())
         is_single = isinstance(condition, exp.EQ) or (
             isinstance(condition, exp.In) and len(condition.expressions) == 1
         )
         for column, value in (sides, sides[::-1]) if is_single else ():
-            is_constant = isinstance(value, exp.Subquery) or not value.find(exp.Column, exp.Any)
-            if is_constant and any(_is_snapshot(column, name) for name in aliases):
+            if _is_constant(value, aliases) and any(_is_snapshot(column, name) for name in aliases):
                 return True
     return False
+
+
+def _is_constant(value: exp.Expr, aliases: set[str]) -> bool:
+    if not isinstance(value, exp.Subquery):
+        return not value.find(exp.Column, exp.Any)
+    # A subquery that looks at the row can pick each wiki's snapshot, but not the row's own.
+    columns = [column for column in value.find_all(exp.Column) if column.table.lower() in aliases]
+    return not any(map(_is_snapshot, columns))
 
 
 def _groups_by_snapshot(select: exp.Select, alias: str) -> bool:

@@ -1,0 +1,99 @@
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import dagster as dg
+import pytest
+
+from tests.support.dumps import event, tsv, write
+from tests.support.lake import eventually, open_test_lake, real, start, wikiedits
+from wikiedits_assets.demo.dump_writers import history_lines
+from wikiedits_assets.demo.made_wiki import MadeWiki
+
+TOTALS = "select project, sum(edit_count) from wmf.edit_hourly_latest group by 1"
+
+
+def test_a_real_wiki_from_load_to_sql(tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", "Pacific/Auckland")
+    write(tmp_path / "resources.py", "raise SystemExit('shadowed')")
+    home, dump = tmp_path / "lake", real("xml/aawiki-20260101-pages-meta-history.xml.7z")
+    wikiedits(home, "load", dump, cwd=tmp_path)
+    assert wikiedits(home, "sql", TOTALS, cwd=tmp_path).split()[-2:] == ["aa.wikipedia", "1307"]
+    query = "SELECT min(ts) AS first, current_setting('TimeZone') AS zone FROM edit_hourly_latest"
+    wikiedits(home, "sql", query, "--output", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "first,zone\n2005-07-07 15:00:00.0,UTC\n"
+    wikiedits(home, "sql", "SELECT error('late')", "--output", tmp_path / "out.csv", fails=True)
+    assert "UTC" in (tmp_path / "out.csv").read_text()
+    status = " ".join(wikiedits(home, "status").split())
+    assert "aawiki 2026-01 history 2005-07-07 to 2025-07-05 1,307" in status
+    with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
+        runs = {(run.job_name, run.status.value) for run in instance.get_runs()}
+    assert runs == {("snapshot", "SUCCESS"), ("content", "SUCCESS")}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["load", "absent.xml"], "absent.xml does not exist"),
+        (["load", "cut.tsv", "--as-of", "noon"], "'noon' is not a time"),
+        (["load", "2026-07.nnwiki.2020.tsv"], "2020.tsv, line 2: it has 3 columns"),
+        (["build", "nnwiki"], "Could not read http://127.0.0.1:9/"),
+        (["sql", "SELEKT 1"], "syntax error"),
+        (["sql", "FROM wmf.edit_daily"], "The lake has wmf.edit_hourly"),
+        (["sql", "FROM wmf.edit_hourly"], "wmf.edit_hourly_latest"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_is_one_message(tmp_path, arguments, message):
+    write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event()) + b"nnwiki\t\trevis")
+    errors = wikiedits(tmp_path / "lake", *arguments, fails=True, cwd=tmp_path)
+    assert message in errors
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, wikiedits_assets.cli.app; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"dagster", "duckdb", "pyarrow", "pydantic"} & set(modules)
+
+
+def test_two_loads_into_one_partition_both_land(tmp_path):
+    dumps = [
+        write(tmp_path / f"2026-07.nnwiki.{year}.tsv", tsv(event(year, f"{year}-01-01 00:00:00")))
+        for year in (2025, 2026)
+    ]
+    loads = [start(tmp_path / "lake", "load", dump) for dump in dumps]
+    errors = [load.communicate()[1] for load in loads]
+    assert [load.returncode for load in loads] == [0, 0], errors
+    with open_test_lake(tmp_path / "lake") as lake:
+        assert lake.rows(TOTALS) == [("nn.wikipedia", 2)]
+
+
+def test_kill_9_leaves_a_whole_state_and_the_next_run_succeeds(tmp_path):
+    home, dice = tmp_path / "lake", random.Random(1)
+
+    def dump(edits):
+        lines = history_lines(MadeWiki(edits=edits))
+        return write(tmp_path / str(edits) / "2026-07.madewiki.all-time.tsv", "".join(lines))
+
+    wikiedits(home, "load", dump(100))
+    larger = dump(20_000)
+
+    def kill_soon_after(new_file):
+        known = set(home.glob(new_file))
+        with start(home, "load", larger) as load:
+            eventually(lambda: set(home.glob(new_file)) - known, pause=0.005)
+            time.sleep(dice.random() / 10)
+            load.send_signal(signal.SIGKILL)
+
+    for new_file in ("scratch/*/*/*.parquet", "warehouse/*/*/data/*/*/*.parquet"):
+        kill_soon_after(new_file)
+        with open_test_lake(home) as lake:
+            assert lake.value("SELECT count(*) FROM mediawiki_history") in (100, 20_000)
+            assert lake.value("SELECT sum(edit_count) FROM edit_hourly") in (100, 20_000)
+    wikiedits(home, "load", larger)
+    with open_test_lake(home) as lake:
+        assert lake.rows(TOTALS) == [("madewiki", 20_000)]
+        assert lake.value("SELECT count(*) FROM mediawiki_history") == 20_000
+    assert not list(home.glob("scratch/*"))

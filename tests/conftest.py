@@ -1,0 +1,57 @@
+import logging
+import os
+
+import dagster as dg
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.dump_site import MockDumpSite
+from tests.support.lake import NOWHERE, open_test_lake
+
+settings.register_profile(
+    "wikiedits", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("wikiedits")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"Would be skipped: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _loopback_only(tmp_path_factory):
+    """No test reaches a real host, or the lake of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("WIKIEDITS_")]:
+            patch.delenv(name)
+        patch.setenv("WIKIEDITS_HOME", str(tmp_path_factory.mktemp("unused") / "lake"))
+        patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+        for service in ("DUMPS", "STREAM", "PAGEVIEWS"):
+            patch.setenv(f"WIKIEDITS_{service}_URL", NOWHERE)
+        yield
+
+
+@pytest.fixture
+def lake(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "wikiedits")
+    with (
+        dg.DagsterInstance.ephemeral() as instance,
+        open_test_lake(tmp_path / "lake", instance) as lake,
+    ):
+        yield lake
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """Ask for this before `lake`, which reads the settings."""
+    with MockDumpSite() as site:
+        monkeypatch.setenv("WIKIEDITS_DUMPS_URL", site.url)
+        yield site

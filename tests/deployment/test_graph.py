@@ -1,0 +1,74 @@
+import dagster as dg
+
+from tests.support.dumps import event, tsv, write
+from wikiedits_assets.core.partitions import key_of
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.definitions import defs
+from wikiedits_assets.deployment import dead_runs
+from wikiedits_assets.query.views import TABLES
+
+
+def test_keys_and_edges():
+    graph = defs().resolve_asset_graph()
+    edges = {
+        key.path[0]: sorted(parent.path[0] for parent in graph.get(key).parent_keys)
+        for key in graph.get_all_asset_keys()
+    }
+    assert edges == {
+        "dump_files": [],
+        "xml_revisions": ["dump_files"],
+        "history": ["dump_files", "xml_revisions"],
+        "edit_hourly": ["history"],
+        "content_history": ["xml_revisions"],
+        "content_current": ["content_history"],
+    }
+
+
+def test_sensors_and_schedules_start_on():
+    repository = defs().get_repository_def()
+    triggers = [*repository.sensor_defs, *repository.schedule_defs]
+    assert {trigger.default_status.value for trigger in triggers} == {"RUNNING"}
+
+
+def test_lineage_names_only_columns_that_exist():
+    specs = {spec.key: spec.metadata for spec in defs().resolve_all_asset_specs()}
+    tables = {metadata.get("dagster/table_name") for metadata in specs.values()}
+    assert tables >= {table.name for table in TABLES}
+    sources = [
+        source
+        for metadata in specs.values()
+        if (lineage := metadata.get("dagster/column_lineage"))
+        for sources in lineage.deps_by_column.values()
+        for source in sources
+    ]
+    assert sources
+    for source in sources:
+        columns = specs[source.asset_key]["dagster/column_schema"].columns
+        assert source.column_name in [column.name for column in columns]
+
+
+def test_checks_can_run_alone_on_what_is_published(lake, tmp_path):
+    lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(), event(2))))
+    assert lake.metadata("history")["dagster/partition_row_count"] == 2
+    before = lake.state()
+    checks = dg.define_asset_job("checks", dg.AssetSelection.checks_for_assets("edit_hourly"))
+    job = dg.Definitions.merge(lake.runner._graph, dg.Definitions(jobs=[checks])).resolve_job_def(
+        "checks"
+    )
+    partition_key = key_of(Partition("nnwiki", "2026-07"))
+    result = job.execute_in_process(
+        instance=lake.runner.instance, tags={"dagster/partition": partition_key}
+    )
+    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 4
+    assert lake.state() == before
+
+
+def test_only_a_run_whose_process_died_is_failed(lake, monkeypatch):
+    monkeypatch.setattr(dead_runs, "_TIME_TO_START", -dead_runs._TIME_TO_START)
+    instance = lake.runner.instance
+    alive = lake.house.scratch.name
+    for run_id in (alive, "killed"):
+        instance.add_run(dg.DagsterRun("snapshot", run_id, status=dg.DagsterRunStatus.STARTED))
+    dead_runs.fail_dead_runs(instance, lake.home)
+    statuses = {run.run_id: run.status.value for run in instance.get_runs()}
+    assert statuses == {alive: "STARTED", "killed": "FAILURE"}

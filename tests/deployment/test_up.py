@@ -1,0 +1,103 @@
+"""The real daemon and UI."""
+
+import subprocess
+import sys
+
+import dagster as dg
+from playwright.sync_api import expect
+
+from tests.support.deployment import browser_page, running
+from tests.support.dumps import event, page, revision, tsv, write, xml
+from tests.support.lake import PROJECT, eventually, open_test_lake, wikiedits
+
+WIKIS, SNAPSHOTS = ("nnwiki", "sewiki"), ("2026-06", "2026-07")
+ASSETS = ("dump_files", "xml_revisions", "history", "edit_hourly")
+
+
+def backfill(up, assets, partitions):
+    backfill_id = up.ask(
+        """mutation($params: LaunchBackfillParams!) {
+            launchPartitionBackfill(backfillParams: $params) {
+            ... on LaunchBackfillSuccess {backfillId} ... on PythonError {message}}}""",
+        params={"assetSelection": [{"path": [a]} for a in assets], "partitionNames": partitions},
+    )["backfillId"]
+    query = """query($id: String!) {partitionBackfillOrError(backfillId: $id) {
+        ... on PartitionBackfill {status}}}"""
+    eventually(
+        lambda: up.ask(query, id=backfill_id)["status"].startswith("COMPLETED"), 240, pause=1
+    )
+    return up.ask(query, id=backfill_id)["status"]
+
+
+def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
+    for wiki in WIKIS:
+        for edits, snapshot in enumerate(SNAPSHOTS, start=1):
+            content = tsv(*(event(number, wiki_db=wiki) for number in range(edits)))
+            site.add_history(wiki, snapshot, "all-time", content)
+    own_dump = write(tmp_path / "dump.xml", xml(page(1, revision(1), revision(2))))
+    home = tmp_path / "lake"
+    with running(home) as up, open_test_lake(home) as lake:
+        launched = [
+            up.launch("add_wiki", {"ops": {"build_wikis": {"config": {"wikis": WIKIS}}}}),
+            up.launch(
+                "load_files", {"ops": {"load_paths": {"config": {"paths": [str(own_dump)]}}}}
+            ),
+        ]
+        assert [up.final_status(run_id) for run_id in launched] == ["SUCCESS"] * 2
+        pairs = [f"{snapshot}|{wiki}" for snapshot in SNAPSHOTS for wiki in WIKIS]
+        assert backfill(up, ASSETS, [*pairs, "2020-01|nnwiki"]) == "COMPLETED_SUCCESS"
+        assert lake.rows(
+            "SELECT snapshot, wiki_db, sum(edit_count) FROM edit_hourly GROUP BY ALL ORDER BY ALL"
+        ) == [
+            ("2020-01", "my_wiki", 2),
+            *(("2026-06", wiki, 1) for wiki in WIKIS),
+            *(("2026-07", wiki, 2) for wiki in WIKIS),
+        ]
+
+        # A new history alone is enough: edit_hourly follows it.
+        site.add_history("nnwiki", "2026-08", "all-time", tsv(event(1), event(2), event(3)))
+        with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
+            instance.add_dynamic_partitions("snapshot", ["2026-08"])
+        up.launch_assets(ASSETS[:3], "2026-08|nnwiki")
+        newest = "SELECT sum(edit_count) FROM edit_hourly_latest WHERE wiki_db = 'nnwiki'"
+        eventually(lambda: lake.value(newest) == 3, pause=1)
+
+        with browser_page() as browser:
+            browser.goto(f"{up.url}/assets/edit_hourly")
+            expect(browser.get_by_text("user_tenure_bucket").first).to_be_visible(timeout=60_000)
+        assert {up.final_status(run["id"]) for run in up.runs()} == {"SUCCESS"}
+        checks = up.ask(
+            """{assetNodes {assetChecksOrError {... on AssetChecks {checks {
+                executionForLatestMaterialization {status}}}}}}"""
+        )
+        statuses = {
+            execution["status"]
+            for asset in checks
+            for check in asset["assetChecksOrError"]["checks"]
+            if (execution := check["executionForLatestMaterialization"])
+        }
+        assert statuses == {"SUCCEEDED"}
+    assert (up.process.returncode, up.left_running) == (0, [])
+
+
+def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
+    def uv(*arguments):
+        subprocess.run(
+            [sys.executable, "-m", "uv", "--quiet", *arguments], check=True, cwd=tmp_path
+        )
+
+    uv("build", "--out-dir", "dist", PROJECT)
+    uv("venv", "--python", sys.executable, "clean")
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    uv("pip", "install", "--python", "clean", "--constraint", PROJECT / "constraints.txt", wheel)
+    write(tmp_path / "resources.py", "raise SystemExit('shadowed')")
+    elsewhere = {"program": tmp_path / "clean/bin/wikiedits", "cwd": tmp_path}
+    shown = wikiedits(tmp_path / "lake", "demo", **elsewhere)
+    assert all(
+        word in shown for word in ("a made wiki", "20,000", "content_current", "text_starts")
+    )
+    assert not (tmp_path / "lake").exists()
+    with running(tmp_path / "lake", **elsewhere) as up:
+        assert up.final_status(up.launch("build_demo", {})) == "SUCCESS"
+    with open_test_lake(tmp_path / "lake") as lake:
+        assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 20_000

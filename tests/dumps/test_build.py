@@ -1,0 +1,208 @@
+import bz2
+import gzip
+import hashlib
+import json
+import shutil
+
+import dagster as dg
+import pytest
+
+from resources.dump_site import DumpSite
+from resources.errors import UserError
+from tests.support.dumps import event, page, revision, tsv, xml
+from tests.support.lake import open_test_lake, real, start
+from wikiedits_assets.dumps.checksum_lists import parse_dumpstatus
+from wikiedits_assets.dumps.sensor import new_snapshots
+from wikiedits_assets.dumps.site_history import SiteHistory
+from wikiedits_assets.history.record import history_records
+
+
+def add_years(site, snapshot, years=(2024, 2025, 2026), wiki="nnwiki"):
+    return [
+        site.add_history(
+            wiki,
+            snapshot,
+            year,
+            tsv(
+                event(year, f"{year}-02-01 00:00:00", wiki_db=wiki),
+                event(year + 100, f"{year}-06-01 00:00:00", wiki_db=wiki),
+            ),
+        )
+        for year in years
+    ]
+
+
+def edits(lake):
+    return dict(lake.rows("SELECT snapshot, sum(edit_count) FROM edit_hourly GROUP BY 1"))
+
+
+def nnwiki(*pages):
+    return xml(*pages, database="nnwiki", host="nn.wikipedia.org")
+
+
+def sensor_requests(lake):
+    resources = {"lake": lake.house, "dump_site": DumpSite(lake.house.settings)}
+    with dg.build_sensor_context(instance=lake.runner.instance, resources=resources) as context:
+        return [request.partition_key for request in new_snapshots(context).run_requests or ()]
+
+
+def test_the_newest_snapshot_is_built_and_a_second_build_downloads_nothing(site, lake):
+    add_years(site, "2026-06")
+    add_years(site, "2026-07")
+    lake.runner.build(["nnwiki"])
+    lake.runner.build(["nnwiki"])
+    assert edits(lake) == {"2026-07": 6}
+    assert len(site.downloads) == 3
+    assert lake.runner.instance.get_dynamic_partitions("snapshot") == ["2026-06", "2026-07"]
+
+
+def test_from_keeps_later_events_and_later_snapshots_reuse_it(site, lake):
+    add_years(site, "2026-06")
+    lake.runner.build(["nnwiki"], from_month="2025-06")
+    assert sensor_requests(lake) == []
+    add_years(site, "2026-07")
+    assert sensor_requests(lake) == ["2026-07|nnwiki"]
+    lake.runner.build(["nnwiki"])
+    assert edits(lake) == {"2026-06": 3, "2026-07": 3}
+    assert not any("2024" in name for name, _ in site.downloads)
+    assert [record.is_whole for record in history_records(lake.house).values()] == [False, False]
+    lake.runner.build(["nnwiki"], from_month="2001-01")
+    assert edits(lake)["2026-07"] == 6
+
+
+@pytest.mark.parametrize(
+    ("years", "lacking"),
+    [((2024, 2025), "2026-01"), ((2024, 2026), "2025-01"), ((2025, 2026), "2024-01")],
+)
+def test_a_half_copied_listing_is_never_taken_for_whole(site, lake, years, lacking):
+    add_years(site, "2026-06")
+    add_years(site, "2026-07", years)
+    history = SiteHistory(DumpSite(lake.house.settings), "nnwiki")
+    assert history.choose(None) == "2026-06"
+    with pytest.raises(UserError, match=f"still being copied.*{lacking}"):
+        history.choose("2026-07")
+
+
+def test_a_gap_is_real_only_if_another_snapshot_has_it(site, lake):
+    add_years(site, "2026-06", (2024, 2026))
+    with pytest.raises(UserError, match="still being copied"):
+        lake.runner.build(["nnwiki"])
+    add_years(site, "2026-07", (2024, 2026))
+    assert SiteHistory(DumpSite(lake.house.settings), "nnwiki").choose(None) == "2026-07"
+
+
+@pytest.mark.parametrize(
+    ("wikis", "snapshot", "message"),
+    [
+        (["nnwiki", "nowiki"], None, "no history of a wiki called nowiki"),
+        (["nnwiki"], "2020-01", "does not have snapshot 2020-01 of nnwiki. It keeps only 2026-07"),
+        (["nnwiki"], "July", "is not a month"),
+    ],
+)
+def test_what_the_site_lacks_is_named_before_anything_is_built(
+    site, lake, wikis, snapshot, message
+):
+    add_years(site, "2026-07")
+    with pytest.raises(UserError, match=message):
+        lake.runner.build(wikis, snapshot)
+    assert (site.downloads, lake.runner.instance.get_dynamic_partitions("wiki")) == ([], [])
+
+
+def test_a_damaged_download_changes_nothing_and_is_fetched_again(site, lake):
+    path = add_years(site, "2026-07")[1]
+    sound = site.files[path]
+    site.files[path] = sound[:-30] + bytes(30)
+    with pytest.raises(UserError, match="cut off or corrupt"):
+        lake.runner.build(["nnwiki"])
+    assert edits(lake) == {}
+    site.files[path] = sound
+    lake.runner.build(["nnwiki"])
+    assert edits(lake) == {"2026-07": 6}
+
+
+def test_free_disk_is_checked_first(site, lake, monkeypatch):
+    add_years(site, "2026-07")
+    nearly_full = shutil.disk_usage(lake.home)._replace(free=100)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
+    with pytest.raises(UserError, match=r"needs about .* of disk"):
+        lake.runner.build(["nnwiki"])
+    assert site.downloads == []
+
+
+def test_a_pair_with_no_dump_is_skipped_with_the_reason(site, lake, caplog):
+    add_years(site, "2026-07")
+    lake.runner.build(["nnwiki"])
+    lake.runner.instance.add_dynamic_partitions("snapshot", ["2020-01"])
+    lake.rebuild("nnwiki", "2020-01")
+    assert "nnwiki 2020-01 is skipped: the dump site does not have it" in caplog.text
+    assert edits(lake) == {"2026-07": 6}
+
+
+def test_parallel_builds_share_the_connection_cap_and_both_land(site, tmp_path):
+    site.seconds_per_file = 1
+    for wiki in ("nnwiki", "sewiki"):
+        add_years(site, "2026-07", range(2021, 2027), wiki)
+    builds = [start(tmp_path / "lake", "build", wiki) for wiki in ("nnwiki", "sewiki")]
+    errors = [build.communicate()[1] for build in builds]
+    assert [build.returncode for build in builds] == [0, 0], errors
+    assert site.most_connections == 3
+    with open_test_lake(tmp_path / "lake") as lake:
+        query = "SELECT project, sum(edit_count) FROM edit_hourly_latest GROUP BY 1 ORDER BY 1"
+        assert lake.rows(query) == [("nn.wikipedia", 12), ("se.wikipedia", 12)]
+
+
+def test_content_comes_from_the_newest_finished_export(site, lake, caplog):
+    add_years(site, "2026-07")
+    parts = {
+        "p1r1r1": nnwiki(page(1, revision(1, "old"))),
+        "p1r2r2": nnwiki(page(1, revision(2, "new", parent=1))),
+        "p5p9": nnwiki(page(5, revision(3, "five"))),
+    }
+    site.add_export("nnwiki", "2026-07-01", parts)
+    site.add_export("nnwiki", "2026-08-01", {"p1p1": parts["p1r2r2"]}, finished=False)
+    lake.runner.build(["nnwiki"], content="history")
+    assert lake.column("SELECT text FROM pages ORDER BY page_id") == ["new", "five"]
+    assert edits(lake) == {"2026-07": 6}
+    assert "downloading 6 files" in caplog.text
+    assert sensor_requests(lake) == []
+
+    site.add_export("nnwiki", "2026-08-01", {"p1p1": parts["p1r2r2"]})
+    assert sensor_requests(lake) == ["2026-07|nnwiki"]
+    lake.runner.build(["nnwiki"])
+    assert lake.column("SELECT text FROM pages") == ["new"]
+
+
+def test_current_revisions_come_from_a_legacy_dump_where_there_is_no_export(site, lake):
+    add_years(site, "2026-07")
+    name = "nnwiki-20260701-pages-meta-current.xml.bz2"
+    site.files[f"/nnwiki/20260701/{name}"] = packed = bz2.compress(nnwiki(page(1, revision(1))))
+    listed = {name: {"size": len(packed), "sha1": hashlib.sha1(packed).hexdigest()}}
+    for date, status in (("20260701", "done"), ("20260801", "in-progress")):
+        jobs = {"metacurrentdump": {"status": status, "files": listed}}
+        site.files[f"/nnwiki/{date}/dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
+    lake.runner.build(["nnwiki"], content="current")
+    assert lake.column("SELECT text FROM pages") == ["text"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"), [("missing", "lacks .*p2p2"), ("wrong", "checksum")]
+)
+def test_a_broken_export_is_refused_and_nothing_changes(site, lake, damage, message):
+    add_years(site, "2026-07")
+    parts = {f"p{n}p{n}": nnwiki(page(n, revision(n))) for n in (1, 2)}
+    first, second = site.add_export("nnwiki", "2026-08-01", parts)
+    del site.files[second]
+    if damage == "wrong":
+        site.files[second] = site.files[first]
+    before = lake.state()
+    with pytest.raises(UserError, match=message):
+        lake.runner.build(["nnwiki"], content="history")
+    assert lake.state() == before
+
+
+def test_a_real_dump_status_is_read():
+    text = gzip.decompress(real("reference/dumpstatus-wikidatawiki.json.gz").read_bytes()).decode()
+    files = parse_dumpstatus(text, "the sample")["metacurrentdump"]
+    assert {(file.algorithm, len(file.digest), file.size > 0) for file in files} == {
+        ("sha1", 40, True)
+    }

@@ -1,0 +1,73 @@
+import bz2
+import gzip
+import io
+import lzma
+import random
+
+import py7zr
+import pytest
+from backports import zstd
+
+from resources.errors import UserError
+from tests.support.dumps import write
+from wikiedits_assets.dumps import unpack
+
+TEXT = random.Random(1).randbytes(100_000).hex().encode()
+
+
+def seven_zip(content, names=("dump.xml",)):
+    with io.BytesIO() as packed:
+        with py7zr.SevenZipFile(packed, "w") as archive:
+            for name in names:
+                archive.writestr(content, name)
+        return packed.getvalue()
+
+
+JOINABLE = {"bz2": bz2.compress, "gz": gzip.compress, "xz": lzma.compress, "zst": zstd.compress}
+PACKERS = JOINABLE | {"lzma": lambda text: lzma.compress(text, lzma.FORMAT_ALONE), "7z": seven_zip}
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.setattr(unpack, "BLOCK_BYTES", 10_000)
+    return lambda content: b"".join(unpack.text_blocks(write(tmp_path / "renamed", content)))
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_packing_is_told_by_content(read, packing):
+    assert read(PACKERS[packing](TEXT)) == TEXT
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+@pytest.mark.parametrize("kept", [20, 50_000, -3])
+def test_a_cut_file_is_refused(read, packing, kept):
+    with pytest.raises(UserError, match="renamed is cut off or corrupt"):
+        read(PACKERS[packing](TEXT)[:kept])
+
+
+@pytest.mark.parametrize("packing", ["bz2", "gz", "xz", "7z"])
+def test_a_flipped_bit_is_refused(read, packing):
+    packed = bytearray(PACKERS[packing](TEXT))
+    packed[50_000] ^= 1
+    with pytest.raises(UserError, match="cut off or corrupt"):
+        read(bytes(packed))
+
+
+@pytest.mark.parametrize("packing", JOINABLE)
+def test_every_stream_is_read_or_the_file_is_refused(read, packing):
+    stream = JOINABLE[packing](TEXT)
+    assert read(stream + stream) == TEXT + TEXT
+    for damaged in (stream[:2], b"??" + stream[2:]):
+        with pytest.raises(UserError, match="cut off or corrupt"):
+            read(stream + damaged)
+
+
+def test_an_archive_must_hold_one_dump(read):
+    assert read(seven_zip(TEXT, ["titles.txt", "history.xml"])) == TEXT
+    with pytest.raises(UserError, match="holds 2 files"):
+        read(seven_zip(TEXT, ["a.xml", "b.xml"]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_text_with_a_byte_order_mark_becomes_plain_utf8(read, encoding):
+    assert read(("blåbær" * 9000).encode(encoding)) == ("blåbær" * 9000).encode()

@@ -1,0 +1,40 @@
+import csv
+import io
+import json
+
+import pyarrow.parquet as pq
+
+from wikiedits_assets.query.output import MAX_TABLE_ROWS, save, show
+
+TEXTS = ["=1+1", "+x", "-x", "@x", "\tx", "\r=x", " =x", 'a,"b"\n', "plain"]
+
+
+def result(lake):
+    return lake.session.connection.sql(
+        'SELECT unnest($texts) AS "=t", -5 AS n', params={"texts": TEXTS}
+    )
+
+
+def test_csv_disarms_formulas_but_not_numbers(lake, tmp_path):
+    save(result(lake), "csv", tmp_path / "out")
+    with (tmp_path / "out").open(newline="") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["'=t", "n"]
+    assert rows == [[f"'{text}", "-5"] for text in TEXTS[:-2]] + [
+        [text, "-5"] for text in TEXTS[-2:]
+    ]
+
+
+def test_jsonl_and_parquet_are_exact(lake, tmp_path):
+    expected = [{"=t": text, "n": -5} for text in TEXTS]
+    save(result(lake), "jsonl", tmp_path / "a")
+    save(result(lake), "parquet", tmp_path / "b")
+    assert list(map(json.loads, (tmp_path / "a").read_text().splitlines())) == expected
+    assert pq.read_table(tmp_path / "b").to_pylist() == expected
+
+
+def test_a_table_shows_markup_and_escape_codes_as_text_and_says_when_it_is_cut(lake):
+    out, sql = io.StringIO(), lake.session.connection.sql
+    assert not show(sql("SELECT '[red]' || chr(27) || '[2J :smile:' AS a, NULL AS a"), out)
+    assert r"[red]\x1b[2J :smile:   NULL" in out.getvalue()
+    assert show(sql(f"FROM range({MAX_TABLE_ROWS + 1})"), out)

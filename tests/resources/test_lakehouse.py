@@ -1,0 +1,95 @@
+import pytest
+
+from resources.errors import UserError
+from resources.lakehouse import Draft, RivalWriterError
+from resources.scratch import folders_in_use, scratch_folder
+from resources.tables import BIGINT, STRING, Column, Table
+from tests.support.lake import open_test_lake
+from wikiedits_assets.core.audit import Check, Finding, write_audit_publish
+
+NUMBERS = Table(
+    "test.numbers",
+    "Numbers.",
+    (Column("wiki", STRING, "A wiki."), Column("number", BIGINT, "A number.")),
+    wiki_column="wiki",
+)
+
+
+def draft(lake, wiki, number):
+    draft = Draft(lake.house.open(NUMBERS), (wiki,))
+    query = "SELECT $wiki AS wiki, $number AS number"
+    folder = lake.house.new_folder()
+    draft.replace_all(lake.session.write(NUMBERS, query, folder, wiki=wiki, number=number))
+    draft.record = str(number)
+    return draft
+
+
+def numbers(lake):
+    """As any other Iceberg reader sees them."""
+    rows = lake.house.open(NUMBERS).iceberg.scan().to_arrow().to_pylist()
+    return sorted((row["wiki"], row["number"]) for row in rows)
+
+
+def test_writers_of_different_wikis_both_land_once(lake):
+    first, second = draft(lake, "a", 1), draft(lake, "b", 2)
+    first.commit()
+    second.commit()
+    assert numbers(lake) == [("a", 1), ("b", 2)]
+    assert lake.house.open(NUMBERS).records() == {("a",): "1", ("b",): "2"}
+
+
+@pytest.mark.parametrize("starts_empty", [True, False])
+def test_a_rival_on_the_same_wiki_is_detected(lake, starts_empty):
+    if not starts_empty:
+        draft(lake, "a", 0).commit()
+    winner, loser = draft(lake, "a", 1), draft(lake, "a", 2)
+    winner.commit()
+    with pytest.raises(RivalWriterError):
+        loser.commit()
+    assert numbers(lake) == [("a", 1)]
+    assert lake.house.open(NUMBERS).records() == {("a",): "1"}
+
+
+def test_the_loser_recomputes(lake):
+    attempts = []
+
+    def prepare():
+        attempts.append(draft(lake, "a", len(attempts) + 10))
+        if len(attempts) == 1:
+            draft(lake, "a", 1).commit()
+        return attempts[-1]
+
+    write_audit_publish(prepare, lambda _: [])
+    assert numbers(lake) == [("a", 11)]
+
+
+@pytest.mark.parametrize(("blocking", "published"), [(True, 1), (False, 2)])
+def test_only_a_blocking_check_keeps_the_previous_state(lake, blocking, published):
+    draft(lake, "a", 1).commit()
+    finding = Finding(Check("odd", "Odd.", blocking), "It is odd")
+    write_audit_publish(lambda: draft(lake, "a", 2), lambda _: [finding])
+    assert numbers(lake) == [("a", published)]
+
+
+def test_columns_renamed_by_another_engine_are_refused(lake):
+    with lake.house.open(NUMBERS).iceberg.update_schema() as update:
+        update.rename_column("number", "old")
+    with pytest.raises(UserError, match="changed the columns"):
+        lake.house.open(NUMBERS).files()
+
+
+def test_a_lake_may_lie_in_a_folder_with_any_name(tmp_path):
+    with open_test_lake(tmp_path / "it's [a] 100%25 *lake? #1 ø=x") as lake:
+        draft(lake, "a", 1).commit()
+        lake.session.files("numbers", NUMBERS.schema, lake.house.open(NUMBERS).paths())
+        assert lake.session.rows("FROM numbers") == numbers(lake) == [("a", 1)]
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_only_abandoned_scratch_folders_are_removed(tmp_path):
+    with scratch_folder(tmp_path, "live") as live:
+        (abandoned := live.with_name("abandoned")).mkdir()
+        assert folders_in_use(tmp_path) == {"live"}
+        with scratch_folder(tmp_path):
+            assert live.exists()
+            assert not abandoned.exists()

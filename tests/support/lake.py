@@ -1,0 +1,114 @@
+"""A lake to test with: the real assets in this process, or the real command in another."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from resources.duck import Session
+from resources.settings import load_settings
+from wikiedits_assets.core.partitions import key_of
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.survey import LoadOptions
+from wikiedits_assets.launch.runner import Runner
+from wikiedits_assets.query.run import open_lake, run_query
+from wikiedits_assets.query.views import TABLES
+
+NOWHERE = "http://127.0.0.1:9"
+PROJECT = Path(__file__).parents[2]
+WIKIEDITS = Path(sys.executable).with_name("wikiedits")
+
+
+def shared(name):
+    if not (path := PROJECT.parent / "shared" / name).exists():
+        pytest.skip(f"../shared/{name} is absent")
+    return path
+
+
+def real(name):
+    return shared(f"real/{name}")
+
+
+@dataclass
+class LakeUnderTest:
+    runner: Runner
+    session: Session
+
+    @property
+    def house(self):
+        return self.runner.lake
+
+    @property
+    def home(self):
+        return self.house.home
+
+    def load(self, *paths, **options):
+        return self.runner.load(paths, LoadOptions(**options))
+
+    def rebuild(self, wiki, snapshot):
+        """As the UI does it: with no configuration."""
+        self.runner.run("snapshot", key_of(Partition(wiki, snapshot)))
+
+    def rows(self, query, all_snapshots=True):
+        return run_query(self.house, self.session, query, all_snapshots).fetchall()
+
+    def dicts(self, query):
+        return run_query(self.house, self.session, query, True).to_arrow_table().to_pylist()
+
+    def column(self, query):
+        return [value for (value,) in self.rows(query)]
+
+    def value(self, query):
+        (value,) = self.column(query)
+        return value
+
+    def state(self):
+        """Changes with every commit to any table."""
+        return [self.house.open(table).iceberg.metadata_location for table in TABLES]
+
+    def check(self, asset, name):
+        key = dg.AssetCheckKey(dg.AssetKey(asset), name)
+        storage = self.runner.instance.event_log_storage
+        return storage.get_asset_check_execution_history(key, limit=1)[0].evaluation
+
+    def metadata(self, asset):
+        event = self.runner.instance.get_latest_materialization_event(dg.AssetKey(asset))
+        return {name: entry.value for name, entry in event.asset_materialization.metadata.items()}
+
+
+@contextmanager
+def open_test_lake(home, instance=None):
+    with open_lake(load_settings(home)) as (house, session):
+        yield LakeUnderTest(Runner(house, instance), session)
+
+
+def start(home, *arguments, program=WIKIEDITS, **options):
+    return subprocess.Popen(
+        [program, *map(str, arguments)],
+        env=os.environ | {"WIKIEDITS_HOME": str(home)},
+        text=True,
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+    )
+
+
+def wikiedits(home, *arguments, fails=False, **options):
+    """Standard output or, for a command that should fail, standard error."""
+    process = start(home, *arguments, **options)
+    output, errors = process.communicate(timeout=300)
+    assert "Traceback" not in errors, errors
+    assert (process.returncode != 0) == fails, errors
+    return errors if fails else output
+
+
+def eventually(condition, seconds=120, pause=0.2):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never came true."
+        time.sleep(pause)
+    return result
