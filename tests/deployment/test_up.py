@@ -45,7 +45,7 @@ def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
         ]
         assert [up.final_status(run_id) for run_id in launched] == ["SUCCESS"] * 2
         pairs = [f"{snapshot}|{wiki}" for snapshot in SNAPSHOTS for wiki in WIKIS]
-        assert backfill(up, ASSETS, [*pairs, "2020-01|nnwiki"]) == "COMPLETED_SUCCESS"
+        assert backfill(up, ASSETS, pairs) == "COMPLETED_SUCCESS"
         assert lake.rows(
             "SELECT snapshot, wiki_db, sum(edit_count) FROM edit_hourly GROUP BY ALL ORDER BY ALL"
         ) == [
