@@ -38,6 +38,8 @@ def connect(config: dict[str, Any], scratch: Path) -> Iterator[duckdb.DuckDBPyCo
         except duckdb.OutOfMemoryException as error:
             cause = str(error).partition("\n")[0]
             raise UserError(f"{cause}. Raise MEMORY_LIMIT, or free some disk.") from error
+        except duckdb.IOException as error:
+            raise UserError(str(error).partition("\n")[0]) from error
 
 
 def literal(text: str) -> str:
@@ -66,6 +68,9 @@ class Session:
 
     def view(self, name: str, query: str) -> None:
         self.connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
+
+    def given(self, name: str, rows: pa.Table) -> None:
+        self.connection.register(name, rows)
 
     def keep(self, name: str, query: str, **parameters: object) -> None:
         self.connection.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {query}", parameters)

@@ -14,7 +14,7 @@ from lxml import html
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from resources.errors import UserError
-from resources.http import TIMEOUT_SECONDS, http_session
+from resources.http import TIMEOUT_SECONDS, cause_of, http_session
 from resources.settings import Settings
 
 MAX_CONNECTIONS = 3
@@ -119,7 +119,7 @@ class DumpSite:
                     raise UserError(f"{url} answered {response.status_code} {response.reason}.")
                 yield response
         except requests.RequestException as error:
-            raise UserError(f"Could not read {url}: {error}") from error
+            raise UserError(f"Could not read {url}: {cause_of(error)}.") from error
 
     @contextmanager
     def _connection_slot(self) -> Iterator[None]:

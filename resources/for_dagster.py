@@ -10,12 +10,16 @@ from dagster_duckdb import DuckDBResource
 
 from resources.duck import Session, connect, duckdb_config
 from resources.dump_site import DumpSite
+from resources.event_stream import EventStream
 from resources.lakehouse import Lakehouse
+from resources.pageviews import Pageviews
 from resources.scratch import scratch_folder
 from resources.settings import load_settings
 
 Lake = dg.ResourceParam[Lakehouse]
 Site = dg.ResourceParam[DumpSite]
+Stream = dg.ResourceParam[EventStream]
+Views = dg.ResourceParam[Pageviews]
 
 
 class LakehouseResource(dg.ConfigurableResource[Lakehouse]):
@@ -37,6 +41,24 @@ class DumpSiteResource(dg.ConfigurableResource[DumpSite]):
 
     def create_resource(self, context: dg.InitResourceContext) -> DumpSite:
         return DumpSite(load_settings(Path(self.home)))
+
+
+class EventStreamResource(dg.ConfigurableResource[EventStream]):
+    """Wikimedia's EventStreams."""
+
+    home: str
+
+    def create_resource(self, context: dg.InitResourceContext) -> EventStream:
+        return EventStream(load_settings(Path(self.home)))
+
+
+class PageviewsResource(dg.ConfigurableResource[Pageviews]):
+    """Wikimedia's Pageviews API."""
+
+    home: str
+
+    def create_resource(self, context: dg.InitResourceContext) -> Pageviews:
+        return Pageviews(load_settings(Path(self.home)))
 
 
 class Engine(DuckDBResource):
@@ -65,4 +87,6 @@ def resources_for(home: Path) -> dict[str, object]:
         "lake": LakehouseResource(home=str(home)),
         "engine": Engine(home=str(home)),
         "dump_site": DumpSiteResource(home=str(home)),
+        "event_stream": EventStreamResource(home=str(home)),
+        "pageviews": PageviewsResource(home=str(home)),
     }

@@ -1,23 +1,22 @@
-"""The Iceberg catalog: opening declared tables, and the one way to change them."""
+"""The Iceberg catalog: opening declared tables, and finding their files."""
 
 import logging
-import os
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import pyiceberg.table
 from filelock import FileLock
 from pyiceberg.catalog import Catalog
 from pyiceberg.catalog.sql import SqlCatalog
-from pyiceberg.exceptions import CommitFailedException, NoSuchTableError, ValidationException
+from pyiceberg.exceptions import NoSuchTableError
 from pyiceberg.expressions import AlwaysTrue, And, BooleanExpression, EqualTo
-from pyiceberg.io.pyarrow import parquet_file_to_data_file
 from pyiceberg.manifest import DataFile
+from pyiceberg.utils.datetime import micros_to_timestamp
 from sqlalchemy import URL
+from sqlalchemy.exc import DatabaseError
 
 from resources.errors import UserError
 from resources.settings import Settings
@@ -26,14 +25,10 @@ from resources.tables import Table
 # It warns of every column that has no bounds, and most have none by design.
 logging.getLogger("pyiceberg.io.pyarrow").setLevel(logging.ERROR)
 
-_RECORD_PREFIX = "wikiedits.partition."
+RECORD_PREFIX = "wikiedits.partition"
 
 PartitionValues = tuple[str, ...]
 """The wiki and, where a table has them, the snapshot. A shorter tuple selects more."""
-
-
-class RivalWriterError(Exception):
-    """Another writer changed the partition first. Nothing was committed."""
 
 
 @dataclass
@@ -56,8 +51,11 @@ class Lakehouse:
     @cached_property
     def catalog(self) -> Catalog:
         uri = URL.create("sqlite", database=str(self.home / "catalog.db"), query={"timeout": "60"})
-        with self.lock("catalog"):
-            return SqlCatalog("wikiedits", uri=str(uri), warehouse=str(self.home / "warehouse"))
+        try:
+            with self.lock("catalog"):
+                return SqlCatalog("wikiedits", uri=str(uri), warehouse=str(self.home / "warehouse"))
+        except DatabaseError as error:
+            raise UserError(f"Cannot open the catalog {uri.database}: {error.orig}.") from None
 
     def open(self, table: Table) -> "StoredTable":
         """The table as it is now, created empty if the lake lacks it."""
@@ -95,13 +93,19 @@ class Lakehouse:
 
 @dataclass
 class StoredTable:
-    """One state of a table. Later commits don't show in it."""
+    """One state of a table. Later commits show only after `refresh`."""
 
     table: Table
     iceberg: pyiceberg.table.Table
+    _planned: dict[PartitionValues, list[DataFile]] = field(default_factory=dict)
 
     def files(self, partition: PartitionValues = ()) -> list[DataFile]:
         """The Parquet files that, read as they are, give the partition's rows."""
+        if partition not in self._planned:
+            self._planned[partition] = self._plan(partition)
+        return self._planned[partition]
+
+    def _plan(self, partition: PartitionValues) -> list[DataFile]:
         self._refuse_altered_columns()
         tasks = list(self.iceberg.scan(row_filter=self.predicate(partition)).plan_files())
         if any(task.delete_files for task in tasks):
@@ -114,8 +118,25 @@ class StoredTable:
     def paths(self, partition: PartitionValues = ()) -> list[str]:
         return [file.file_path for file in self.files(partition)]
 
+    def time_span(self, file: DataFile, column: str) -> tuple[datetime, datetime]:
+        """The bounds that Iceberg keeps of a timestamp column."""
+        field_id = self.table.schema.get_field_index(column) + 1
+        first, last = (
+            micros_to_timestamp(int.from_bytes(bounds[field_id], "little", signed=True))
+            for bounds in (file.lower_bounds, file.upper_bounds)
+        )
+        return first, last
+
+    def paths_during(self, column: str, since: datetime, until: datetime) -> list[str]:
+        spans = {file.file_path: self.time_span(file, column) for file in self.files()}
+        return [path for path, (first, last) in spans.items() if first <= until and last >= since]
+
     def partition_of(self, file: DataFile) -> PartitionValues:
         return tuple(file.partition[n] for n in range(len(self.table.partitioning)))
+
+    def refresh(self) -> None:
+        self.iceberg.refresh()
+        self._planned.clear()
 
     def row_count(self) -> int:
         snapshot = self.iceberg.current_snapshot()
@@ -124,9 +145,9 @@ class StoredTable:
     def records(self) -> dict[PartitionValues, str]:
         """What each partition's writer committed with its rows."""
         return {
-            tuple(key.removeprefix(_RECORD_PREFIX).split(".")): record
+            tuple(key.removeprefix(RECORD_PREFIX).split(".")[1:]): record
             for key, record in self.iceberg.properties.items()
-            if key.startswith(_RECORD_PREFIX)
+            if key.startswith(RECORD_PREFIX)
         }
 
     def predicate(self, partition: PartitionValues) -> BooleanExpression:
@@ -139,71 +160,3 @@ class StoredTable:
         columns = [(column.field_id, column.name) for column in self.iceberg.schema().fields]
         if columns != list(enumerate(self.table.schema.names, start=1)):
             raise UserError(f"Another engine changed the columns of {self.table.name}. Undo that.")
-
-
-@dataclass
-class Draft:
-    """A partition's next state, which readers cannot see until `commit`."""
-
-    stored: StoredTable
-    partition: PartitionValues
-    added: list[Path] = field(default_factory=list)
-    removed: set[str] = field(default_factory=set)
-    record: str | None = None
-    report: dict[str, Any] = field(default_factory=dict)
-    sources: list[str] | None = None
-    """The upstream files that it was made from, which its audit must read too."""
-
-    def __post_init__(self) -> None:
-        self.before = {file.file_path: file for file in self.stored.files(self.partition)}
-        self.record = self._record_before = self.stored.records().get(self.partition)
-
-    @property
-    def paths(self) -> list[str]:
-        return [path for path in self.before if path not in self.removed] + [*map(str, self.added)]
-
-    def replace_all(self, added: Iterable[Path]) -> None:
-        self.added, self.removed = list(added), set(self.before)
-
-    def commit(self) -> None:
-        properties = {}
-        if self.record is not None and self.record != self._record_before:
-            properties[_RECORD_PREFIX + ".".join(self.partition)] = self.record
-        try:
-            if self.added or self.removed:
-                self._commit_files(properties)
-            elif properties:
-                self._commit_properties(properties)
-        except (CommitFailedException, ValidationException) as error:
-            for path in self.added:
-                path.unlink()
-            raise RivalWriterError(str(error)) from error
-
-    def _commit_files(self, properties: Mapping[str, str]) -> None:
-        iceberg = self.stored.iceberg
-        self.added = [self._move_into_table(path) for path in self.added]
-        with iceberg.transaction() as transaction:
-            with transaction.update_snapshot().overwrite() as overwrite:
-                # Deletes nothing: it keeps the search for rival commits to this partition.
-                overwrite.delete_by_predicate(self.stored.predicate(self.partition))
-                for path in self.removed:
-                    overwrite.delete_data_file(self.before[path])
-                for staged in self.added:
-                    overwrite.append_data_file(
-                        parquet_file_to_data_file(iceberg.io, iceberg.metadata, str(staged))
-                    )
-            transaction.set_properties(dict(properties))
-
-    def _commit_properties(self, properties: Mapping[str, str]) -> None:
-        # Iceberg looks for rivals only when files change.
-        iceberg = self.stored.iceberg.refresh()
-        if self.stored.paths(self.partition) != list(self.before):
-            raise CommitFailedException("The partition's files have changed.")
-        iceberg.transaction().set_properties(dict(properties)).commit_transaction()
-
-    def _move_into_table(self, staged: Path) -> Path:
-        folder = Path(self.stored.iceberg.location(), "data", *self.partition)
-        folder.mkdir(parents=True, exist_ok=True)
-        with staged.open("r+b") as file:
-            os.fsync(file.fileno())
-        return staged.rename(folder / staged.name)

@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import ByteSize, Field, HttpUrl, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import BeforeValidator, ByteSize, Field, HttpUrl, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from resources.errors import UserError
+
+Names = Annotated[
+    tuple[str, ...],
+    NoDecode,
+    BeforeValidator(
+        lambda names: names.replace(",", " ").split() if isinstance(names, str) else names
+    ),
+]
 
 
 class Settings(BaseSettings):
@@ -31,6 +39,25 @@ class Settings(BaseSettings):
     )
     dumps_url: HttpUrl = Field(
         default=HttpUrl("https://dumps.wikimedia.org"), description="The dump site or a mirror."
+    )
+    stream_url: HttpUrl = Field(
+        default=HttpUrl("https://stream.wikimedia.org"), description="EventStreams."
+    )
+    pageviews_url: HttpUrl | Literal[""] = Field(
+        default=HttpUrl("https://wikimedia.org/api/rest_v1/metrics/pageviews"),
+        description="The Pageviews API. Empty turns views off.",
+    )
+    follow: Names = Field(
+        default=("enwiki",), description="The wikis to follow live, with commas. Empty for none."
+    )
+    trending_rules: Literal["shipped", "proposal"] = Field(
+        default="shipped", description="When a page is too slow to track: shipped or proposal."
+    )
+    event_retention_days: int = Field(
+        default=70, ge=3, le=36500, description="How long edit_events keeps a wiki's events."
+    )
+    allowed_hosts: Names = Field(
+        default=(), description="Names that the web server answers to, besides loopback's."
     )
 
     @classmethod

@@ -8,6 +8,8 @@ import pyarrow as pa
 STRING = pa.string()
 INT = pa.int32()
 BIGINT = pa.int64()
+DOUBLE = pa.float64()
+DATE = pa.date32()
 BOOLEAN = pa.bool_()
 TIMESTAMP = pa.timestamp("us")  # Always UTC, and zoneless so that no reader shifts it.
 STRINGS = pa.list_(STRING)
@@ -29,7 +31,8 @@ class Table:
     name: str
     description: str
     columns: tuple[Column, ...]
-    wiki_column: str
+    wiki_column: str | None
+    """None for a streaming table, where one commit writes one file for all wikis."""
     has_snapshots: bool = False
     key: tuple[str, ...] = ()
     """Columns that tell the rows of one partition apart."""
@@ -38,6 +41,8 @@ class Table:
 
     @property
     def partitioning(self) -> tuple[str, ...]:
+        if self.wiki_column is None:
+            return ()
         return (self.wiki_column, "snapshot") if self.has_snapshots else (self.wiki_column,)
 
     @cached_property
@@ -56,5 +61,5 @@ def type_name(data_type: pa.DataType) -> str:
         return f"array<{type_name(data_type.value_type)}>"
     if pa.types.is_struct(data_type):
         return f"struct<{', '.join(f'{f.name}: {type_name(f.type)}' for f in data_type)}>"
-    names = {INT: "int", BIGINT: "bigint", BOOLEAN: "boolean", TIMESTAMP: "timestamp"}
+    names = {INT: "int", BIGINT: "bigint", BOOLEAN: "boolean", TIMESTAMP: "timestamp", DATE: "date"}
     return names.get(data_type, str(data_type))

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.dump_site import MockDumpSite
+from tests.support.event_stream import MockEventStream
 from tests.support.lake import NOWHERE, open_test_lake
 
 settings.register_profile(
@@ -34,6 +35,7 @@ def _loopback_only(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("WIKIEDITS_HOME", str(tmp_path_factory.mktemp("unused") / "lake"))
         patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+        patch.setenv("WIKIEDITS_FOLLOW", "")
         for service in ("DUMPS", "STREAM", "PAGEVIEWS"):
             patch.setenv(f"WIKIEDITS_{service}_URL", NOWHERE)
         yield
@@ -55,3 +57,12 @@ def site(monkeypatch):
     with MockDumpSite() as site:
         monkeypatch.setenv("WIKIEDITS_DUMPS_URL", site.url)
         yield site
+
+
+@pytest.fixture
+def stream(monkeypatch):
+    """Likewise."""
+    with MockEventStream() as stream:
+        monkeypatch.setenv("WIKIEDITS_STREAM_URL", stream.url)
+        monkeypatch.setenv("WIKIEDITS_FOLLOW", "madewiki")
+        yield stream

@@ -15,6 +15,16 @@ from wikiedits_assets.deployment.dead_runs import dead_runs
 from wikiedits_assets.dumps.assets import dump_files, xml_revisions
 from wikiedits_assets.dumps.sensor import new_snapshots, snapshot_job
 from wikiedits_assets.edit_hourly.assets import edit_hourly
+from wikiedits_assets.events.assets import events
+from wikiedits_assets.events.triggers import (
+    check_stream,
+    follow_job,
+    keep_following,
+    no_gaps,
+    replay_job,
+    stream_checks_job,
+    stream_lag,
+)
 from wikiedits_assets.history.assets import history
 
 
@@ -26,10 +36,19 @@ def asset_graph(home: Path) -> dg.Definitions:
         description="Refreshes a table when the one that it is made from has changed.",
     )
     return dg.Definitions(
-        assets=[dump_files, xml_revisions, history, edit_hourly, content_history, content_current],
-        jobs=[snapshot_job, content_job],
-        sensors=[new_snapshots, follow_upstream, dead_runs],
-        schedules=[daily_content],
+        assets=[
+            dump_files,
+            xml_revisions,
+            history,
+            edit_hourly,
+            content_history,
+            content_current,
+            events,
+        ],
+        asset_checks=[stream_lag, no_gaps],
+        jobs=[snapshot_job, content_job, follow_job, replay_job, stream_checks_job],
+        sensors=[new_snapshots, follow_upstream, keep_following, dead_runs],
+        schedules=[daily_content, check_stream],
         resources=resources_for(home),
         # A process per step costs more than most steps. Partitions give the parallelism.
         executor=dg.in_process_executor,

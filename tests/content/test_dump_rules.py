@@ -1,12 +1,13 @@
 """What a dump does to the content tables."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.core.sha1 import sha1_of
 
 FIRST = page(1, revision(1, "one"), revision(2, "two", parent=1))
@@ -155,3 +156,57 @@ def test_a_file_that_stops_early_leaves_every_table_as_it_was(lake, load, tmp_pa
     with pytest.raises(UserError, match="cut off"):
         lake.load(write(tmp_path / "cut.xml", xml(FIRST, SECOND)[:-13]), snapshot="2021-01")
     assert lake.state() == before
+
+
+SHOWN, HIDDEN = page(1, revision(1, "secret")), page(1, revision(1, inner=HIDDEN_TEXT))
+
+
+def test_a_stub_beside_the_full_dump_does_not_displace_it(lake, tmp_path):
+    stub = page(1, revision(1, inner='<text bytes="6" id="7"/>'))
+    write(tmp_path / "in/my_wiki-20200201-pages-meta-history.xml", xml(SHOWN))
+    write(tmp_path / "in/my_wiki-20200201-stub-meta-history.xml", xml(stub))
+    lake.load(tmp_path / "in")
+    assert current(lake) == {"Page_1": "secret"}
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_within_a_month_the_newer_dump_wins_in_every_table(lake, tmp_path, together):
+    newer = write(tmp_path / "my_wiki-20200220-pages-meta-history.xml", xml(HIDDEN))
+    older = write(tmp_path / "my_wiki-20200201-pages-meta-history.xml", xml(SHOWN, SECOND))
+    for paths in [(newer, older)] if together else [(newer,), (older,)]:
+        lake.load(*paths)
+    assert current(lake) == {"Page_1": None}
+    assert lake.column("SELECT revision_deleted_parts FROM mediawiki_history") == [["text"]]
+
+
+def test_exports_of_one_day_are_told_apart_by_their_time(lake, load):
+    load(HIDDEN, name="Ours-20200201170000.xml")
+    load(SHOWN, name="Ours-20200201090000.xml")
+    assert current(lake) == {"Page_1": None}
+
+
+def test_a_dump_that_may_predate_an_undated_one_never_unhides_on_a_guess(lake, load):
+    load(HIDDEN)
+    with pytest.raises(UserError, match="--as-of"):
+        load(SHOWN, snapshot="2020-05")
+
+
+def test_two_dumps_are_not_taken_for_the_parts_of_one(lake, tmp_path):
+    paths = write(tmp_path / "new.xml", xml(HIDDEN)), write(tmp_path / "old.xml", xml(SHOWN))
+    with pytest.raises(UserError, match="one at a time"):
+        lake.load(*paths)
+
+
+def test_dates_in_the_future_freeze_nothing(lake, load, tmp_path):
+    early_clock = revision(1, at=f"{utc_now() + timedelta(hours=3):%FT%TZ}")
+    lake.load(write(tmp_path / "a.xml", xml(page(1, early_clock))), as_of=datetime(2062, 1, 1))
+    lake.load(write(tmp_path / "b.xml", xml(page(1, early_clock), SECOND)), as_of=utc_now())
+    assert set(current(lake)) == {"Page_1", "Page_2"}
+
+
+def test_lost_data_files_are_made_again(lake, load):
+    load(FIRST)
+    for path in lake.home.glob("warehouse/wmf_content/**/*.parquet"):
+        path.unlink()
+    lake.runner.run("content", "my_wiki")
+    assert current(lake) == {"Page_1": "two"}

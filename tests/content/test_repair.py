@@ -11,8 +11,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from resources.draft import Draft
 from resources.errors import UserError
-from resources.lakehouse import Draft
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import open_test_lake
 from wikiedits_assets.content import current, merge_dumps

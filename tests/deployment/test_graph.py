@@ -21,6 +21,8 @@ def test_keys_and_edges():
         "edit_hourly": ["history"],
         "content_history": ["xml_revisions"],
         "content_current": ["content_history"],
+        "edit_events": [],
+        "trending_snapshot": ["edit_events"],
     }
 
 

@@ -67,6 +67,8 @@ def test_from_keeps_later_events_and_later_snapshots_reuse_it(site, lake):
     assert not any("2024" in name for name, _ in site.downloads)
     assert [record.is_whole for record in history_records(lake.house).values()] == [False, False]
     lake.runner.build(["nnwiki"], from_month="2001-01")
+    with pytest.raises(UserError, match="ends before --from"):
+        lake.runner.build(["nnwiki"], from_month="2026-08")
     assert edits(lake)["2026-07"] == 6
 
 

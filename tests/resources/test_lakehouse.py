@@ -1,7 +1,7 @@
 import pytest
 
+from resources.draft import Draft, RivalWriterError
 from resources.errors import UserError
-from resources.lakehouse import Draft, RivalWriterError
 from resources.scratch import folders_in_use, scratch_folder
 from resources.tables import BIGINT, STRING, Column, Table
 from tests.support.lake import open_test_lake

@@ -65,10 +65,13 @@ class Deployment:
 
 @contextmanager
 def running(home, **options):
-    port = free_port()
+    port, web_port = free_port(), free_port()
     with (home.parent / "up.log").open("a") as log:
-        process = start(home, "up", "--port", port, stdout=log, stderr=log, **options)
+        process = start(
+            home, "up", "--port", port, "--web-port", web_port, stdout=log, stderr=log, **options
+        )
     deployment = Deployment(process, f"http://127.0.0.1:{port}")
+    deployment.web = f"http://127.0.0.1:{web_port}"
     try:
         eventually(deployment.is_ready)
         yield deployment
@@ -99,3 +102,20 @@ def browser_page(**options):
         browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
         yield browser.new_page(**{"viewport": {"width": 1400, "height": 900}, **options})
         browser.close()
+
+
+@contextmanager
+def serving(home):
+    """The address of `wikiedits serve`."""
+
+    def is_up():
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{url}/openapi.json").ok
+
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    with start(home, "serve", "--port", port, stdout=None, stderr=None) as process:
+        try:
+            eventually(is_up)
+            yield url
+        finally:
+            process.terminate()

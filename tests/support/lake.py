@@ -13,12 +13,15 @@ import pytest
 
 from resources.duck import Session
 from resources.settings import load_settings
+from tests.support.event_stream import jsonl
 from wikiedits_assets.core.partitions import key_of
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.dumps.survey import LoadOptions
+from wikiedits_assets.events.following import events_record
 from wikiedits_assets.launch.runner import Runner
 from wikiedits_assets.query.run import open_lake, run_query
 from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.trending.lists import track
 
 NOWHERE = "http://127.0.0.1:9"
 PROJECT = Path(__file__).parents[2]
@@ -54,6 +57,13 @@ class LakeUnderTest:
     def rebuild(self, wiki, snapshot):
         """As the UI does it: with no configuration."""
         self.runner.run("snapshot", key_of(Partition(wiki, snapshot)))
+
+    def replay(self, messages):
+        self.runner.replay([jsonl(self.home.parent / "events.jsonl", messages)])
+
+    def trending(self, wiki="madewiki", hours=1, at=None):
+        at = at or events_record(self.house).wikis[wiki].clock
+        return track(self.house, self.session, wiki, at).list_for(hours)
 
     def rows(self, query, all_snapshots=True):
         return run_query(self.house, self.session, query, all_snapshots).fetchall()

@@ -19,7 +19,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (writing.demo, writing.build, writing.load, reading.sql, reading.status, serving.up):
+for command in (
+    *(writing.demo, writing.build, writing.load, writing.replay),
+    *(reading.sql, reading.status, reading.trending),
+    *(serving.up, serving.serve),
+):
     app.command()(command)
 
 
@@ -27,8 +31,8 @@ def main() -> None:
     gc.set_threshold(200_000)  # By default, collecting takes a fifth of the time to import.
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     warnings.filterwarnings("ignore", message=".*is currently in (preview|beta)")
-    logging.getLogger("pyiceberg").setLevel(logging.ERROR)
-    logging.getLogger("urllib3").setLevel(logging.ERROR)
+    for library in ("dagster", "pyiceberg", "urllib3"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     notices = logging.getLogger("wikiedits")
     notices.setLevel(logging.INFO)
     notices.addHandler(logging.StreamHandler())

@@ -72,10 +72,30 @@ def deliver(
 
 
 def status() -> None:
-    """Show wikis, snapshots, the span that each covers, rows and disk."""
+    """Show wikis, snapshots, the span that each covers, rows, disk and stream lag."""
     from resources.settings import load_settings
     from wikiedits_assets.query.run import open_lake
     from wikiedits_assets.query.status import print_status
 
     with open_lake(load_settings()) as (lake, _):
         print_status(lake, sys.stdout)
+
+
+def trending(
+    wiki: Annotated[
+        str | None, Argument(help="Default: the followed wiki, or the only one.")
+    ] = None,
+    hours: Annotated[int, Option(min=1, max=24, help="How far back edits count.")] = 1,
+    at: Annotated[str | None, Option(metavar="TIME", help="Default: the latest event.")] = None,
+    file_format: Annotated[Literal["table", "csv", "jsonl"], Option("--format")] = "table",
+) -> None:
+    """Show the pages that are being edited into the news."""
+    from resources.settings import load_settings
+    from wikiedits_assets.core.months import parsed_time
+    from wikiedits_assets.query.run import open_lake
+    from wikiedits_assets.query.trending import trending_rows
+
+    with open_lake(load_settings()) as (lake, session):
+        time = None if at is None else parsed_time(at)
+        rows = trending_rows(lake, session, wiki, hours, time, briefly=file_format == "table")
+        deliver(rows, file_format, None, lake.scratch)

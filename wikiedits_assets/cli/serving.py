@@ -10,9 +10,25 @@ Host = Annotated[str, Option(help="The address to listen on. There is no login."
 def up(
     host: Host = "127.0.0.1",
     port: Annotated[int, Option(min=1, max=65535, help="The port of Dagster's UI.")] = 3000,
+    web_port: Annotated[int, Option(min=1, max=65535, help="That of the web server.")] = 8000,
 ) -> None:
-    """Run Dagster's UI and daemon, which keep the lake up to date."""
+    """Run Dagster's UI and daemon, which keep the lake up to date, and the web server."""
     from resources.settings import load_settings
     from wikiedits_assets.deployment.services import run_services
 
-    run_services(load_settings(), host, port)
+    run_services(load_settings(), host, port, web_port)
+
+
+def serve(host: Host = "127.0.0.1", port: Annotated[int, Option(min=1, max=65535)] = 8000) -> None:
+    """Run the web server alone: the trending page and its API."""
+    import uvicorn
+
+    from resources.settings import load_settings
+    from wikiedits_assets.core.notices import notices
+    from wikiedits_assets.core.ports import refuse_taken_port
+    from wikiedits_assets.web.app import create_app
+
+    refuse_taken_port(host, port)
+    app = create_app(load_settings(), host)
+    notices.info(f"The web server is at http://{host}:{port}.")
+    uvicorn.run(app, host=host, port=port, log_level="warning")

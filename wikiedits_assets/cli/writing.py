@@ -23,6 +23,7 @@ def demo() -> None:
     settings = load_settings()
     settings = load_settings(settings.home.with_name(f"{settings.home.name}-demo"))
     with open_runner(settings) as runner:
+        (settings.home / "wikiedits.toml").write_text("follow = []  # The demo stays offline.\n")
         load_made_wiki(runner)
     with open_lake(settings) as (lake, session):
         print("The tables of madewiki, a made wiki:\n")
@@ -92,3 +93,16 @@ def load(
     with open_runner(load_settings()) as runner:
         partitions = runner.load(paths, options)
         print_status(runner.lake, sys.stdout, {partition.wiki for partition in partitions})
+
+
+def replay(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="SSE or JSON Lines, packed or not.")
+    ],
+) -> None:
+    """Feed recorded events through the live path."""
+    from resources.settings import load_settings
+    from wikiedits_assets.launch.runner import open_runner
+
+    with open_runner(load_settings()) as runner:
+        runner.replay(files)

@@ -1,21 +1,30 @@
 """Whether a dump is newer than a wiki's stored content, and whether it is the whole wiki."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from resources.draft import Draft
 from resources.duck import Session
 from resources.errors import UserError
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
+from wikiedits_assets.content.rewrite import Merge
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow
 from wikiedits_assets.core.notices import counted
+from wikiedits_assets.dumps.names import xml_name
 from wikiedits_assets.dumps.records import Span, StagedDump
 from wikiedits_assets.dumps.xml_reader import REVISIONS
 from wikiedits_assets.dumps.xml_staging import staged_paths
 
 Age = Literal["newest", "older", "unclear"]
+
+_SHOWS_THE_HIDDEN = """
+    SELECT count(*) FROM dump JOIN stored USING (revision_id)
+    WHERE dump.user_is_visible > stored.user_is_visible
+        OR dump.revision_comment_is_visible > stored.revision_comment_is_visible
+        OR dump.revision_content_is_visible > stored.revision_content_is_visible"""
 
 
 class ContentRecord(BaseModel):
@@ -24,10 +33,12 @@ class ContentRecord(BaseModel):
     as_of: datetime
     """The stored state is no older than this."""
     made: Span
+    """What is known of the date of the last dump merged."""
+    merged_at: datetime
     merged: list[str]
     """The fingerprints of the dumps that were merged, newest last."""
-    considered_until: datetime
-    """Dumps accepted by then have been merged, or passed over as older."""
+    considered: list[datetime]
+    """Staged dumps that were merged or passed over as older, by the time of their acceptance."""
 
     @classmethod
     def of(cls, draft: Draft) -> Self | None:
@@ -35,26 +46,34 @@ class ContentRecord(BaseModel):
 
     @classmethod
     def after(cls, dump: StagedDump, before: Self | None) -> Self:
+        if before and dump.accepted in before.considered:
+            return before
         last_edit = min(dump.last_edit or FIRST_WIKI_EDIT, dump.made.last)
         merged = [other for other in before.merged if other != dump.fingerprint] if before else []
         return cls(
-            as_of=max(dump.made.first, last_edit, before.as_of if before else last_edit),
+            as_of=max(dump.made.first, last_edit, before.date_for(dump) if before else last_edit),
             made=dump.made,
+            merged_at=dump.accepted,
             merged=[*merged, dump.fingerprint],
-            considered_until=max(dump.accepted, before.considered_until if before else last_edit),
+            considered=[*(before.considered if before else ()), dump.accepted],
         )
+
+    def date_for(self, dump: StagedDump) -> datetime:
+        """A date mistyped into the future counts as that of its load, so it freezes nothing."""
+        return self.as_of if dump.made.first > tomorrow() else min(self.as_of, self.merged_at)
 
 
 def refuse_on_doubt(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump) -> None:
     """Stops a load, before any table changes, if merging it would rest on a guess."""
-    stored = Draft(lake.open(CONTENT_HISTORY), (wiki,))
+    stored = Merge(lake.open(CONTENT_HISTORY), (wiki,))
     sql.files("stored", CONTENT_HISTORY.schema, stored.paths)
     sql.files("dump", REVISIONS, staged_paths(lake, [dump]))
     age = age_of(sql, dump, ContentRecord.of(stored))
     if age == "unclear":
         raise UserError(
-            f"{dump} may be older than the stored content of {wiki}: it was loaded before, or it "
-            "ends before the last stored edit. Say when it was made with --as-of TIME."
+            f"{dump} may be older than the stored content of {wiki}: it was loaded before, ends "
+            "before the last stored edit, or shows what is now hidden. "
+            "Say when it was made with --as-of TIME."
         )
     if age == "newest" and dump.scope is None:
         query = "SELECT count(DISTINCT page_id) FROM stored ANTI JOIN dump USING (page_id)"
@@ -67,14 +86,18 @@ def refuse_on_doubt(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump) 
 
 def age_of(sql: Session, dump: StagedDump, record: ContentRecord | None) -> Age:
     """Reads the views `dump` and `stored` where dates alone don't tell."""
-    made = dump.made
-    if record is None or made.first > record.as_of or made.first == made.last == record.as_of:
+    if record is None:
         return "newest"
-    if made.last < record.as_of:
+    made, stored_date = dump.made, record.date_for(dump)
+    if made.last < stored_date:
         return "older"
-    is_same_run = made == record.made and made.last - made.first < timedelta(days=1)
-    if is_same_run or dump.fingerprint == record.merged[-1]:
+    is_same_run = made == record.made != Span() and xml_name(dump.files[0].path.name).kind
+    if made.first == made.last or is_same_run or dump.fingerprint == record.merged[-1]:
         return "newest"
+    if made.first > stored_date:
+        # An undated dump may have been made at any time until it was loaded.
+        may_be_older = made.first < min(record.made.last, record.merged_at)
+        return "unclear" if may_be_older and sql.value(_SHOWS_THE_HIDDEN) else "newest"
     # The parts of one dump end at different times, so a dated one answers for its own pages.
     is_dated_part = dump.scope == "partial" and made != Span()
     last_stored_edit = sql.value(

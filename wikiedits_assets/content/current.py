@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
 from wikiedits_assets.content.rewrite import Merge, apply_changes
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY, SLOTS_COLUMN
 from wikiedits_assets.core.audit import Check, Finding

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
 from wikiedits_assets.content.admission import ContentRecord, age_of
 from wikiedits_assets.content.rewrite import Merge, apply_changes
 from wikiedits_assets.content.table import CONTENT_HISTORY, SLOTS_COLUMN
@@ -25,8 +26,8 @@ def dumps_to_merge(lake: Lakehouse, wiki: str) -> list[StagedDump]:
     dumps = staged_dumps_of_wiki(lake, wiki)
     if (record := ContentRecord.of(Draft(lake.open(CONTENT_HISTORY), (wiki,)))) is None:
         return dumps
-    waiting = [dump for dump in dumps if dump.accepted > record.considered_until]
-    return waiting or [dump for dump in dumps if dump.fingerprint == record.merged[-1]][-1:]
+    waiting = [dump for dump in dumps if dump.accepted not in record.considered]
+    return waiting or [dump for dump in dumps if dump.accepted == record.merged_at]
 
 
 def draft_merge(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump, deep: bool) -> Merge:
@@ -41,9 +42,12 @@ def draft_merge(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump, deep
     sql.view("dump", f"SELECT {renumbered}, {text_hash} AS text_hash FROM dump_files")
 
     before = ContentRecord.of(merge)
-    if before and age_of(sql, dump, before) != "newest":
-        notices.info(f"{dump} is older than the content of {wiki}, which stays as it is.")
-        before.considered_until = max(before.considered_until, dump.accepted)
+    if before and dump.accepted != before.merged_at and age_of(sql, dump, before) != "newest":
+        notices.info(
+            f"{dump} is older than the content of {wiki}, which is as of "
+            f"{before.date_for(dump):%Y-%m-%d %H:%M} UTC and stays as it is."
+        )
+        before.considered.append(dump.accepted)
         merge.record = before.model_dump_json()
         return merge
 
@@ -75,10 +79,9 @@ def _mention_kept_revisions(sql: Session, dump: StagedDump) -> None:
 def audit_content_history(sql: Session, draft: Draft) -> Iterator[Finding]:
     sql.files("merged", CONTENT_HISTORY.schema, draft.paths)
     yield repeated_keys(sql, CONTENT_HISTORY, "merged")
-    if draft.sources:
-        sql.files("source", REVISIONS, draft.sources)
-        missing = sql.value(
-            "SELECT count(DISTINCT revision_id) FROM source WHERE revision_id NOT IN "
-            "(SELECT revision_id FROM merged SEMI JOIN source USING (page_id, revision_id))"
-        )
-        yield ALL_REVISIONS.counted(missing, "Revisions of the dump that would be missing")
+    sql.files("source", REVISIONS, draft.sources or ())
+    missing = sql.value(
+        "SELECT count(DISTINCT revision_id) FROM source WHERE revision_id NOT IN "
+        "(SELECT revision_id FROM merged SEMI JOIN source USING (page_id, revision_id))"
+    )
+    yield ALL_REVISIONS.counted(missing, "Revisions of the dump that would be missing")

@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft
 from resources.parquet import write_parquet
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.parallel import in_threads
@@ -33,6 +33,11 @@ _SCHEMA = CONTENT_HISTORY.schema
 class Merge(Draft):
     incoming: list[Path] = field(default_factory=list)
     """The added files that hold inserted and updated rows."""
+
+    def __post_init__(self) -> None:
+        """A file that is gone counts as its rows missing, which a merge puts back."""
+        super().__post_init__()
+        self.removed = {path for path in self.before if not Path(path).exists()}
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def apply_changes(
     merge.report = {f"{kind}s": counts.get(kind, 0) for kind in ("insert", "update", "delete")}
     if not counts:
         return
-    stored = list(merge.before)
+    stored = merge.paths
     touched = {file for (file,) in sql.rows("SELECT DISTINCT old_file FROM changes")} - {None}
     small = {n for n, path in enumerate(stored) if _unpacked_bytes(path) < FILE_BYTES // 4}
     if len(small) > MAX_SMALL_FILES:  # So that hourly merges leave no trail of small files.
@@ -81,7 +86,7 @@ def apply_changes(
     for is_incoming, paths in in_threads(partial(_write, folder), jobs):
         merge.added += paths
         merge.incoming += paths if is_incoming else []
-    merge.removed = {stored[file] for file in touched}
+    merge.removed |= {stored[file] for file in touched}
 
 
 def _unpacked_bytes(path: str) -> int:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
 
+from resources.draft import Draft, RivalWriterError
 from resources.duck import Session
-from resources.lakehouse import Draft, RivalWriterError
 from resources.tables import Table
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import dagster as dg
 import pyarrow.parquet as pq
 
-from resources.lakehouse import Draft, PartitionValues, StoredTable
+from resources.draft import Draft
+from resources.lakehouse import PartitionValues, StoredTable
 from resources.tables import Table, type_name
 from wikiedits_assets.core.audit import (
     Audit,
@@ -25,19 +26,17 @@ HEAVY_POOL = "heavy"
 """Runs that may each use the whole memory limit. dagster.yaml says how many run at once."""
 
 
-def table_asset(
+def table_spec(
     name: str,
     table: Table,
     *,
     group: str,
-    partitions: dg.PartitionsDefinition | None,
-    deps: Sequence[str | dg.AssetDep],
-    checks: Sequence[Check],
+    deps: Sequence[str] = (),
+    partitions: dg.PartitionsDefinition | None = None,
     automation: dg.AutomationCondition[Any] | None = None,
-    pool: str | None = HEAVY_POOL,
-) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
+) -> dg.AssetSpec:
     """Column lineage points at the last of `deps`."""
-    spec = dg.AssetSpec(
+    return dg.AssetSpec(
         name,
         description=table.description,
         group_name=group,
@@ -52,19 +51,39 @@ def table_asset(
             **_lineage(table, deps),
         },
     )
-    check_specs = [
+
+
+def check_specs(
+    asset: str, checks: Sequence[Check], partitions: dg.PartitionsDefinition | None = None
+) -> list[dg.AssetCheckSpec]:
+    return [
         dg.AssetCheckSpec(
             check.name,
-            asset=name,
+            asset=asset,
             description=check.description,
             blocking=check.blocking,
             partitions_def=partitions,
         )
         for check in checks
     ]
-    # Only a subsettable step may skip its checks along with its partition.
+
+
+def table_asset(
+    name: str,
+    table: Table,
+    *,
+    checks: Sequence[Check],
+    pool: str | None = HEAVY_POOL,
+    **options: Any,
+) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
+    """`options` are those of `table_spec`."""
+    spec = table_spec(name, table, **options)
     return dg.multi_asset(
-        name=name, specs=[spec], check_specs=check_specs, can_subset=True, pool=pool
+        name=name,
+        specs=[spec],
+        check_specs=check_specs(name, checks, spec.partitions_def),
+        can_subset=True,  # Only a subsettable step may skip its checks along with its partition.
+        pool=pool,
     )
 
 
@@ -74,12 +93,9 @@ def column_schema(table: Table) -> dg.TableSchema:
     )
 
 
-def _lineage(table: Table, deps: Sequence[str | dg.AssetDep]) -> dict[str, dg.TableColumnLineage]:
+def _lineage(table: Table, deps: Sequence[str]) -> dict[str, dg.TableColumnLineage]:
     sources = {
-        column.name: [
-            dg.TableColumnDep(dg.AssetDep.from_coercible(deps[-1]).asset_key, name)
-            for name in column.made_from.split()
-        ]
+        column.name: [dg.TableColumnDep(deps[-1], name) for name in column.made_from.split()]
         for column in table.columns
         if column.made_from
     }
@@ -104,12 +120,12 @@ def audit_published(
     context: dg.AssetExecutionContext, stored: StoredTable, partition: PartitionValues, audit: Audit
 ) -> Results:
     if (published := Draft(stored, partition)).paths:
-        yield from _check_results(context, list(audit(published)))
+        yield from check_results(context, list(audit(published)))
 
 
 def report(context: dg.AssetExecutionContext, outcome: Outcome) -> Results:
     draft = outcome.draft
-    results = _check_results(context, outcome.findings)
+    results = check_results(context, outcome.findings)
     if outcome.blockers:
         yield from results
         raise dg.Failure(
@@ -139,7 +155,7 @@ def _row_count(draft: Draft) -> int:
     return sum(kept) + sum(pq.read_metadata(path).num_rows for path in draft.added)
 
 
-def _check_results(
+def check_results(
     context: dg.AssetExecutionContext, findings: list[Finding]
 ) -> list[dg.AssetCheckResult]:
     selected = {key.name: key.asset_key for key in context.selected_asset_check_keys}

@@ -33,9 +33,13 @@ _IRREGULAR = {
 }
 
 
-def checked_wiki(name: str) -> str:
+def is_wiki_name(name: str) -> bool:
     """Names end up in paths and partition keys, so they are kept plain."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+    return bool(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name))
+
+
+def checked_wiki(name: str) -> str:
+    if not is_wiki_name(name):
         raise UserError(
             f"{name!r} cannot name a wiki. Use up to 64 letters, digits, _ and -, as in nnwiki."
         )

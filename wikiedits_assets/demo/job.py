@@ -1,10 +1,15 @@
 """Builds every table from the made wiki."""
 
+import json
+from datetime import timedelta
+
 import dagster as dg
 
 from resources.for_dagster import Lake
+from wikiedits_assets.core.months import end_of
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.demo.dump_writers import history_lines, write_bz2, xml_pieces
+from wikiedits_assets.demo.made_events import made_afternoon
 from wikiedits_assets.demo.made_wiki import MadeWiki
 from wikiedits_assets.dumps.survey import LoadOptions
 from wikiedits_assets.launch.runner import Runner
@@ -19,6 +24,8 @@ def load_made_wiki(runner: Runner) -> None:
     xml = folder / f"{wiki.name}-{wiki.last_month.replace('-', '')}31-pages-meta-history.xml.bz2"
     files = [write_bz2(tsv, history_lines(wiki)), write_bz2(xml, xml_pieces(wiki))]
     runner.load(files, LoadOptions())
+    events = made_afternoon(end_of(wiki.last_month) + timedelta(hours=12))
+    runner.replay([write_bz2(folder / "events.jsonl.bz2", (f"{json.dumps(e)}\n" for e in events))])
 
 
 @dg.op

@@ -13,4 +13,7 @@ FROM wmf.edit_hourly_latest GROUP BY 1 ORDER BY reverted_percent DESC""",
     "Which articles are longest now?": """
 SELECT page_title, revision_size, left(text, 40) AS text_starts
 FROM wmf_content.pages WHERE page_namespace_id = 0 ORDER BY revision_size DESC LIMIT 3""",
+    "What is trending, on a day with news, an edit war and a bot run?": """
+SELECT rank, title, score, edits, reverts, editors
+FROM wmf.trending_snapshot WHERE period_hours = 1 ORDER BY rank""",
 }

@@ -19,6 +19,13 @@ concurrency:
     granularity: run
     default_limit: 2
 
+# The stream is not followed between one run and the next, so the queue is read often.
+run_coordinator:
+  module: dagster.core.run_coordinator
+  class: QueuedRunCoordinator
+  config:
+    dequeue_interval_seconds: 1
+
 run_monitoring:
   enabled: true
   free_slots_after_run_end_seconds: 60

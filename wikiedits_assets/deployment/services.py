@@ -2,50 +2,85 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
 from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.core.notices import notices
+from wikiedits_assets.core.ports import refuse_taken_port
 from wikiedits_assets.deployment.instance import WORKSPACE, dagster_home
 
-_SECONDS_TO_STOP = 60
+_SECONDS_TO_STOP = 20
 
 
-def run_services(settings: Settings, host: str, port: int) -> None:
+def run_services(settings: Settings, host: str, port: int, web_port: int) -> None:
     """Returns after SIGINT or SIGTERM."""
-    _refuse_taken_port(host, port)
     try:
         only_daemon = FileLock(settings.home / "locks" / "up.lock").acquire(timeout=0)
     except Timeout:
         raise UserError(f"wikiedits up is already running on {settings.home}.") from None
+    for wanted in (port, web_port):
+        refuse_taken_port(host, wanted)
     folder = dagster_home(settings.home)
     environment = os.environ | {
         "DAGSTER_HOME": str(folder),
         "WIKIEDITS_HOME": str(settings.home),
         "PYTHONWARNINGS": "ignore",
     }
-    command = [sys.executable, "-m", "dagster", "dev", "--workspace", str(WORKSPACE)]
-    command += ["--host", host, "--port", str(port), "--log-level", "warning"]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Dagster imports from its working folder, where a user's resources.py must not be found.
-    with only_daemon, subprocess.Popen(command, cwd=folder, env=environment) as dagster:
-        notices.info(f"Dagster's UI is starting at http://{host}:{port}. Ctrl-C stops it.")
+    commands = {
+        "Dagster": [
+            "dagster",
+            "dev",
+            f"--workspace={WORKSPACE}",
+            f"--port={port}",
+            "--log-level=warning",
+        ],
+        "The web server": ["wikiedits_assets.cli", "serve", f"--port={web_port}"],
+    }
+    for stop_signal in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop_signal, signal.default_int_handler)
+    services = {}
+    with only_daemon, suppress(KeyboardInterrupt):
         try:
-            raise UserError(f"Dagster stopped with exit code {dagster.wait()}.")
-        except KeyboardInterrupt:
-            dagster.send_signal(signal.SIGINT)
-            dagster.wait(_SECONDS_TO_STOP)
+            for name, command in commands.items():
+                services[name] = subprocess.Popen(
+                    [sys.executable, "-m", *command, f"--host={host}"],
+                    cwd=folder,  # Python imports from here, so it must hold no user's resources.py.
+                    env=environment,
+                    process_group=0,
+                )
+            notices.info(f"Dagster's UI is starting at http://{host}:{port}. Ctrl-C stops it.")
+            while not (ended := [name for name in services if services[name].poll() is not None]):
+                time.sleep(0.5)
+            raise UserError(f"{ended[0]} stopped with exit code {services[ended[0]].returncode}.")
+        finally:
+            _stop(list(services.values()))
 
 
-def _refuse_taken_port(host: str, port: int) -> None:
+def _stop(services: list[subprocess.Popen[bytes]]) -> None:
+    """By process group, since Dagster would let its runs go on, the follower among them."""
+    groups = [service.pid for service in services]
+    deadline = time.monotonic() + _SECONDS_TO_STOP
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        raise UserError(f"Cannot listen on {host}:{port}: {cause}. Choose another.") from None
+        _signal(groups, signal.SIGINT)
+        while _signal(groups, 0) and time.monotonic() < deadline:
+            time.sleep(0.1)
+            for service in services:
+                service.poll()
+    finally:
+        _signal(groups, signal.SIGKILL)
+
+
+def _signal(groups: list[int], number: int) -> bool:
+    """Whether any process was there to receive it."""
+    is_received = False
+    for group in groups:
+        with suppress(ProcessLookupError):
+            os.killpg(group, number)
+            is_received = True
+    return is_received

@@ -92,7 +92,9 @@ def xml_revisions(
             dumps = [dump for dump in dumps if dump.fingerprint not in known]
         for dump in dumps:
             refuse_on_doubt(lake, sql, partition.wiki, dump)
-        for dump in sorted(dumps, key=lambda dump: dump.last_edit or dump.accepted):
+        for dump in sorted(
+            dumps, key=lambda dump: (dump.made.first, dump.last_edit or dump.accepted)
+        ):
             accept(lake, sql, partition, dump)
             if dump.is_current_only and not delivery.build:
                 notices.info(

@@ -20,7 +20,7 @@ from wikiedits_assets.history.record import build_options, history_records
 
 def download(site: DumpSite, partition: Partition, options: BuildOptions) -> Delivery:
     tsv = SiteHistory(site, partition.wiki).files(partition.snapshot, options.from_month)
-    if not tsv:
+    if (options.from_month or "") > partition.snapshot:
         raise UserError(f"{partition} ends before --from {options.from_month}.")
     xml = newest_xml_dump(site, partition.wiki, options.content)
     download_all(site, str(partition), tsv + xml)
@@ -72,9 +72,10 @@ def refuse_another_site(lake: Lakehouse, wiki: str, delivery: Delivery) -> None:
     records = [record for key, record in history_records(lake).items() if key.wiki == wiki]
     dumps = staged_dumps_of_wiki(lake, wiki)
     stored = [record.origin for record in records[-1:]] + [d.files[0].origin for d in dumps[-1:]]
+    way_out = f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
     for file in delivery.files:
         if stored and all(map(file.origin.contradicts, stored)):
             raise UserError(
                 f"{file.path} is from {file.origin}, but the lake's {wiki} is from {stored[-1]}. "
-                f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
+                + ("Use another lake for one of them." if delivery.build else way_out)
             )

@@ -17,7 +17,7 @@ _HISTORY = re.compile(
     rf"(?P<snapshot>{_MONTH})\.(?P<wiki>{_WIKI})\.(?:(?P<span>all-time|{_MONTH}|20\d\d)\.tsv)?",
     re.ASCII,
 )
-_DAY = re.compile(r"(?<![0-9A-Za-z])(20\d\d)-?(\d\d)-?(\d\d)(?:\d{6})?(?![0-9])", re.ASCII)
+_DAY = re.compile(r"(?<![0-9A-Za-z])(20\d\d)-?(\d\d)-?(\d\d)(\d{6})?(?![0-9])", re.ASCII)
 _WIKIMEDIA_XML = re.compile(
     rf"(?P<wiki>{_WIKI})-(?P<date>\d{{8}}|\d{{4}}-\d\d-\d\d|latest)-"
     r"(?:(?P<kind>(?:pages|stub)-(?:meta-history|meta-current|articles(?:-multistream)?))"
@@ -90,5 +90,8 @@ def _day_in(name: str) -> Span | None:
     for match in _DAY.finditer(name):
         with suppress(ValueError):
             start = datetime(int(match[1]), int(match[2]), int(match[3]))
+            if match[4]:  # As Special:Export names its files.
+                start = datetime.combine(start, datetime.strptime(match[4], "%H%M%S").time())
+                return Span(first=start, last=start)
             return Span(first=start, last=start + timedelta(days=1) - _INSTANT)
     return None

@@ -117,6 +117,7 @@ class StagedDump(XmlDump):
     accepted: datetime
     revisions: int
     is_current_only: bool
+    has_text: bool
     last_edit: datetime | None
 
 

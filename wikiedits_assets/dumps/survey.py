@@ -1,5 +1,6 @@
 """Sorts a user's files into partitions: by the options, else their names, else their contents."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
@@ -11,6 +12,7 @@ from resources.duck import Session
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.months import checked_month, month_of
+from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.wikis import checked_wiki, wikimedia_domain
 from wikiedits_assets.dumps.names import month_span, tsv_name, xml_name
@@ -89,6 +91,9 @@ def _dump_files(paths: Iterable[Path]) -> list[Path]:
             raise UserError(
                 f"{path} is not a file." if path.exists() else f"{path} does not exist."
             )
+    for file in files:
+        if re.search("[\ud800-\udfff]", str(file)):
+            raise UserError(f"The name {str(file)!r} is not UTF-8. Rename the file.")
     return list(dict.fromkeys(files))
 
 
@@ -115,6 +120,8 @@ def _sort_tsv(paths: list[Path], options: LoadOptions) -> dict[Partition, list[T
         if file.named_span is None:
             file = file.model_copy(update={"event_span": TsvReader(path).scan()})
         wiki = _wiki(path, options.wiki or name.wiki or file.origin.database)
+        if not options.wiki and wiki != file.origin.database:
+            notices.warning(f"{path} is named for {wiki}, but its rows say {file.origin.database}.")
         groups[wiki, options.snapshot or name.snapshot].append(file)
     sorted_files: dict[Partition, list[TsvFile]] = defaultdict(list)
     for (wiki, snapshot), files in groups.items():

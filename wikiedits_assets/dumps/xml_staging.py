@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -18,6 +19,11 @@ from wikiedits_assets.dumps.xml_chunks import Chunk, chunks, read_header
 from wikiedits_assets.dumps.xml_reader import REVISIONS, write_chunks
 
 _XML_BYTES_PER_FILE = 16 * 2**20
+_DISAGREEMENTS = """
+    SELECT count(DISTINCT revision_id) < count(DISTINCT hash(
+        revision_id, page_id,
+        user_is_visible, revision_comment_is_visible, revision_content_is_visible
+    )) FROM dump"""
 _DUMPS = TypeAdapter(list[StagedDump])
 
 
@@ -62,12 +68,13 @@ def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
 def examine(lake: Lakehouse, sql: Session, dump: XmlDump) -> StagedDump:
     """Parses a dump and sums it up. Leaves its rows in the view `dump`."""
     sql.files("dump", REVISIONS, staged_paths(lake, [dump]))
-    revisions, has_one_each, has_parents, last_edit = sql.row(
+    revisions, has_one_each, has_parents, has_text, last_edit = sql.row(
         """
         SELECT
             count(*),
             count(DISTINCT revision_id) = count(DISTINCT page_id),
             bool_or(revision_parent_id > 0),
+            bool_or(revision_has_text AND revision_size IS DISTINCT FROM 0),
             max(revision_dt) FILTER (revision_dt BETWEEN $first AND $last)
         FROM dump
         """,
@@ -76,17 +83,23 @@ def examine(lake: Lakehouse, sql: Session, dump: XmlDump) -> StagedDump:
     )
     if not revisions:
         raise UserError(f"{dump} holds no revisions.")
+    if len(dump.files) > 1 and sql.value(_DISAGREEMENTS):
+        raise UserError(
+            f"{dump} differ on what a revision holds, so they are not parts of one dump. "
+            "Load them one at a time, oldest first."
+        )
     return StagedDump(
         **{name: getattr(dump, name) for name in XmlDump.model_fields},
         accepted=utc_now(),
         revisions=revisions,
         is_current_only=bool(has_one_each and (dump.is_named_current or has_parents)),
+        has_text=has_text,
         last_edit=last_edit,
     )
 
 
 def staged_dumps(lake: Lakehouse, partition: Partition) -> list[StagedDump]:
-    """The dumps that make up a partition of xml_revisions, in the order they were loaded."""
+    """The dumps that make up a partition of xml_revisions, oldest first."""
     path = _list_path(lake, partition)
     return _DUMPS.validate_json(path.read_bytes()) if path.exists() else []
 
@@ -98,21 +111,22 @@ def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
 
 
 def accept(lake: Lakehouse, sql: Session, partition: Partition, dump: StagedDump) -> None:
-    """Adds a dump to the partition, in place of those that it makes needless."""
+    """Adds a dump to the partition, in place of older ones that it makes needless."""
     with lake.lock(f"staged-{partition.wiki}"):
-        earlier = staged_dumps(lake, partition)
-        kept = [other for other in earlier if not _supersedes(lake, sql, dump, other)]
+        others = [d for d in staged_dumps(lake, partition) if d.fingerprint != dump.fingerprint]
+        older = list(takewhile(lambda other: other.made.first <= dump.made.last, others))
+        kept = [other for other in older if not _supersedes(lake, sql, dump, other)]
         unfinished = lake.new_folder() / "dumps.json"
         accepted = dump.model_copy(update={"accepted": utc_now()})
-        unfinished.write_bytes(_DUMPS.dump_json([*kept, accepted], indent=1))
+        unfinished.write_bytes(_DUMPS.dump_json([*kept, accepted, *others[len(older) :]], indent=1))
         _list_path(lake, partition).parent.mkdir(parents=True, exist_ok=True)
         unfinished.replace(_list_path(lake, partition))
 
 
 def _supersedes(lake: Lakehouse, sql: Session, new: StagedDump, old: StagedDump) -> bool:
-    if new.is_current_only and not old.is_current_only:
+    if (new.is_current_only and not old.is_current_only) or (old.has_text and not new.has_text):
         return False
-    if new.scope == "complete" or new.fingerprint == old.fingerprint:
+    if new.scope == "complete":
         return True
     if old.scope == "complete":
         return False  # It is what shows the snapshot to be whole.

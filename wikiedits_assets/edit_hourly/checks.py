@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.audit import (
     KNOWN_LABELS,
     UNIQUE_KEY,

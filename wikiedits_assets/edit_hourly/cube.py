@@ -3,8 +3,9 @@
 from datetime import datetime
 from itertools import pairwise
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Coverage, Partition
 from wikiedits_assets.core.sql_files import sql_beside

@@ -4,8 +4,8 @@ from functools import partial
 
 import dagster as dg
 
+from resources.draft import Draft
 from resources.for_dagster import Engine, Lake
-from resources.lakehouse import Draft
 from wikiedits_assets.core.partitions import SNAPSHOT_BY_WIKI, partition_of
 from wikiedits_assets.core.table_assets import Results, audit_and_publish, table_asset
 from wikiedits_assets.dumps.assets import delivery_for

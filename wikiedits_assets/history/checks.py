@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft
 from wikiedits_assets.core.audit import Check, Finding
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, plausible_until
 from wikiedits_assets.core.snapshots import Partition

@@ -8,8 +8,9 @@ from uuid import uuid4
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
 from resources.parquet import write_parquet
 from resources.tables import STRING, STRINGS
 from wikiedits_assets.core.months import start_of

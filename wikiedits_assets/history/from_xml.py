@@ -1,7 +1,8 @@
 """History from full-history XML, for a wiki that has no TSV."""
 
+from resources.draft import Draft
 from resources.duck import Session
-from resources.lakehouse import Draft, Lakehouse
+from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
@@ -22,6 +23,8 @@ def draft_from_xml(lake: Lakehouse, sql: Session, partition: Partition) -> Draft
         notices.info(f"{partition.wiki} has Wikimedia's own history, which XML never displaces.")
         return None
 
+    # A whole dump replaces what came before it.
+    dumps = dumps[max((n for n, dump in enumerate(dumps) if dump.scope == "complete"), default=0) :]
     scopes = {dump.scope for dump in dumps}
     is_whole = "complete" in scopes or "partial" not in scopes
     sql.files("xml_revisions", REVISIONS, staged_paths(lake, dumps), addressed=True)

@@ -92,6 +92,12 @@ class TsvReader:
     def _layout(self, number: int, line: bytes) -> list[str]:
         if len(line) > MAX_LINE_BYTES:
             raise self._too_long(number)
+        if line.startswith(b'"'):
+            raise self._error(
+                number, "its cells are quoted, as a dump's never are. Save it unquoted"
+            )
+        if not line.split(b"\t", 1)[-1].strip() and b"\t" in line:
+            raise self._error(number, "it is a title, not an event. Remove it")
         if (width := line.count(b"\t") + 1) not in LAYOUTS:
             known = ", ".join(map(str, LAYOUTS))
             raise self._error(

@@ -24,6 +24,7 @@ from wikiedits_assets.dumps.assets import DumpRequest
 from wikiedits_assets.dumps.records import BuildOptions, Content
 from wikiedits_assets.dumps.site_history import SiteHistory
 from wikiedits_assets.dumps.survey import LoadOptions, survey
+from wikiedits_assets.events.assets import EventSource
 from wikiedits_assets.graph import asset_graph
 from wikiedits_assets.history.record import build_options
 
@@ -36,9 +37,13 @@ class Runner:
     def load(self, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
         with Engine(home=str(self.lake.home)).session() as sql:
             deliveries = survey(self.lake, sql, paths, options)
-        for partition, delivery in deliveries.items():
+        for done, (partition, delivery) in enumerate(deliveries.items()):
             request = DumpRequest(delivery=delivery.model_dump_json())
-            self._build(partition, request, with_content=bool(delivery.xml))
+            try:
+                self._build(partition, request, with_content=bool(delivery.xml))
+            except UserError as error:
+                loaded = ", ".join(map(str, list(deliveries)[:done]))
+                raise UserError(f"{error} Loaded before it: {loaded}.") if done else error from None
         return list(deliveries)
 
     def build(
@@ -62,6 +67,11 @@ class Runner:
             request = DumpRequest(build=options.model_dump_json())
             self._build(partition, request, with_content=options.content != "none")
         return partitions
+
+    def replay(self, paths: Sequence[Path]) -> None:
+        if absent := [path for path in paths if not path.is_file()]:
+            raise UserError(f"{absent[0]} is not a file.")
+        self.run("replay", events=EventSource(recordings=[str(path.absolute()) for path in paths]))
 
     def run(self, job: str, partition_key: str | None = None, **config: dg.Config) -> None:
         """`config` is by asset."""

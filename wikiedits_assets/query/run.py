@@ -29,6 +29,8 @@ def run_query(
     lake: Lakehouse, sql: Session, query: str, all_snapshots: bool = False
 ) -> duckdb.DuckDBPyRelation | None:
     """None for a statement that gives no rows. Opens only the tables that the query names."""
+    if re.search("[\ud800-\udfff]", query):
+        raise UserError("The query is not in UTF-8.")
     duckdb.extract_statements(query)  # DuckDB words a syntax error best.
     words = set(re.findall(r"\w+", query.lower()))
     named = [name for name in VIEWS if name.partition(".")[2] in words]

@@ -8,6 +8,8 @@ from resources.lakehouse import Lakehouse, PartitionValues, StoredTable
 from wikiedits_assets.core.months import month_of, start_of
 from wikiedits_assets.core.notices import in_bytes
 from wikiedits_assets.core.snapshots import Coverage, latest_partitions
+from wikiedits_assets.events.following import events_record, in_words, lags
+from wikiedits_assets.events.record import Gap
 from wikiedits_assets.query.output import print_table
 from wikiedits_assets.query.views import TABLES
 
@@ -25,8 +27,9 @@ class _Line:
 
 def print_status(lake: Lakehouse, out: TextIO, wikis: set[str] | None = None) -> None:
     lines = [line for table in TABLES for line in _lines(lake.open(table))]
+    lines += _stream_lines(lake)
     lines = [line for line in lines if wikis is None or line.wiki in wikis]
-    lines.sort(key=lambda line: (line.wiki, not line.snapshot, line.snapshot))
+    lines.sort(key=lambda line: (not line.wiki, line.wiki, not line.snapshot, line.snapshot))
     if not lines:
         print(f"The lake in {lake.home} is empty. Try wikiedits demo, build or load.", file=out)
         return
@@ -44,7 +47,7 @@ def _lines(stored: StoredTable) -> list[_Line]:
         covers, notes = descriptions.get(partition, ("", ""))
         lines.append(
             _Line(
-                wiki=partition[0],
+                wiki="".join(partition[:1]),
                 snapshot="".join(partition[1:]),
                 table=stored.table.name.partition(".")[2]
                 .removeprefix("mediawiki_")
@@ -55,6 +58,18 @@ def _lines(stored: StoredTable) -> list[_Line]:
                 notes=notes,
             )
         )
+    return lines
+
+
+def _stream_lines(lake: Lakehouse) -> list[_Line]:
+    record = events_record(lake)
+    lag = lags(lake.settings, record)
+    lines = []
+    for wiki, progress in record.wikis.items():
+        notes = [f"lag {in_words(behind)}"] if (behind := lag.get(wiki)) is not None else []
+        notes += [f"lacks {gap}" for gap in progress.gaps]
+        covers = str(Gap(since=progress.since, until=progress.clock))
+        lines.append(_Line(wiki, "", "edit_events", covers, "", "", ", ".join(notes)))
     return lines
 
 

@@ -10,9 +10,18 @@ from wikiedits_assets.content import table as content
 from wikiedits_assets.core.snapshots import latest_partitions
 from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.events.table import EDIT_EVENTS
 from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.trending.table import TRENDING_SNAPSHOT
 
-TABLES = (HISTORY, EDIT_HOURLY, content.CONTENT_HISTORY, content.CONTENT_CURRENT)
+TABLES = (
+    HISTORY,
+    EDIT_HOURLY,
+    content.CONTENT_HISTORY,
+    content.CONTENT_CURRENT,
+    EDIT_EVENTS,
+    TRENDING_SNAPSHOT,
+)
 SNAPSHOT_TABLES = tuple(table.name for table in TABLES if table.has_snapshots)
 
 

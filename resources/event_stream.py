@@ -1,0 +1,54 @@
+"""Wikimedia's EventStreams."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import requests
+from sseclient import Event, SSEClient
+
+from resources.errors import UserError
+from resources.http import cause_of, http_session
+from resources.settings import Settings
+
+SILENT_SECONDS = 30
+"""There are no keep-alives, but some wiki is edited every second. Silence means a dead line."""
+
+
+class RefusedError(UserError):
+    """The server will not have us, and asking again soon would not help."""
+
+
+@dataclass(frozen=True)
+class EventStream:
+    settings: Settings
+
+    def frames(
+        self, streams: Sequence[str], topics: Mapping[str, int], since: int
+    ) -> Iterator[Event]:
+        """One connection's frames, from each topic's time or else `since`, in epoch ms."""
+        url = f"{str(self.settings.stream_url).rstrip('/')}/v2/stream/{','.join(streams)}"
+        position = [{"topic": name, "partition": 0, "timestamp": ms} for name, ms in topics.items()]
+        headers = {"Accept": "text/event-stream"}
+        headers |= {"Last-Event-ID": json.dumps(position)} if position else {}
+        with http_session(self.settings.contact, retries=4) as session:
+            try:
+                response = session.get(
+                    url,
+                    params={"since": since},
+                    headers=headers,
+                    stream=True,
+                    timeout=SILENT_SECONDS,
+                )
+            except requests.RequestException as error:
+                raise UserError(f"Could not connect to {url}: {cause_of(error)}.") from error
+            with response, suppress(requests.RequestException):
+                if response.status_code == 403:
+                    raise RefusedError(
+                        f"{url} answered 403 Forbidden. Wikimedia wants a way to reach you: set "
+                        "CONTACT. If it is set, this address may be blocked."
+                    )
+                if not response.ok:
+                    raise UserError(f"{url} answered {response.status_code} {response.reason}.")
+                yield from SSEClient(chunk for chunk in response.iter_content(None)).events()

@@ -1,0 +1,34 @@
+"""Wikimedia's Pageviews API."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from urllib.parse import quote
+
+from resources.http import http_session
+from resources.settings import Settings
+
+
+@dataclass(frozen=True)
+class Pageviews:
+    settings: Settings
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.settings.pageviews_url)
+
+    @property
+    def seconds_between_requests(self) -> float:
+        """The gateway allows 10 a minute, or 200 with a contact, shared with the Action API."""
+        return 1.0 if self.settings.contact else 15.0
+
+    def daily_views(self, project: str, title: str, until: date) -> int | None:
+        """People's views on the newest day that is loaded. None for no views or no data."""
+        base = str(self.settings.pageviews_url).rstrip("/")
+        days = f"{until - timedelta(days=2):%Y%m%d}/{until:%Y%m%d}"
+        url = f"{base}/per-article/{project}/all-access/user/{quote(title, safe='')}/daily/{days}"
+        with http_session(self.settings.contact, retries=2) as session:
+            response = session.get(url, timeout=10)
+        if response.status_code == 404:
+            return None
+        response.raise_for_status()
+        return int(max(response.json()["items"], key=lambda day: day["timestamp"])["views"])

@@ -1,0 +1,166 @@
+"""The follower against EventStreams on loopback."""
+
+import random
+import time
+from contextlib import suppress
+from datetime import timedelta
+from threading import Thread
+
+import dagster as dg
+import psutil
+import pytest
+import requests
+
+from resources import event_stream
+from resources.errors import UserError
+from tests.support.deployment import descendants, running
+from tests.support.lake import eventually, open_test_lake
+from wikiedits_assets.core.months import utc_now
+from wikiedits_assets.demo.made_events import MadeStream, editor
+from wikiedits_assets.events import stream_source
+from wikiedits_assets.events.following import events_record
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.store import store
+from wikiedits_assets.events.triggers import keep_following, no_gaps, stream_lag
+
+
+@pytest.fixture
+def edit():
+    made = MadeStream()
+    return lambda ago=0, user=0, title="Blå": made.change(
+        utc_now() - timedelta(seconds=ago), len(title), title, editor(user)
+    )
+
+
+@pytest.fixture
+def follow(stream, lake, monkeypatch):
+    """One run, which here ends with its first connection or the first after `seconds`."""
+
+    def follow(seconds=0):
+        monkeypatch.setattr(stream_source, "RECONNECTS_FOR_SECONDS", seconds)
+        lake.runner.run("follow")
+
+    monkeypatch.setattr(event_stream, "SILENT_SECONDS", 0.5)
+    return follow
+
+
+def stored(lake):
+    return sorted(lake.column("SELECT event_id FROM edit_events"))
+
+
+def ids(messages):
+    return sorted(message["meta"]["id"] for message in messages)
+
+
+def sensor_says(lake):
+    context = dg.build_sensor_context(instance=lake.runner.instance, resources={"lake": lake.house})
+    with context:
+        return getattr(keep_following(context), "skip_message", "run")
+
+
+def test_half_a_frame_a_refusal_and_silence_lose_and_repeat_nothing(stream, lake, follow, edit):
+    sent = [edit(ago) for ago in (30, 20, 10)]
+    stream.publish(*sent, sent[0], {**edit(), "wiki_id": "otherwiki"})
+    stream.faults = ["half a frame", 1, 429]
+    follow(seconds=3.5)
+    assert len(stream.requests) >= 5  # The fourth connection fell silent.
+    assert stored(lake) == ids(sent)
+    assert lake.column("SELECT DISTINCT page_title FROM edit_events") == ["Blå"]
+    assert stream_lag(lake.house).passed
+
+
+def test_a_resumed_run_gets_late_events_and_those_of_a_topic_that_wakes(stream, lake, follow, edit):
+    first, late, woken = edit(10), edit(40), edit(1800)
+    stream.publish(first)
+    follow()
+    stream.publish(late)
+    stream.publish(woken, topic=1)
+    follow()
+    assert stored(lake) == ids([first, late, woken])
+
+
+def test_a_date_years_off_moves_neither_the_clock_nor_the_position(stream, lake, follow, edit):
+    first, later = edit(20), edit(10)
+    stream.publish(first, edit(-(10**9)))
+    follow()
+    assert str(events_record(lake.house).wikis["madewiki"].clock) == first["dt"][:-1].replace(
+        "T", " "
+    )
+    stream.publish(later)
+    follow()
+    assert stored(lake) == ids([first, later])
+
+
+def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit):
+    long_ago = utc_now() - timedelta(days=20)
+    ms = int((time.time() - 20 * 86400) * 1000)
+    topics = {f"{site}.mediawiki.page_change.v1": ms for site in ("eqiad", "codfw")}
+    store(lake.house, lake.session, Haul(covered={"madewiki": (long_ago, long_ago)}, topics=topics))
+    assert not stream_lag(lake.house).passed
+    stream.publish(edit(7 * 86400))
+    follow()
+    (gap,) = events_record(lake.house).wikis["madewiki"].gaps
+    assert round((gap.until - gap.since) / timedelta(days=1)) == 13
+    assert str(gap) in no_gaps(lake.house).description
+
+
+def test_a_lasting_403_is_explained_and_not_retried_in_a_loop(stream, lake, follow):
+    assert sensor_says(lake) == "run"
+    stream.faults = [403] * 10
+    with pytest.raises(UserError, match=r"403.*CONTACT"):
+        follow(seconds=60)
+    assert len(stream.requests) == 1
+    assert "The next is in 3" in sensor_says(lake)
+
+
+def test_with_the_daemon_a_burst_reaches_the_api_through_cuts_and_kills(stream, tmp_path, edit):
+    home, dice, sent = tmp_path / "lake", random.Random(1), []
+    is_publishing = True
+
+    def publish():
+        while is_publishing:
+            sent.append(
+                edit(user=dice.randrange(8), title=dice.choice(["Big news", "Big news", "News"]))
+            )
+            stream.publish(sent[-1], topic=dice.random() < 0.2)
+            time.sleep(0.2)
+
+    def top_of_the_list():
+        with suppress(requests.ConnectionError):
+            pages = requests.get(f"{up.web}/madewiki/v1/feed/trending-edits/1").json()["pages"]
+            return pages and pages[0]["title"]
+
+    def kill_the_follower():
+        port = int(stream.url.rpartition(":")[2])
+        for process in descendants(up.process):
+            with suppress(psutil.Error):
+                if any(c.raddr and c.raddr.port == port for c in process.net_connections()):
+                    process.kill()
+                    return True
+        return False
+
+    (publisher := Thread(target=publish, daemon=True)).start()
+    stream.faults = [7, 429, "half a frame"]
+    with running(home) as up, open_test_lake(home) as lake:
+        eventually(lambda: top_of_the_list() == "Big_news", pause=1)
+        assert requests.get(f"{up.web}/health").status_code == 200
+        for _ in range(2):
+            time.sleep(3 * dice.random())
+            eventually(kill_the_follower)
+            connections = len(stream.requests)
+            eventually(lambda known=connections: len(stream.requests) > known)
+        stream.cut()
+        is_publishing = False
+        publisher.join()
+        eventually(lambda: len(stored(lake)) >= len(sent), pause=1)
+        following = [run["status"] for run in up.runs() if run["jobName"] == "follow"]
+        assert following == ["STARTED", "FAILURE", "FAILURE"]
+        assert stored(lake) == ids(sent)
+        live = [lake.trending(hours=hours) for hours in (1, 24)]
+    assert (up.process.returncode, up.left_running) == (0, [])
+    with (
+        dg.DagsterInstance.ephemeral() as instance,
+        open_test_lake(tmp_path / "clean", instance) as clean,
+    ):
+        clean.replay(sent)
+        assert [clean.trending(hours=hours) for hours in (1, 24)] == live

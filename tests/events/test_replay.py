@@ -1,0 +1,149 @@
+import gzip
+import json
+from collections import Counter
+from datetime import datetime, timedelta
+
+import pytest
+
+from resources.errors import UserError
+from tests.support.dumps import write
+from tests.support.event_stream import jsonl
+from tests.support.lake import real
+from wikiedits_assets.core import streaming
+from wikiedits_assets.demo.made_events import MadeStream, editor
+from wikiedits_assets.events.decode import decode
+from wikiedits_assets.events.following import events_record
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.store import store
+from wikiedits_assets.events.table import EDIT_EVENTS
+
+NOON = datetime(2026, 8, 1, 12)
+
+
+def edits(count, made=None, start=NOON):
+    made = made or MadeStream()
+    return [made.change(start + timedelta(seconds=n), 1, "Blå", editor(n)) for n in range(count)]
+
+
+def hiding(edit, **visibility):
+    meta = {"dt": "2026-08-01T13:00:00Z", "domain": "madewiki.example"}
+    revision_id = edit["revision"]["rev_id"]
+    return {"database": "madewiki", "rev_id": revision_id, "visibility": visibility, "meta": meta}
+
+
+def test_the_real_capture_replays_and_a_second_time_changes_nothing(lake):
+    lake.runner.replay([capture := real("stream/recentchange-2024-09-01.sse")])
+    lines = capture.read_text(encoding="utf-8").split("\n")
+    messages = [json.loads(line[6:]) for line in lines if line.startswith('data: {"')]
+    expected = {m["meta"]["id"] for m in messages if m["type"] in ("edit", "new")}
+    stored = lake.column("SELECT event_id FROM edit_events WHERE event_kind IN ('create', 'edit')")
+    assert (len(messages), sorted(stored)) == (862, sorted(expected))
+    assert lake.metadata("edit_events")["broken"] == 1
+    assert {str(wiki.clock)[:16] for wiki in events_record(lake.house).wikis.values()} == {
+        "2024-09-01 17:57"
+    }
+    before = lake.state()
+    lake.runner.replay([capture])
+    assert lake.state() == before
+
+
+def test_real_page_changes_give_the_values_that_stand_in_them():
+    line = real("stream/page-change-2026.jsonl").read_bytes().splitlines()[0]
+    (edit,) = decode(line, Counter())
+    assert (edit.page_id, edit.revision_bytes_diff, edit.user_edit_count) == (
+        39400090,
+        -3826,
+        185939,
+    )
+    (message,) = json.loads(real("stream/page-change-move-2024.json").read_bytes())
+    (move,) = decode(json.dumps(message), Counter())
+    assert (move.event_kind, move.prior_page_title) == ("move", "Draft:Varvara_Prohorova")
+    frame = json.loads(real("stream/revision-visibility-change.json").read_bytes())[0]
+    (hidden,) = decode(json.dumps(frame["data"]), Counter())
+    assert (hidden.revision_id, hidden.text_is_visible, hidden.user_is_visible) == (
+        123,
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize("form", ["sse", "gzip", "windows"])
+def test_every_form_of_a_recording_gives_the_same_events(lake, tmp_path, form):
+    lines = list(map(json.dumps, edits(3)))
+    content = {
+        "sse": "".join(f"event: message\r\ndata: {line}\r\n\r\n" for line in lines).encode(),
+        "gzip": gzip.compress("\n".join(lines).encode()),
+        "windows": "\r\n\r\n".join(lines).encode("utf-16"),
+    }[form]
+    lake.runner.replay([write(tmp_path / "recording", content)])
+    assert lake.column("SELECT page_title FROM edit_events") == ["Blå"] * 3
+
+
+def test_bad_events_are_counted_and_none_moves_the_clock(lake, tmp_path):
+    made = MadeStream()
+    a, b, canary, unknown, nameless, backdated, mistyped = edits(7, made)
+    canary["meta"]["domain"] = "canary"
+    unknown["page_change_kind"] = "teleport"
+    del nameless["revision"]["editor"], nameless["performer"]
+    backdated["dt"] = backdated["revision"]["rev_dt"] = "2009-01-01T00:00:00Z"
+    mistyped["page"]["page_id"] = "seven"
+    odd = [edits(1, made, datetime(year, 1, 1))[0] for year in (1970, 2019, 2099)]
+    path = jsonl(
+        tmp_path / "events.jsonl",
+        [a, b, a, *odd, b, canary, unknown, nameless, backdated, mistyped, [1]],
+    )
+    write(path, path.read_bytes() + b'\xff\xfe\n{"cut')
+    lake.runner.replay([path])
+    assert (
+        lake.metadata("edit_events").items()
+        >= {
+            "new": 4,
+            "already stored": 2,
+            "canary": 1,
+            "of another type": 1,
+            "oddly dated": 3,
+            "broken": 4,
+        }.items()
+    )
+    assert events_record(lake.house).wikis["madewiki"].clock == NOON + timedelta(seconds=5)
+
+
+@pytest.mark.parametrize("content", [b"", b"not events\n", b'{"a": 1}\n', b":ok\n\n"])
+def test_a_file_with_no_readable_event_is_an_error(lake, tmp_path, content):
+    with pytest.raises(UserError, match="holds no readable"):
+        lake.runner.replay([write(tmp_path / "events", content)])
+
+
+@pytest.mark.parametrize("order", ["edit first", "hiding first", "together"])
+def test_what_a_wiki_hides_is_dropped_and_a_replay_does_not_bring_it_back(lake, order):
+    shown, hidden = edits(2)
+    hide = hiding(hidden, text=True, comment=False, user=False)
+    rounds = {
+        "edit first": [[shown, hidden], [hide]],
+        "hiding first": [[hide]],
+        "together": [[shown, hidden, hide]],
+    }
+    for messages in [*rounds[order], [shown, hidden]]:
+        lake.replay(messages)
+    query = "SELECT user_text, revision_comment FROM edit_events WHERE event_kind = 'edit' ORDER BY event_dt"
+    assert lake.rows(query) == [("Made editor 0", "Made edit 1000000"), (None, None)]
+
+
+def test_the_table_stays_small_and_keeps_only_its_retention(lake, monkeypatch):
+    monkeypatch.setattr(streaming, "COMMITS_BETWEEN_UPKEEP", 5)
+    monkeypatch.setattr(streaming, "SNAPSHOTS_KEPT", 2)
+    made, file_counts = MadeStream(), []
+    for step in range(40):
+        (message,) = edits(1, made, datetime(2025, 1, 1) + timedelta(days=5 * step))
+        haul = Haul(decode(json.dumps(message), Counter()))
+        haul.covered = {"madewiki": haul.span()}
+        store(lake.house, lake.session, haul)
+        location = lake.home / "warehouse/wmf/edit_events"
+        file_counts.append(sum(path.suffix != ".json" for path in location.rglob("*.*")))
+    assert max(file_counts[28:]) <= max(file_counts[16:28])
+    days = lake.column(
+        "SELECT date_diff('day', event_dt, max(event_dt) OVER ()) FROM edit_events ORDER BY 1"
+    )
+    assert days == list(range(0, 5 * len(days), 5))
+    assert 70 <= days[-1] < 100
+    assert lake.house.open(EDIT_EVENTS).iceberg.scan().to_arrow().num_rows == len(days)

@@ -1,0 +1,173 @@
+import gzip
+import json
+from datetime import datetime, timedelta
+from itertools import product
+from random import Random
+
+import pytest
+
+from resources.pageviews import Pageviews
+from resources.settings import load_settings
+from tests.support.dumps import event, tsv, write
+from tests.support.event_stream import jsonl
+from tests.support.lake import eventually, real, wikiedits
+from tests.support.pageviews import MockPageviews
+from wikiedits_assets.demo.made_events import MadeStream, editor, made_afternoon
+from wikiedits_assets.events.decode import revert_evidence
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.store import store
+from wikiedits_assets.trending import lists
+from wikiedits_assets.trending.score import Activity, score
+from wikiedits_assets.trending.snapshot import take_snapshot
+from wikiedits_assets.trending.views import ViewCache
+
+NOON = datetime(2026, 8, 1, 10)
+
+
+def burst(made, title, editors, minutes_apart=1, page_id=1):
+    times = (NOON + timedelta(minutes=n * minutes_apart) for n in range(len(editors)))
+    return [
+        made.change(time, page_id, title, editor(n)) for time, n in zip(times, editors, strict=True)
+    ]
+
+
+def titles(trending):
+    return [entry.title for entry in trending.entries]
+
+
+def test_the_score_orders_labelled_examples():
+    scores = {True: [], False: []}
+    for example in map(json.loads, real("stream/trending-examples.jsonl").read_text().splitlines()):
+        anonymous = example["anonymous_editors"]
+        editors = example["registered_editors"] + anonymous
+        activity = Activity(editors, sum(anonymous), example["reverts"], example["minutes"] / 120)
+        scores[example["trending"]].append(score(activity, period_hours=1).value)
+    pairs = [trending > false for trending, false in product(scores[True], scores[False])]
+    print(f"{sum(pairs)} of {len(pairs)} pairs are in order")
+    assert sum(pairs) / len(pairs) >= 0.85
+
+
+def test_news_trends_and_an_edit_war_an_essay_and_a_bot_run_do_not(lake):
+    lake.replay(made_afternoon(NOON))
+    trending = lake.trending()
+    assert titles(trending) == ["Made_Island_eruption", "Mount_Made", "Made_Cup_final"]
+    assert {entry.title: reason[:10] for entry, reason in trending.passed_over} == {
+        "Disputed_border": "a fight: 1",
+        "One_person's_essay": "one editor",
+    }
+    stored = lake.rows(
+        "SELECT title, score FROM trending_snapshot WHERE period_hours = 1 ORDER BY rank"
+    )
+    assert stored == [(entry.title, entry.score) for entry in trending.entries]
+    assert titles(lake.trending(at=NOON + timedelta(hours=1))) == ["Made_Cup_final"]
+    assert lake.trending(hours=24).entries[0].edits == 42 > trending.entries[2].edits
+
+
+def test_a_page_that_is_half_reverts_loses_to_a_calmer_one_and_the_reason_shows(tmp_path):
+    made = MadeStream()
+    fought, calm = (
+        burst(made, "A", [n % 7 for n in range(20)]),
+        burst(made, "B", [0, 1, 2, 3, 5, 6, 0, 1], page_id=2),
+    )
+    for message in fought[1::2]:
+        message["revision"]["revert"] = {"method": "undo"}
+    calm[0]["revision"]["editor"] = {"user_text": "~2026-1-1", "user_id": 9, "is_temp": True}
+    wikiedits(tmp_path / "lake", "replay", jsonl(tmp_path / "events.jsonl", fought + calm))
+    (row,) = map(
+        json.loads, wikiedits(tmp_path / "lake", "trending", "--format", "jsonl").splitlines()
+    )
+    assert list(row)[:8] == [
+        "rank",
+        "page_id",
+        "title",
+        "score",
+        "edits",
+        "reverts",
+        "anonymous_edits",
+        "editors",
+    ]
+    assert [row[name] for name in ("title", "edits", "anonymous_edits", "editors")] == [
+        "B",
+        8,
+        1,
+        7,
+    ]
+    assert "no events of xx" in wikiedits(tmp_path / "lake", "trending", "xx", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("comment", "evidence"),
+    [
+        ("Undid revision 5 by [[User:A|A]]", "comment"),
+        ("[[Help:Reverting|Reverted]] edits by A", "comment"),
+        ("/* Life */ rv vandalism", "comment"),
+        ("Add the RV park; she later reverted to Islam", None),
+    ],
+)
+def test_a_comment_shows_a_revert_only_by_how_it_starts(comment, evidence):
+    assert revert_evidence(False, comment) == evidence
+
+
+def test_a_quiet_wiki_gets_a_list_by_its_own_pace_and_an_empty_one_later(
+    lake, tmp_path, monkeypatch
+):
+    lake.replay(burst(MadeStream("nnwiki"), "Slow news", [0, 1, 2, 3], minutes_apart=15))
+    assert titles(lake.trending("nnwiki")) == ["Slow_news"]
+    assert titles(lake.trending("nnwiki", at=NOON + timedelta(hours=3))) == []
+    # By edit_hourly, this wiki is as busy as the thresholds assume.
+    monkeypatch.setattr("wikiedits_assets.trending.rules.REFERENCE_EDITS_PER_MINUTE", 1 / 43_200)
+    edit = event(at="2026-07-20 00:00:00", page_namespace_is_content_historical="true")
+    lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(edit)))
+    assert lists._edits_per_minute(lake.house, lake.session, "nnwiki", NOON) == 1 / 43_200
+    assert titles(lake.trending("nnwiki")) == []
+
+
+def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis(lake, monkeypatch):
+    wikis = {"nnwiki": "nn.wikipedia.org", "mywiki": "intranet.example.org"}
+    lake.replay(
+        [
+            m
+            for n, wiki in enumerate(wikis)
+            for m in burst(MadeStream(wiki, wikis[wiki], dice=Random(n)), "AC/DC ø", range(8))
+        ]
+    )
+    without_views = lake.trending("nnwiki").entries[0]
+    seconds = iter(range(8, 1000))
+
+    def next_snapshot():
+        time = NOON + timedelta(minutes=7, seconds=next(seconds))
+        store(lake.house, lake.session, Haul(covered=dict.fromkeys(wikis, (NOON, time))))
+        take_snapshot(lake.house, lake.session, cache)
+        return lake.trending("nnwiki").entries[0].views
+
+    with MockPageviews({"AC/DC_ø": 9999}) as api:
+        monkeypatch.setenv("WIKIEDITS_PAGEVIEWS_URL", api.url)
+        for _ in range(2):
+            with ViewCache(Pageviews(load_settings(lake.home))) as cache:
+                assert eventually(next_snapshot) == 9999
+    assert api.asked == [("nn.wikipedia", "AC/DC_ø")]
+    assert without_views.views is None
+    assert "9,999 views a day (×1.40)" in lake.trending("nnwiki").entries[0].raised_by
+
+
+def test_the_wikiticker_day_shows_that_days_news(lake):
+    with gzip.open(real("stream/wikiticker-2015-09-12.jsonl.gz")) as file:
+        rows = [row for row in map(json.loads, file) if row["channel"] == "#en.wikipedia"]
+    lake.replay(
+        {
+            "meta": {"id": str(number), "dt": row["time"], "domain": "en.wikipedia.org"},
+            "wiki": "enwiki",
+            "type": "new" if row["isNew"] else "edit",
+            "namespace": 0 if row["namespace"] == "Main" else 4,
+
+                "title": row["page"],
+                "user": row["user"],
+                "bot": row["isRobot"],
+                "comment": row["comment"]
+            ,
+        }
+        for number, row in enumerate(rows)
+    )
+    day = lake.trending("enwiki", hours=24).entries
+    print([(entry.title, entry.edits, entry.editors) for entry in day[:5]])
+    assert "Jeremy_Corbyn" in [entry.title for entry in day[:3]]

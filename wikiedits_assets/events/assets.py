@@ -1,0 +1,105 @@
+"""The assets edit_events and trending_snapshot, which one run keeps up together."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+import dagster as dg
+from filelock import Timeout
+from pydantic import Field
+
+from resources.errors import UserError
+from resources.event_stream import EventStream, RefusedError
+from resources.for_dagster import Engine, Lake, Stream, Views
+from resources.lakehouse import Lakehouse
+from resources.settings import load_settings
+from wikiedits_assets.core.audit import Finding
+from wikiedits_assets.core.notices import counted, notices
+from wikiedits_assets.core.table_assets import Results, check_results, check_specs, table_spec
+from wikiedits_assets.events.follower import followed_hauls
+from wikiedits_assets.events.following import events_record, followed
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.recordings import recorded_hauls
+from wikiedits_assets.events.store import store
+from wikiedits_assets.events.stream_source import StreamSource
+from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.trending.snapshot import RANKS, SECONDS_BETWEEN_SNAPSHOTS, take_snapshot
+from wikiedits_assets.trending.table import TRENDING_SNAPSHOT
+from wikiedits_assets.trending.views import ViewCache
+
+REFUSED_TAG = "wikiedits/refused"
+
+
+class EventSource(dg.Config):
+    recordings: list[str] = Field(default=[], description="Files to replay. Empty: follow live.")
+
+
+@dg.multi_asset(
+    specs=[
+        table_spec("edit_events", EDIT_EVENTS, group="live"),
+        table_spec("trending_snapshot", TRENDING_SNAPSHOT, group="live", deps=["edit_events"]),
+    ],
+    check_specs=check_specs("trending_snapshot", [RANKS]),
+)
+def events(
+    context: dg.AssetExecutionContext,
+    config: EventSource,
+    lake: Lake,
+    engine: Engine,
+    event_stream: Stream,
+    pageviews: Views,
+) -> Results:
+    totals: Counter[str] = Counter()
+    ranks, last_snapshot = Finding(RANKS, None), float("-inf")
+    with ExitStack() as stack:
+        sql = stack.enter_context(engine.session())
+        if config.recordings:
+            hauls: Iterator[Haul] = chain.from_iterable(
+                map(recorded_hauls, map(Path, config.recordings))
+            )
+            views = None
+        else:
+            hauls = _live_hauls(context, lake, event_stream)
+            views = stack.enter_context(ViewCache(pageviews))
+        for haul in hauls:
+            new = store(lake, sql, haul)
+            totals += haul.skipped + Counter({"new": new, "already stored": len(haul.events) - new})
+            if time.monotonic() - last_snapshot >= SECONDS_BETWEEN_SNAPSHOTS - 1:
+                last_snapshot = time.monotonic()
+                if (ranks := take_snapshot(lake, sql, views)).problem:
+                    break
+                # A step can yield each result only once.
+                for key in context.selected_asset_keys if views else ():
+                    context.log_event(dg.AssetMaterialization(key))
+        else:
+            ranks = take_snapshot(lake, sql, views)
+    others = "".join(f", {count:,} {kind}" for kind, count in totals.items() if kind != "new")
+    notices.info(f"Stored {counted(totals['new'], 'new event')}{others}.")
+    rows = {
+        t: {"dagster/row_count": lake.open(t).row_count()} for t in (EDIT_EVENTS, TRENDING_SNAPSHOT)
+    }
+    yield dg.MaterializeResult(asset_key="edit_events", metadata={**totals, **rows[EDIT_EVENTS]})
+    if not ranks.problem:
+        yield dg.MaterializeResult(asset_key="trending_snapshot", metadata=rows[TRENDING_SNAPSHOT])
+    yield from check_results(context, [ranks])
+    if ranks.problem:
+        raise dg.Failure(f"{TRENDING_SNAPSHOT.name} was left as it was. {ranks.problem}.")
+
+
+def _live_hauls(
+    context: dg.AssetExecutionContext, lake: Lakehouse, stream: EventStream
+) -> Iterator[Haul]:
+    if not (wikis := followed(lake.settings)):
+        raise UserError("No wiki is followed. Name some in the setting FOLLOW.")
+    try:
+        with lake.lock("follower").acquire(timeout=0):
+            sources = [StreamSource(stream, wikis, events_record(lake))]
+            yield from followed_hauls(sources, lambda: followed(load_settings(lake.home)) != wikis)
+    except Timeout:
+        raise UserError("Another run is already following the stream.") from None
+    except RefusedError:
+        context.instance.add_run_tags(context.run.run_id, {REFUSED_TAG: "true"})
+        raise

@@ -1,0 +1,44 @@
+"""How far each source has been read. It is committed with the events, so the two never differ."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel
+
+from resources.lakehouse import StoredTable
+from wikiedits_assets.core.wikis import wikimedia_domain
+
+
+class Gap(BaseModel):
+    since: datetime
+    until: datetime
+
+    def __str__(self) -> str:
+        return f"{self.since:%Y-%m-%d %H:%M} to {self.until:%Y-%m-%d %H:%M}"
+
+
+class WikiProgress(BaseModel):
+    since: datetime
+    """Events are complete from here to `clock`, but for the gaps."""
+    clock: datetime
+    """The source's own time. It moves on while a quiet wiki has no events."""
+    domain: str | None = None
+    gaps: list[Gap] = []
+
+
+class EventsRecord(BaseModel):
+    topics: dict[str, int] = {}
+    """The stream's position: the newest time read in each topic, in epoch ms."""
+    wikis: dict[str, WikiProgress] = {}
+
+    @classmethod
+    def stored_in(cls, stored: StoredTable) -> Self:
+        return cls.model_validate_json(stored.records().get((), "{}"))
+
+    def domain(self, wiki: str) -> str | None:
+        progress = self.wikis.get(wiki)
+        return (progress and progress.domain) or wikimedia_domain(wiki)
+
+    def is_public(self, wiki: str) -> bool:
+        """Whether this is the Wikimedia wiki that its name suggests, and no private namesake."""
+        return wikimedia_domain(wiki) is not None and self.domain(wiki) == wikimedia_domain(wiki)

@@ -1,0 +1,77 @@
+"""Commits events, each once, together with their source's position."""
+
+from datetime import datetime, timedelta
+
+from resources.draft import Draft
+from resources.duck import Session
+from resources.lakehouse import Lakehouse
+from wikiedits_assets.core.audit import write_audit_publish
+from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.core.streaming import keep_up
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.record import EventsRecord
+from wikiedits_assets.events.table import EDIT_EVENTS, as_arrow
+
+
+def store(lake: Lakehouse, sql: Session, haul: Haul) -> int:
+    """Returns how many of the events were new."""
+    outcome = write_audit_publish(lambda: _draft(lake, sql, haul), lambda _: ())
+    assert outcome
+    record = EventsRecord.stored_in(outcome.draft.stored)
+    retention = timedelta(days=lake.settings.event_retention_days)
+    # By whole days, so that the oldest file is rewritten once a day and not at every upkeep.
+    oldest_kept = {
+        wiki: datetime.combine(progress.clock - retention, datetime.min.time())
+        for wiki, progress in record.wikis.items()
+    }
+    keep_up(lake, sql, EDIT_EVENTS, oldest_kept)
+    return int(outcome.draft.report.get("new", 0))
+
+
+def _draft(lake: Lakehouse, sql: Session, haul: Haul) -> Draft:
+    draft = Draft(lake.open(EDIT_EVENTS), ())
+    record = EventsRecord.stored_in(draft.stored)
+    haul.advance(record)
+    draft.record = record.model_dump_json()
+    if not haul.events:
+        return draft
+
+    # A repeat has its original's time, and a hiding comes after the edit that it hides.
+    first, _ = haul.span()
+    sql.files(
+        "recent", EDIT_EVENTS.schema, draft.stored.paths_during("event_dt", first, datetime.max)
+    )
+    arrived = as_arrow(list({event.event_id: event for event in haul.events}.values()))
+    sql.given("arrived", arrived)
+    sql.keep("repeats", "SELECT event_id FROM recent SEMI JOIN arrived USING (event_id)")
+    draft.report["new"] = arrived.num_rows - sql.value("SELECT count(*) FROM repeats")
+    if not draft.report["new"]:
+        return draft
+
+    sql.view("new_events", "FROM arrived ANTI JOIN repeats USING (event_id)")
+    sql.keep(
+        "hidings",
+        """SELECT wiki_db, revision_id, NOT text_is_visible AS hides_text,
+            NOT comment_is_visible AS hides_comment, NOT user_is_visible AS hides_user
+        FROM (FROM recent UNION ALL FROM new_events) WHERE event_kind = 'visibility'
+        QUALIFY row_number() OVER (PARTITION BY wiki_db, revision_id ORDER BY event_dt DESC) = 1""",
+    )
+    sql.view("unblanked", "FROM new_events")
+    without_hidden = sql_beside(__file__, "without_hidden.sql")
+    draft.added = sql.write(EDIT_EVENTS, without_hidden, lake.scratch)
+    if any(event.event_kind == "visibility" for event in haul.events):
+        for path in _files_that_show_the_hidden(sql, list(draft.before)):
+            sql.files("unblanked", EDIT_EVENTS.schema, [path])
+            draft.added += sql.write(EDIT_EVENTS, without_hidden, lake.scratch)
+            draft.removed.add(path)
+    return draft
+
+
+def _files_that_show_the_hidden(sql: Session, paths: list[str]) -> list[str]:
+    sql.files("stored_events", EDIT_EVENTS.schema, paths, addressed=True)
+    numbers = sql.rows(
+        """SELECT DISTINCT _file FROM stored_events JOIN hidings USING (wiki_db, revision_id)
+        WHERE (hides_text AND revision_sha1 IS NOT NULL) OR (hides_user AND user_text IS NOT NULL)
+            OR (hides_comment AND revision_comment IS NOT NULL)"""
+    )
+    return [paths[number] for (number,) in numbers]

@@ -1,0 +1,104 @@
+"""Reads EventStreams from where the table left off, across disconnects."""
+
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from threading import Event as Signal
+
+import msgspec
+
+from resources.event_stream import EventStream
+from wikiedits_assets.core.months import in_utc, utc_now
+from wikiedits_assets.core.notices import notices
+from wikiedits_assets.events.decode import decode
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.record import EventsRecord, Gap
+
+STREAMS = (
+    "mediawiki.page_change.v1",
+    "mediawiki.revision-visibility-change",
+    "mediawiki.revision-tags-change",
+)
+REWIND = timedelta(minutes=2)
+"""A resumed stream can skip events that were out of order or shared a millisecond."""
+WARM_UP = timedelta(hours=1)
+"""How far back a new lake starts, so that its first list is full."""
+RETENTION = timedelta(days=7)
+RECONNECTS_FOR_SECONDS = 600
+"""A later disconnect is the server's own cut, and ends the run."""
+
+
+class _Position(msgspec.Struct):
+    topic: str
+    timestamp: int | None = None
+
+
+def _ms(time: datetime) -> int:
+    return int(time.replace(tzinfo=UTC).timestamp() * 1000)
+
+
+def _time(ms: int) -> datetime:
+    return in_utc(datetime.fromtimestamp(ms / 1000, UTC))
+
+
+class StreamSource:
+    def __init__(self, stream: EventStream, wikis: Sequence[str], record: EventsRecord) -> None:
+        self._stream, self._wikis = stream, frozenset(wikis)
+        self._topics = dict(record.topics)
+        self._start = _time(max(record.topics.values())) if record.topics else utc_now() - WARM_UP
+        self._may_have_lost_events = utc_now() - self._start > RETENTION
+        # Wikis that were not followed for a while missed what the stream gave meanwhile.
+        self._gaps = [
+            (wiki, Gap(since=progress.clock, until=self._start))
+            for wiki, progress in record.wikis.items()
+            if wiki in wikis and progress.clock < self._start - REWIND
+        ]
+
+    def read(self, deliver: Callable[[Haul], None], stop: Signal) -> None:
+        deadline, pause = time.monotonic() + RECONNECTS_FOR_SECONDS, 0.5
+        while True:
+            rewind = REWIND // timedelta(milliseconds=1)
+            topics = {topic: ms - rewind for topic, ms in self._topics.items()}
+            for frame in self._stream.frames(STREAMS, topics, since=_ms(self._start)):
+                if stop.is_set():
+                    return
+                if frame.event == "message":
+                    deliver(self._haul(frame.data, frame.id))
+                    pause = 0.5
+            if time.monotonic() > deadline or stop.wait(pause):
+                return
+            pause = min(2 * pause, 60)
+
+    def _haul(self, data: str, frame_id: str | None) -> Haul:
+        haul = Haul()
+        haul.events = decode(data, haul.skipped)
+        haul.drop_odd_dates()
+        # Half a frame may come with a whole id, which must not take the position past it.
+        if "broken" not in haul.skipped:
+            self._advance(frame_id)
+            haul.topics = dict(self._topics)
+        if haul.events and (time := haul.span()[1]) > self._start - RETENTION:
+            self._note_any_gap(time)
+            haul.covered = dict.fromkeys(self._wikis, (self._start, min(time, utc_now())))
+            haul.gaps, self._gaps = self._gaps, []
+        haul.events = [event for event in haul.events if event.wiki_db in self._wikis]
+        return haul
+
+    def _advance(self, frame_id: str | None) -> None:
+        try:
+            positions = msgspec.json.decode(frame_id or "[]", type=list[_Position])
+        except msgspec.MsgspecError:
+            return
+        now = _ms(utc_now() + REWIND / 2)
+        for position in positions:
+            # A silent topic has no time yet. It keeps ours, so that it is not skipped on waking.
+            known = self._topics.setdefault(position.topic, _ms(self._start))
+            if position.timestamp and known < position.timestamp <= now:
+                self._topics[position.topic] = position.timestamp
+
+    def _note_any_gap(self, first_event: datetime) -> None:
+        if self._may_have_lost_events and first_event > self._start + REWIND:
+            gap = Gap(since=self._start, until=first_event)
+            notices.warning(f"The stream no longer holds the events of {gap}. They are missing.")
+            self._gaps += [(wiki, gap) for wiki in self._wikis]
+        self._may_have_lost_events = False

@@ -1,0 +1,1 @@
+"""The web server: the trending API and its page."""

@@ -1,0 +1,43 @@
+"""The web application."""
+
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from resources.errors import UserError
+from resources.lakehouse import Lakehouse
+from resources.scratch import scratch_folder
+from resources.settings import Settings
+from wikiedits_assets.web.feed import Feed
+from wikiedits_assets.web.problems import as_problem
+from wikiedits_assets.web.trending_routes import trending_routes
+
+
+def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
+    held = ExitStack()
+    lake = Lakehouse(settings, held.enter_context(scratch_folder(settings.home)))
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with held:
+            yield
+
+    app = FastAPI(
+        title="wikiedits",
+        version=version("wikiedits"),
+        lifespan=lifespan,
+        docs_url=None,  # These two load scripts from the internet.
+        redoc_url=None,
+        exception_handlers={HTTPException: as_problem, UserError: as_problem},
+    )
+    # Otherwise any web page could read a private wiki, by pointing a name of its own here.
+    hosts = ["localhost", "127.0.0.1", "[::1]", host, *settings.allowed_hosts]
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    app.include_router(trending_routes(Feed(lake)))
+    app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))
+    return app

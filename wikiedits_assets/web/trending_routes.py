@@ -1,0 +1,102 @@
+"""The trending API, its health check and its page."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from wikiedits_assets.core.months import utc_now
+from wikiedits_assets.events.following import followed, in_words, is_stale, lags
+from wikiedits_assets.trending.lists import MAX_HOURS
+from wikiedits_assets.web.feed import Feed, FeedBody, State
+from wikiedits_assets.web.pages import render
+from wikiedits_assets.web.problems import Problem
+
+_HOURS = {str(hours): hours for hours in range(1, MAX_HOURS + 1)}
+_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"model": FeedBody},
+    304: {"description": "The list still has the ETag that was sent."},
+    400: {"model": Problem, "description": "The period is not 1 to 24."},
+    404: {"model": Problem, "description": "The wiki is not followed."},
+}
+
+
+def _hours(period: str) -> int:
+    if period not in _HOURS:
+        raise HTTPException(400, f"The period must be a whole number of hours, 1 to {MAX_HOURS}.")
+    return _HOURS[period]
+
+
+def _wiki(state: State, name: str) -> str:
+    if name not in state.wikis:
+        raise HTTPException(404, f"{name} is not a followed wiki.")
+    return state.wikis[name]
+
+
+def _documented(*names: str) -> dict[str, Any]:
+    """Declared here and read by hand: FastAPI's own parsing costs more than a cached answer."""
+    schemas = {
+        "domain": {"type": "string"},
+        "period": {"type": "integer", "minimum": 1, "maximum": 24},
+    }
+    parameters = [{"name": n, "in": "path", "required": True, "schema": schemas[n]} for n in names]
+    return {"responses": _RESPONSES, "openapi_extra": {"parameters": parameters}}
+
+
+def trending_routes(feed: Feed) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/api/rest_v1/feed/trending/edits", **_documented())
+    @router.get("/api/rest_v1/feed/trending/edits/{period}", **_documented("period"))
+    @router.get("/{domain}/v1/feed/trending-edits", **_documented("domain"))
+    @router.get("/{domain}/v1/feed/trending-edits/{period}", **_documented("domain", "period"))
+    async def trending_edits(request: Request) -> Response:
+        """The pages trending over the last `period` hours, by default 1.
+
+        `domain` may also be a wiki's name. Without it, the wiki is enwiki if the lake has it.
+        """
+        state, asked = await feed.state(), request.path_params
+        wiki = _wiki(state, asked.get("domain") or default_wiki(state))
+        answer = await feed.answer(state, wiki, _hours(asked.get("period", "1")))
+        held = request.headers.get("if-none-match")
+        if held and (answer.headers["etag"] in held or held == "*"):
+            return Response(status_code=304, headers=answer.headers)
+        return Response(answer.body, headers=answer.headers)
+
+    def default_wiki(state: State) -> str:
+        if "enwiki" in state.record.wikis:
+            return "enwiki"
+        wanted = [wiki for wiki in followed(feed.settings) if wiki in state.record.wikis]
+        return next(iter([*wanted, *sorted(state.record.wikis), *state.wikis.values()]), "enwiki")
+
+    @router.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
+    async def health() -> JSONResponse:
+        """The age of the last event from each followed wiki's source."""
+        lag = lags(feed.settings, (await feed.state()).record)
+        is_healthy = not any(map(is_stale, lag.values()))
+        ages = {
+            wiki: None if age is None else round(age.total_seconds(), 1)
+            for wiki, age in lag.items()
+        }
+        body = {"status": "ok" if is_healthy else "stale", "last_event_age_seconds": ages}
+        return JSONResponse(body, 200 if is_healthy else 503)
+
+    @router.get("/", include_in_schema=False)
+    async def page(wiki: str = "", hours: str = "1") -> HTMLResponse:
+        state = await feed.state()
+        if not state.wikis:
+            return render("trending.html", wikis=[])
+        wiki = _wiki(state, wiki or default_wiki(state))
+        progress = state.record.wikis.get(wiki)
+        age = utc_now() - progress.clock if progress else None
+        return render(
+            "trending.html",
+            wikis=sorted(set(state.wikis.values())),
+            wiki=wiki,
+            hours=_hours(hours),
+            trending=(await feed.answer(state, wiki, _hours(hours))).trending,
+            progress=progress,
+            stale_for=in_words(age) if age and is_stale(age) else None,
+        )
+
+    return router
