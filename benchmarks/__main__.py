@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import content, history
+from benchmarks import content, history, stream
 
 BENCHMARKS = {
     "history": history.against_lbzip2,
@@ -12,6 +12,10 @@ BENCHMARKS = {
     "xml": content.against_mwxml,
     "merge": content.merges,
     "merge-tenfold": content.tenfold,
+    "replay": stream.replay,
+    "latency": stream.latency,
+    "api": stream.cached_answers,
+    "week": stream.simulated_week,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

@@ -125,7 +125,7 @@ def test_what_a_wiki_hides_is_dropped_and_a_replay_does_not_bring_it_back(lake, 
     }
     for messages in [*rounds[order], [shown, hidden]]:
         lake.replay(messages)
-    query = "SELECT user_text, revision_comment FROM edit_events WHERE event_kind = 'edit' ORDER BY event_dt"
+    query = "SELECT user_text, revision_comment FROM edit_events WHERE page_id = 1 ORDER BY 1"
     assert lake.rows(query) == [("Made editor 0", "Made edit 1000000"), (None, None)]
 
 

@@ -43,7 +43,6 @@ def test_the_score_orders_labelled_examples():
         activity = Activity(editors, sum(anonymous), example["reverts"], example["minutes"] / 120)
         scores[example["trending"]].append(score(activity, period_hours=1).value)
     pairs = [trending > false for trending, false in product(scores[True], scores[False])]
-    print(f"{sum(pairs)} of {len(pairs)} pairs are in order")
     assert sum(pairs) / len(pairs) >= 0.85
 
 
@@ -159,15 +158,16 @@ def test_the_wikiticker_day_shows_that_days_news(lake):
             "wiki": "enwiki",
             "type": "new" if row["isNew"] else "edit",
             "namespace": 0 if row["namespace"] == "Main" else 4,
-
-                "title": row["page"],
-                "user": row["user"],
-                "bot": row["isRobot"],
-                "comment": row["comment"]
-            ,
+            "title": row["page"],
+            "user": row["user"],
+            "bot": row["isRobot"],
+            "comment": row["comment"],
         }
         for number, row in enumerate(rows)
     )
-    day = lake.trending("enwiki", hours=24).entries
-    print([(entry.title, entry.edits, entry.editors) for entry in day[:5]])
-    assert "Jeremy_Corbyn" in [entry.title for entry in day[:3]]
+    noon, night = (
+        titles(lake.trending("enwiki", hours=24, at=datetime(2015, 9, 12, hour, 59)))
+        for hour in (12, 23)
+    )
+    assert noon == ["Jeremy_Corbyn"]
+    assert "Flavia_Pennetta" in night[:2]  # She won the US Open that evening.

@@ -7,7 +7,8 @@ import requests
 from playwright.sync_api import expect
 
 from tests.support.deployment import browser_page, serving
-from tests.support.lake import eventually, open_test_lake
+from tests.support.event_stream import jsonl
+from tests.support.lake import eventually, open_test_lake, wikiedits
 from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.demo.made_events import MadeStream, editor, made_afternoon
 
@@ -84,7 +85,7 @@ def test_the_page(web):
         expect(page.get_by_text("No event has arrived yet")).to_be_visible()
         messages = burst(MadeStream("enwiki", "en.wikipedia.org", Random(2)), 1, NASTY)
         messages[-1]["meta"]["uri"] = "javascript:alert(1)"
-        lake.replay(messages)
+        wikiedits(lake.home, "replay", jsonl(lake.home.parent / "more.jsonl", messages))
         expect(page.locator(".entries h2")).to_have_text(NASTY.replace("_", " "), timeout=20_000)
         expect(page.locator("main img, main a")).to_have_count(0)
 

@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import sys
-import warnings
 
 import typer
 
@@ -30,7 +29,6 @@ for command in (
 def main() -> None:
     gc.set_threshold(200_000)  # By default, collecting takes a fifth of the time to import.
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-    warnings.filterwarnings("ignore", message=".*is currently in (preview|beta)")
     for library in ("dagster", "pyiceberg", "urllib3"):
         logging.getLogger(library).setLevel(logging.ERROR)
     notices = logging.getLogger("wikiedits")

@@ -1,5 +1,6 @@
 """Turns a table's declaration into a Dagster asset, and an outcome into Dagster's events."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ from wikiedits_assets.core.audit import (
     write_audit_publish,
 )
 from wikiedits_assets.core.notices import notices
+
+warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec")
 
 Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 

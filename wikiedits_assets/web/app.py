@@ -15,7 +15,7 @@ from resources.scratch import scratch_folder
 from resources.settings import Settings
 from wikiedits_assets.web.feed import Feed
 from wikiedits_assets.web.problems import as_problem
-from wikiedits_assets.web.trending_routes import trending_routes
+from wikiedits_assets.web.trending_routes import add_trending_routes
 
 
 def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
@@ -38,6 +38,6 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
     # Otherwise any web page could read a private wiki, by pointing a name of its own here.
     hosts = ["localhost", "127.0.0.1", "[::1]", host, *settings.allowed_hosts]
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    app.include_router(trending_routes(Feed(lake)))
+    add_trending_routes(app, Feed(lake))
     app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))
     return app

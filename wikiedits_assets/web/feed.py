@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
@@ -65,8 +66,9 @@ def _feed_page(entry: Entry) -> FeedPage:
 @dataclass(frozen=True)
 class Answer:
     trending: TrendingList
-    body: bytes
-    headers: dict[str, str]
+    etag: str
+    whole: Response
+    unchanged: Response
 
 
 @dataclass
@@ -77,6 +79,7 @@ class State:
     record: EventsRecord = field(default_factory=EventsRecord)
     wikis: dict[str, str] = field(default_factory=dict)
     """By name, and by domain."""
+    default_wiki: str = "enwiki"
     tracked: dict[str, Tracked] = field(default_factory=dict)
     answers: dict[tuple[str, int], Answer] = field(default_factory=dict)
 
@@ -116,7 +119,13 @@ class Feed:
         record = EventsRecord.stored_in(events)
         names = sorted({*wanted, *record.wikis})
         by_domain = {domain: wiki for wiki in names if (domain := record.domain(wiki))}
-        return State(version, record, by_domain | {wiki: wiki for wiki in names})
+        # English Wikipedia, as in the retired service, unless only others have events.
+        default = min(
+            names,
+            key=lambda w: (w not in record.wikis, w != "enwiki", w not in wanted),
+            default="enwiki",
+        )
+        return State(version, record, by_domain | {wiki: wiki for wiki in names}, default)
 
     def _work_out(self, state: State, wiki: str, hours: int) -> Answer:
         progress = state.record.wikis.get(wiki)
@@ -139,4 +148,5 @@ class Feed:
         }
         if is_public:
             headers |= {"access-control-allow-origin": "*", "access-control-expose-headers": "etag"}
-        return Answer(trending, body, headers)
+        whole, unchanged = Response(body, headers=headers), Response(None, 304, headers)
+        return Answer(trending, headers["etag"], whole, unchanged)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.events.following import followed, in_words, is_stale, lags
+from wikiedits_assets.events.following import in_words, is_stale, lags
 from wikiedits_assets.trending.lists import MAX_HOURS
 from wikiedits_assets.web.feed import Feed, FeedBody, State
 from wikiedits_assets.web.pages import render
@@ -43,33 +43,23 @@ def _documented(*names: str) -> dict[str, Any]:
     return {"responses": _RESPONSES, "openapi_extra": {"parameters": parameters}}
 
 
-def trending_routes(feed: Feed) -> APIRouter:
-    router = APIRouter()
-
-    @router.get("/api/rest_v1/feed/trending/edits", **_documented())
-    @router.get("/api/rest_v1/feed/trending/edits/{period}", **_documented("period"))
-    @router.get("/{domain}/v1/feed/trending-edits", **_documented("domain"))
-    @router.get("/{domain}/v1/feed/trending-edits/{period}", **_documented("domain", "period"))
+def add_trending_routes(app: FastAPI, feed: Feed) -> None:
+    @app.get("/api/rest_v1/feed/trending/edits", **_documented())
+    @app.get("/api/rest_v1/feed/trending/edits/{period}", **_documented("period"))
+    @app.get("/{domain}/v1/feed/trending-edits", **_documented("domain"))
+    @app.get("/{domain}/v1/feed/trending-edits/{period}", **_documented("domain", "period"))
     async def trending_edits(request: Request) -> Response:
         """The pages trending over the last `period` hours, by default 1.
 
         `domain` may also be a wiki's name. Without it, the wiki is enwiki if the lake has it.
         """
         state, asked = await feed.state(), request.path_params
-        wiki = _wiki(state, asked.get("domain") or default_wiki(state))
+        wiki = _wiki(state, asked.get("domain") or state.default_wiki)
         answer = await feed.answer(state, wiki, _hours(asked.get("period", "1")))
         held = request.headers.get("if-none-match")
-        if held and (answer.headers["etag"] in held or held == "*"):
-            return Response(status_code=304, headers=answer.headers)
-        return Response(answer.body, headers=answer.headers)
+        return answer.unchanged if held and (answer.etag in held or held == "*") else answer.whole
 
-    def default_wiki(state: State) -> str:
-        if "enwiki" in state.record.wikis:
-            return "enwiki"
-        wanted = [wiki for wiki in followed(feed.settings) if wiki in state.record.wikis]
-        return next(iter([*wanted, *sorted(state.record.wikis), *state.wikis.values()]), "enwiki")
-
-    @router.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
+    @app.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
     async def health() -> JSONResponse:
         """The age of the last event from each followed wiki's source."""
         lag = lags(feed.settings, (await feed.state()).record)
@@ -81,12 +71,12 @@ def trending_routes(feed: Feed) -> APIRouter:
         body = {"status": "ok" if is_healthy else "stale", "last_event_age_seconds": ages}
         return JSONResponse(body, 200 if is_healthy else 503)
 
-    @router.get("/", include_in_schema=False)
+    @app.get("/", include_in_schema=False)
     async def page(wiki: str = "", hours: str = "1") -> HTMLResponse:
         state = await feed.state()
         if not state.wikis:
             return render("trending.html", wikis=[])
-        wiki = _wiki(state, wiki or default_wiki(state))
+        wiki = _wiki(state, wiki or state.default_wiki)
         progress = state.record.wikis.get(wiki)
         age = utc_now() - progress.clock if progress else None
         return render(
@@ -98,5 +88,3 @@ def trending_routes(feed: Feed) -> APIRouter:
             progress=progress,
             stale_for=in_words(age) if age and is_stale(age) else None,
         )
-
-    return router
