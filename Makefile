@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test spark lint bench constraints
 
 demo: .venv/installed
 	$(BIN)/wikiedits demo
@@ -18,8 +18,17 @@ lint: .venv/installed
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
+# The extras and jars that the tests of Spark need. Needs Maven.
+spark: .venv/installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt \
+		--editable '.[postgres,spark]'
+	for package in $$($(BIN)/python -m resources.spark.config); do \
+		test -f .tools/jars/$$(echo $${package#*:} | tr : -).jar || \
+		mvn --quiet dependency:copy -Dartifact=$$package -DoutputDirectory=.tools/jars || exit; \
+	done
+
 constraints: .venv/installed
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt

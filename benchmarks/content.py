@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,12 +9,8 @@ import pyarrow.compute as pc
 from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
 from benchmarks.xml_inputs import REAL_XML, current_pages, full_history
 from resources.settings import load_settings
-from wikiedits_assets.content import current, merge_dumps
+from tests.support.merging import merge_dump, refresh
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
-from wikiedits_assets.core.audit import write_audit_publish
-from wikiedits_assets.core.snapshots import Partition
-from wikiedits_assets.dumps.survey import LoadOptions, survey
-from wikiedits_assets.dumps.xml_staging import accept, examine
 from wikiedits_assets.query.run import open_lake
 
 WIKI = "benchwiki"
@@ -43,21 +38,6 @@ def against_mwxml():
     report("Peak memory of that `load`, MiB", ours.peak_mib, 2048)
 
 
-def merge_into_history(lake, sql, path):
-    ((partition, delivery),) = survey(lake, sql, [path], LoadOptions()).items()
-    accept(lake, sql, Partition(*partition), examine(lake, sql, delivery.xml[0]))
-    (dump,) = merge_dumps.dumps_to_merge(lake, WIKI)
-    prepare = partial(merge_dumps.draft_merge, lake, sql, WIKI, dump, deep=False)
-    write_audit_publish(prepare, partial(merge_dumps.audit_content_history, sql))
-
-
-def refresh_current(lake, sql):
-    """All that the asset does: compare, write, check and commit."""
-    prepare = partial(current.draft_current, lake, sql, WIKI, deep=False)
-    outcome = write_audit_publish(prepare, partial(current.audit_current, lake, sql, False))
-    assert not outcome.blockers
-
-
 def upsert_seconds(lake, pages):
     """PyIceberg's upsert of the changed rows, on a table of its own with the same files."""
     stored = lake.open(CONTENT_CURRENT)
@@ -71,14 +51,14 @@ def upsert_seconds(lake, pages):
 def merges(pages=500_000):
     first, second = current_pages(pages), current_pages(pages, changed_share=0.01)
     with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
-        merge_into_history(lake, sql, first)
-        backfill = seconds(refresh_current, lake, sql)
+        merge_dump(lake, sql, first)
+        backfill = seconds(refresh, lake, sql, WIKI)
         before = lake.open(CONTENT_CURRENT).iceberg.metadata_location
-        unchanged = seconds(refresh_current, lake, sql)
+        unchanged = seconds(refresh, lake, sql, WIKI)
         assert lake.open(CONTENT_CURRENT).iceberg.metadata_location == before
-        merge_into_history(lake, sql, second)
+        merge_dump(lake, sql, second)
         peer = upsert_seconds(lake, pages)
-        changed = seconds(refresh_current, lake, sql)
+        changed = seconds(refresh, lake, sql, WIKI)
     against = f"s against {backfill:.2f} s"
     report(
         "Merge of no change ÷ backfill",

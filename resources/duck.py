@@ -1,7 +1,7 @@
 """DuckDB, set up to run offline, in UTC and within the memory limit."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,27 +12,30 @@ import duckdb
 import pyarrow as pa
 
 from resources.errors import UserError
+from resources.lakehouse import Lakehouse
+from resources.session import AnySession, Item, Result
 from resources.settings import Settings
+from resources.storage import Storage, name_of
 from resources.tables import Table
 
 _BYTES_PER_THREAD = 256 * 2**20
 
 
-def duckdb_config(settings: Settings) -> dict[str, Any]:
-    affordable_threads = max(1, settings.memory_limit // _BYTES_PER_THREAD)
-    return {
+@contextmanager
+def connect(settings: Settings, scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A private database in memory, so that parallel runs share no file lock."""
+    config: dict[str, Any] = {
         "memory_limit": f"{int(settings.memory_limit)}B",
-        "threads": min(os.cpu_count() or 1, affordable_threads),
+        "threads": min(os.cpu_count() or 1, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
+        "temp_directory": str(scratch / f"spill-{uuid4().hex}"),
         "autoinstall_known_extensions": False,
     }
-
-
-@contextmanager
-def connect(config: dict[str, Any], scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A private database in memory, so that parallel runs share no file lock."""
-    spill = {"temp_directory": str(scratch / f"spill-{uuid4().hex}")}
-    with duckdb.connect(":memory:", config=config | spill) as connection:
+    with duckdb.connect(":memory:", config=config) as connection:
         connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+        if (storage := Storage(settings)).is_s3:
+            from resources.duck_s3 import DuckS3  # Slow to import.
+
+            connection.register_filesystem(DuckS3(storage.s3))
         try:
             yield connection
         except duckdb.OutOfMemoryException as error:
@@ -48,23 +51,28 @@ def literal(text: str) -> str:
 
 
 @dataclass
-class Session:
-    """What transforms need of an engine: named relations in, rows or Parquet files out."""
-
+class Session(AnySession):
     connection: duckdb.DuckDBPyConnection
+    is_distributed = False
 
     def files(
         self, name: str, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
     ) -> None:
-        """Names Parquet files. Addressed rows also have `_file`, an index of paths, and `_pos`."""
-        if paths:
-            listed = ", ".join(literal(_without_wildcards(path)) for path in paths)
-            address = ", file_index::INT AS _file, file_row_number AS _pos" if addressed else ""
-            query = f"SELECT *{address} FROM read_parquet([{listed}], hive_partitioning = false)"
+        address = ", _file, _pos" if addressed else ""
+        if not paths:
+            source = f"(SELECT {self._casts(schema, ())}, 0 AS _file, 0::BIGINT AS _pos LIMIT 0)"
         else:
-            address = ", NULL::INT AS _file, NULL::BIGINT AS _pos" if addressed else ""
-            query = f"SELECT {self._casts(schema, ())}{address} WHERE false"
-        self.view(name, query)
+            source = (
+                f"(SELECT *, file_index::INT AS _file, file_row_number AS _pos FROM {_scan(paths)})"
+            )
+        if deletes := sorted({file for path in paths for file in getattr(path, "deletes", ())}):
+            names = ", ".join(literal(name_of(path)) for path in paths)
+            source += f""" ANTI JOIN (
+                SELECT list_position([{names}], parse_filename(file_path)) - 1 AS _file, pos AS _pos
+                FROM {_scan(deletes)}
+            ) USING (_file, _pos)"""
+        columns = ", ".join(f'"{column}"' for column in schema.names)
+        self.view(name, f"SELECT {columns}{address} FROM {source}")
 
     def view(self, name: str, query: str) -> None:
         self.connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
@@ -78,26 +86,28 @@ class Session:
     def rows(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters).fetchall()
 
-    def row(self, query: str, **parameters: object) -> tuple[Any, ...]:
-        (row,) = self.rows(query, **parameters)
-        return row
-
-    def value(self, query: str, **parameters: object) -> Any:
-        return self.row(query, **parameters)[0]
-
     def arrow(self, query: str, **parameters: object) -> pa.Table:
         return self.connection.sql(query, params=parameters).to_arrow_table()
 
-    def write(self, table: Table, query: str, folder: Path, **parameters: object) -> list[Path]:
-        """Stages a query's rows, in order, as the table's columns. Those it lacks are null."""
+    def write(
+        self, table: Table, query: str, folder: str | Path, **parameters: object
+    ) -> list[str]:
         given = [column for column, *_ in self.rows(f"DESCRIBE {query}", **parameters)]
-        path = folder / f"{uuid4().hex}.parquet"
+        path = f"{folder}/{uuid4().hex}.parquet"
         written = self.value(
             f"COPY (SELECT {self._casts(table.schema, given)} FROM ({query})) "
-            f"TO {literal(str(path))} (COMPRESSION zstd, COMPRESSION_LEVEL 1)",
+            f"TO {literal(path)} (COMPRESSION zstd, COMPRESSION_LEVEL 1)",
             **parameters,
         )
+        if not written:
+            Path(path).unlink(missing_ok=True)
         return [path] if written else []
+
+    def new_folder(self, lake: Lakehouse) -> str:
+        return str(lake.new_folder())
+
+    def spread(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(map(work, items))
 
     def _casts(self, schema: pa.Schema, given: Sequence[str]) -> str:
         types = self.connection.from_arrow(schema.empty_table()).types
@@ -105,6 +115,11 @@ class Session:
             f'CAST({name if name in given else "NULL"} AS {sql_type}) AS "{name}"'
             for name, sql_type in zip(schema.names, types, strict=True)
         )
+
+
+def _scan(paths: Sequence[str]) -> str:
+    listed = ", ".join(literal(_without_wildcards(path)) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false)"
 
 
 def _without_wildcards(path: str) -> str:

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from lxml import html
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from resources.errors import UserError
-from resources.http import TIMEOUT_SECONDS, cause_of, http_session
+from resources.errors import UserError, cause_of
+from resources.http import TIMEOUT_SECONDS, http_session
 from resources.settings import Settings
 
 MAX_CONNECTIONS = 3

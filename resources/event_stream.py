@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import requests
 from sseclient import Event, SSEClient
 
-from resources.errors import UserError
-from resources.http import cause_of, http_session
+from resources.errors import UserError, cause_of
+from resources.http import http_session
 from resources.settings import Settings
 
 SILENT_SECONDS = 30

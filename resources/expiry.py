@@ -3,33 +3,33 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from pyiceberg.table import Table
 from pyiceberg.table.snapshots import Snapshot
 
 from resources.lakehouse import StoredTable
-
-ORPHAN_SECONDS = 3600
-"""A younger file that nothing refers to may belong to a commit that is under way."""
+from resources.storage import name_of
 
 
 @dataclass(frozen=True)
 class Expiry:
     stored: StoredTable
     snapshot_ids: list[int]
-    sizes: dict[Path, int]
+    sizes: dict[str, int]
     """The files to delete."""
 
     def carry_out(self) -> None:
         if self.snapshot_ids:
             self.stored.iceberg.maintenance.expire_snapshots().by_ids(self.snapshot_ids).commit()
         for path in self.sizes:
-            path.unlink(missing_ok=True)
+            self.stored.storage.delete(path)
 
 
-def plan_expiry(stored: StoredTable, expiring: Iterable[Snapshot]) -> Expiry:
-    """The current snapshot, and any that a branch or tag names, always stay."""
+def plan_expiry(stored: StoredTable, expiring: Iterable[Snapshot], orphan_seconds: float) -> Expiry:
+    """The current snapshot, and any that a branch or tag names, always stay.
+
+    A file that no snapshot refers to may belong to a commit under way, so it goes only when old.
+    """
     iceberg = stored.iceberg
     named = {ref.snapshot_id for ref in iceberg.refs().values()}
     expired = {s.snapshot_id: s for s in expiring if s.snapshot_id not in named}
@@ -38,17 +38,13 @@ def plan_expiry(stored: StoredTable, expiring: Iterable[Snapshot]) -> Expiry:
     needed |= {entry.metadata_file for entry in iceberg.metadata.metadata_log}
     released = _files_of(iceberg, expired.values())
     # By name, since engines spell the same folder in different ways.
-    needed_names, released_names = ({Path(p).name for p in paths} for paths in (needed, released))
-    cutoff = time.time() - ORPHAN_SECONDS
-    sizes = {}
-    for path in Path(iceberg.location()).rglob("*.*"):
-        if path.name not in needed_names:
-            try:
-                status = path.stat()
-            except FileNotFoundError:
-                continue
-            if path.name in released_names or status.st_ctime < cutoff:
-                sizes[path] = status.st_size
+    needed_names, released_names = set(map(name_of, needed)), set(map(name_of, released))
+    sizes = {
+        path: info.size
+        for path, info in stored.storage.files_in(iceberg.location()).items()
+        if (name := name_of(path).removeprefix(".").removesuffix(".crc")) not in needed_names
+        and (name in released_names or info.mtime.timestamp() < time.time() - orphan_seconds)
+    }
     return Expiry(stored, list(expired), sizes)
 
 

@@ -1,19 +1,22 @@
 """The resources as Dagster sees them. Only the lake's folder is configuration."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Protocol
 
 import dagster as dg
 import duckdb
 from dagster_duckdb import DuckDBResource
 
-from resources.duck import Session, connect, duckdb_config
+from resources.duck import Session, connect
 from resources.dump_site import DumpSite
+from resources.errors import UserError
 from resources.event_stream import EventStream
 from resources.lakehouse import Lakehouse
 from resources.pageviews import Pageviews
 from resources.scratch import scratch_folder
+from resources.session import AnySession
 from resources.settings import load_settings
 
 Lake = dg.ResourceParam[Lakehouse]
@@ -72,7 +75,7 @@ class Engine(DuckDBResource):
         settings = load_settings(Path(self.home))
         with (
             scratch_folder(settings.home) as scratch,
-            connect(duckdb_config(settings) | self.connection_config, scratch) as connection,
+            connect(settings, scratch) as connection,
         ):
             yield connection
 
@@ -82,8 +85,27 @@ class Engine(DuckDBResource):
             yield Session(connection)
 
 
+class AnyEngine(Protocol):
+    def session(self) -> AbstractContextManager[AnySession]: ...
+
+
+Compute = dg.ResourceParam[AnyEngine]
+"""Builds the tables that grow with history. The small ones always use DuckDB."""
+
+
+def compute_for(home: Path) -> AnyEngine:
+    if load_settings(home).engine == "duckdb":
+        return Engine(home=str(home))
+    try:
+        from resources.spark.engine import SparkEngine
+    except ModuleNotFoundError:
+        raise UserError("ENGINE is spark, which needs the extra: pip install '.[spark]'") from None
+    return SparkEngine(home=str(home))
+
+
 def resources_for(home: Path) -> dict[str, object]:
     return {
+        "compute": compute_for(home),
         "lake": LakehouseResource(home=str(home)),
         "engine": Engine(home=str(home)),
         "dump_site": DumpSiteResource(home=str(home)),

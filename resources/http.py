@@ -14,13 +14,6 @@ def user_agent(contact: str) -> str:
     return f"wikiedits/{version('wikiedits')}" + (f" ({contact})" if contact else "")
 
 
-def cause_of(error: BaseException) -> str:
-    """The innermost cause, such as "Connection refused", without the layers around it."""
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
-
-
 def http_session(contact: str, retries: int) -> requests.Session:
     """Retries busy and failing servers, after their Retry-After or a growing pause."""
     retry = Retry(

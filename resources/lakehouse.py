@@ -7,20 +7,21 @@ from functools import cached_property, reduce
 from pathlib import Path
 from uuid import uuid4
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyiceberg.table
 from filelock import FileLock
 from pyiceberg.catalog import Catalog
-from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import NoSuchTableError
 from pyiceberg.expressions import AlwaysTrue, And, BooleanExpression, EqualTo
-from pyiceberg.manifest import DataFile
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.utils.datetime import micros_to_timestamp
-from sqlalchemy import URL
-from sqlalchemy.exc import DatabaseError
 
+from resources.catalogs import open_catalog
 from resources.errors import UserError
 from resources.settings import Settings
-from resources.tables import Table
+from resources.storage import DataPath, Storage, name_of
+from resources.tables import STRING, Table
 
 # It warns of every column that has no bounds, and most have none by design.
 logging.getLogger("pyiceberg.io.pyarrow").setLevel(logging.ERROR)
@@ -50,17 +51,17 @@ class Lakehouse:
 
     @cached_property
     def catalog(self) -> Catalog:
-        uri = URL.create("sqlite", database=str(self.home / "catalog.db"), query={"timeout": "60"})
-        try:
-            with self.lock("catalog"):
-                return SqlCatalog("wikiedits", uri=str(uri), warehouse=str(self.home / "warehouse"))
-        except DatabaseError as error:
-            raise UserError(f"Cannot open the catalog {uri.database}: {error.orig}.") from None
+        with self.lock("catalog"):
+            return open_catalog(self.settings)
+
+    @cached_property
+    def storage(self) -> Storage:
+        return Storage(self.settings)
 
     def open(self, table: Table) -> "StoredTable":
         """The table as it is now, created empty if the lake lacks it."""
         try:
-            return StoredTable(table, self.catalog.load_table(table.name))
+            return StoredTable(table, self.catalog.load_table(table.name), self.storage)
         except NoSuchTableError:
             with self.lock("catalog"):
                 if not self.catalog.table_exists(table.name):
@@ -75,6 +76,8 @@ class Lakehouse:
             "commit.retry.max-wait-ms": "2000",
             "write.metadata.delete-after-commit.enabled": "true",
             "write.metadata.previous-versions-max": "20",
+            "write.parquet.row-group-size-bytes": str(4 * 2**20),
+            "write.target-file-size-bytes": str(32 * 2**20),
             "write.metadata.metrics.default": "none",
         } | {
             f"write.metadata.metrics.column.{name}": "full"
@@ -97,26 +100,35 @@ class StoredTable:
 
     table: Table
     iceberg: pyiceberg.table.Table
-    _planned: dict[PartitionValues, list[DataFile]] = field(default_factory=dict)
+    storage: Storage
+    _planned: dict[PartitionValues, dict[DataPath, DataFile]] = field(default_factory=dict)
 
     def files(self, partition: PartitionValues = ()) -> list[DataFile]:
-        """The Parquet files that, read as they are, give the partition's rows."""
-        if partition not in self._planned:
-            self._planned[partition] = self._plan(partition)
-        return self._planned[partition]
-
-    def _plan(self, partition: PartitionValues) -> list[DataFile]:
-        self._refuse_altered_columns()
-        tasks = list(self.iceberg.scan(row_filter=self.predicate(partition)).plan_files())
-        if any(task.delete_files for task in tasks):
-            raise UserError(
-                f"Another engine left delete files in {self.table.name}, which wikiedits cannot "
-                "apply. Rewrite the table's data files with that engine."
-            )
-        return sorted((task.file for task in tasks), key=lambda file: file.file_path)
+        return list(self.planned(partition).values())
 
     def paths(self, partition: PartitionValues = ()) -> list[str]:
-        return [file.file_path for file in self.files(partition)]
+        """What an engine's `files` needs to give the partition's rows."""
+        return list(self.planned(partition))
+
+    def planned(
+        self, partition: PartitionValues, branch: str | None = None
+    ) -> dict[DataPath, DataFile]:
+        if not branch and partition in self._planned:
+            return self._planned[partition]
+        self._refuse_altered_columns()
+        scan = self.iceberg.scan(row_filter=self.predicate(partition))
+        files = {}
+        for task in (scan.use_ref(branch) if branch else scan).plan_files():
+            if not all(map(_lists_positions, task.delete_files)):
+                raise UserError(
+                    f"Another engine left delete files of a kind that wikiedits cannot apply in "
+                    f"{self.table.name}. Rewrite the table's data files with that engine."
+                )
+            path = DataPath(task.file.file_path)
+            path.deletes = tuple(sorted(file.file_path for file in task.delete_files))
+            files[path] = task.file
+        files = dict(sorted(files.items()))
+        return files if branch else self._planned.setdefault(partition, files)
 
     def time_span(self, file: DataFile, column: str) -> tuple[datetime, datetime]:
         """The bounds that Iceberg keeps of a timestamp column."""
@@ -128,7 +140,7 @@ class StoredTable:
         return first, last
 
     def paths_during(self, column: str, since: datetime, until: datetime) -> list[str]:
-        spans = {file.file_path: self.time_span(file, column) for file in self.files()}
+        spans = {path: self.time_span(file, column) for path, file in self.planned(()).items()}
         return [path for path, (first, last) in spans.items() if first <= until and last >= since]
 
     def partition_of(self, file: DataFile) -> PartitionValues:
@@ -136,11 +148,20 @@ class StoredTable:
 
     def refresh(self) -> None:
         self.iceberg.refresh()
+        self.forget_plans()
+
+    def forget_plans(self) -> None:
         self._planned.clear()
 
-    def row_count(self) -> int:
-        snapshot = self.iceberg.current_snapshot()
-        return int(snapshot.summary["total-records"] or 0) if snapshot and snapshot.summary else 0
+    def row_count(self, partition: PartitionValues = ()) -> int:
+        files = self.planned(partition)
+        names = pa.array(list(map(name_of, files)), STRING)
+        deleted = 0
+        for deletes in {name for path in files for name in path.deletes}:
+            with self.storage.parquet(deletes) as file:
+                of_files = pc.replace_substring_regex(file.read(["file_path"])[0], ".*/", "")
+            deleted += pc.sum(pc.is_in(of_files, names), min_count=0).as_py()
+        return int(sum(file.record_count for file in files.values()) - deleted)
 
     def records(self) -> dict[PartitionValues, str]:
         """What each partition's writer committed with its rows."""
@@ -160,3 +181,8 @@ class StoredTable:
         columns = [(column.field_id, column.name) for column in self.iceberg.schema().fields]
         if columns != list(enumerate(self.table.schema.names, start=1)):
             raise UserError(f"Another engine changed the columns of {self.table.name}. Undo that.")
+
+
+def _lists_positions(deletes: DataFile) -> bool:
+    is_parquet = deletes.file_format == FileFormat.PARQUET
+    return is_parquet and deletes.content == DataFileContent.POSITION_DELETES

@@ -2,33 +2,35 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from resources.storage import Storage
 
 ROW_GROUP_ROWS = 120_000
 
 
 def write_parquet(
     pieces: Iterable[pa.Table],
-    stem: Path,
+    storage: Storage,
+    stem: str,
     *,
     row_group_bytes: int,
     row_groups_per_file: int,
     repetitive: Iterable[str],
     with_bounds: Iterable[str],
-) -> list[Path]:
+) -> list[str]:
     """Writes `stem`-00000.parquet and so on. `repetitive` columns are dictionary-encoded."""
     options = {"use_dictionary": list(repetitive), "write_statistics": list(with_bounds)}
     groups = _row_groups(pieces, row_group_bytes)
-    paths: list[Path] = []
+    paths: list[str] = []
     for number in count():
         if (first := next(groups, None)) is None:
             break
-        paths.append(stem.with_name(f"{stem.name}-{number:05}.parquet"))
+        paths.append(f"{stem}-{number:05}.parquet")
         with (
-            paths[-1].open("wb") as file,
+            storage.create(paths[-1]) as file,
             pq.ParquetWriter(file, first.schema, compression="zstd", **options) as writer,
         ):
             for _, group in zip(range(row_groups_per_file), chain([first], groups), strict=False):

@@ -6,8 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, ByteSize, Field, HttpUrl, ValidationError
-from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import BeforeValidator, ByteSize, Field, HttpUrl, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from resources.errors import UserError
 
@@ -32,7 +38,9 @@ class Settings(BaseSettings):
         pattern=r"^[ -~]*$",
         description="Your email address or user page, sent to servers in the User-Agent.",
     )
-    engine: Literal["duckdb"] = Field(default="duckdb", description="What runs the SQL.")
+    engine: Literal["duckdb", "spark"] = Field(
+        default="duckdb", description="What builds the large tables: duckdb or spark."
+    )
     memory_limit: Annotated[ByteSize, Field(ge=128 * 2**20)] = Field(
         default=ByteSize(2**30),
         description="What DuckDB may hold before it spills to disk, such as 4GiB.",
@@ -59,6 +67,34 @@ class Settings(BaseSettings):
     allowed_hosts: Names = Field(
         default=(), description="Names that the web server answers to, besides loopback's."
     )
+    catalog_uri: SecretStr = Field(
+        default=SecretStr(""),
+        description="A postgresql:// or REST catalog, in place of the SQLite file in the lake.",
+    )
+    catalog_properties: dict[str, SecretStr] = Field(
+        default={}, description="A REST catalog's client properties, such as token or warehouse."
+    )
+    warehouse: str = Field(
+        default="",
+        pattern=r"^$|^/|^s3://[^/]",
+        description="An absolute folder or s3://bucket/prefix for the tables' files.",
+    )
+    s3_endpoint: HttpUrl | None = Field(default=None, description="An S3 server other than AWS.")
+    s3_region: str = Field(default="us-east-1", description="The bucket's region.")
+    s3_access_key_id: SecretStr = Field(
+        default=SecretStr(""), description="Left empty, AWS's own sources of keys are used."
+    )
+    s3_secret_access_key: SecretStr = Field(default=SecretStr(""), description="Its secret.")
+    spark_master: str = Field(default="local[*]", description="Such as spark://host:7077.")
+    spark_properties: dict[str, str] = Field(
+        default={}, description="More of Spark's own properties. In a variable, as JSON."
+    )
+    spark_jars: Path | None = Field(
+        default=None, description="A folder of Spark's jars, in place of Maven Central."
+    )
+    merge_on_read: bool = Field(
+        default=False, description="Whether Spark marks changed content rows, and rewrites no file."
+    )
 
     @classmethod
     def settings_customise_sources(
@@ -78,6 +114,8 @@ def load_settings(home: Path | None = None) -> Settings:
     home = Path(home or default_home).expanduser().resolve()
     try:
         return Settings(**_read_toml(home / "wikiedits.toml")).model_copy(update={"home": home})
+    except SettingsError as error:
+        raise UserError(f"A WIKIEDITS_ variable is not JSON: {error}.") from None
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])

@@ -6,6 +6,7 @@ import dagster as dg
 
 from resources.for_dagster import resources_for
 from wikiedits_assets.content.assets import (
+    changelog_job,
     content_current,
     content_history,
     content_job,
@@ -46,7 +47,7 @@ def asset_graph(home: Path) -> dg.Definitions:
             events,
         ],
         asset_checks=[stream_lag, no_gaps],
-        jobs=[snapshot_job, content_job, follow_job, replay_job, stream_checks_job],
+        jobs=[snapshot_job, content_job, changelog_job, follow_job, replay_job, stream_checks_job],
         sensors=[new_snapshots, follow_upstream, keep_following, dead_runs],
         schedules=[daily_content, check_stream],
         resources=resources_for(home),

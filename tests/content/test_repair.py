@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from datetime import datetime, timedelta
-from functools import partial
 from pathlib import Path
 
 import dagster as dg
@@ -15,13 +14,11 @@ from resources.draft import Draft
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import open_test_lake
-from wikiedits_assets.content import current, merge_dumps
+from tests.support.merging import merge_dump, refresh
+from wikiedits_assets.content import current
 from wikiedits_assets.content.assets import daily_content
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
-from wikiedits_assets.core.audit import write_audit_publish
 from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.dumps.survey import LoadOptions, survey
-from wikiedits_assets.dumps.xml_staging import accept, examine
 
 WIKI = "my_wiki"
 GARBLED = "MAP {'main': struct_update(revision_content_slots['main'], content_body := 'garbled')}"
@@ -40,26 +37,6 @@ def damage(lake, table, how):
     lake.session.files("t", table.schema, draft.paths)
     draft.replace_all(lake.session.write(table, DAMAGE[how], lake.house.new_folder()))
     draft.commit()
-
-
-def merge_dump(lake, path, as_of, deep=False):
-    house, sql = lake.house, lake.session
-    options = LoadOptions(snapshot="2021-01", as_of=as_of, scope="complete")
-    ((partition, delivery),) = survey(house, sql, [path], options).items()
-    accept(house, sql, partition, examine(house, sql, delivery.xml[0]))
-    (dump,) = merge_dumps.dumps_to_merge(house, WIKI)
-    prepare = partial(merge_dumps.draft_merge, house, sql, WIKI, dump, deep)
-    assert not write_audit_publish(
-        prepare, partial(merge_dumps.audit_content_history, sql)
-    ).blockers
-
-
-def refresh(lake, deep):
-    prepare = partial(current.draft_current, lake.house, lake.session, WIKI, deep)
-    outcome = write_audit_publish(
-        prepare, partial(current.audit_current, lake.house, lake.session, deep)
-    )
-    assert outcome is None or not outcome.blockers
 
 
 class Wiki:
@@ -138,19 +115,19 @@ def test_one_deep_merge_equals_a_rebuild_from_scratch(tmp_path, rounds):
             for change in changes:
                 wiki.change(*change)
             dump = write(folder / f"{day}.xml", wiki.dump())
-            merge_dump(lake, dump, datetime(2021, 1, 1) + timedelta(day))
+            merge_dump(lake.house, lake.session, dump, datetime(2021, 1, 1) + timedelta(day))
             if is_run or day == 0:
-                refresh(lake, deep=False)
+                refresh(lake.house, lake.session, deep=False)
             if how:
                 damage(lake, CONTENT_CURRENT, how)
-        refresh(lake, deep=True)
+        refresh(lake.house, lake.session, deep=True)
         repaired = lake.rows("FROM mediawiki_content_current_v1 ORDER BY page_id")
         assert (
             lake.rows("SELECT page_id, page_title, revision_id, text FROM pages ORDER BY 1")
             == wiki.pages()
         )
         lake.house.catalog.drop_table(CONTENT_CURRENT.name)
-        refresh(lake, deep=False)
+        refresh(lake.house, lake.session, deep=False)
         assert lake.rows("FROM mediawiki_content_current_v1 ORDER BY page_id") == repaired
     shutil.rmtree(folder)
 
@@ -184,7 +161,7 @@ def test_the_daily_run_repairs_both_tables_and_sundays_their_text_too(loaded):
 @pytest.mark.parametrize(
     ("check", "how", "right", "wrong"),
     [
-        ("one_row_per_page", "double", "OVER (PARTITION BY page_id) > 1", "OVER () < 0"),
+        ("one_row_per_page", "double", "_pos) > 1", "_pos) < 0"),
         ("newest_revision", "lose", "revision_dt DESC", "revision_dt ASC"),
         ("same_pages_as_history", "stray", "FULL JOIN", "LEFT JOIN"),
         ("same_pages_as_history", "lose", "FULL JOIN", "RIGHT JOIN"),

@@ -6,10 +6,10 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from resources.draft import Draft
-from resources.duck import Session
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
-from wikiedits_assets.content.rewrite import Merge
+from resources.session import AnySession
+from wikiedits_assets.content.merge import Merge
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow
 from wikiedits_assets.core.notices import counted
@@ -63,11 +63,11 @@ class ContentRecord(BaseModel):
         return self.as_of if dump.made.first > tomorrow() else min(self.as_of, self.merged_at)
 
 
-def refuse_on_doubt(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump) -> None:
+def refuse_on_doubt(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump) -> None:
     """Stops a load, before any table changes, if merging it would rest on a guess."""
     stored = Merge(lake.open(CONTENT_HISTORY), (wiki,))
     sql.files("stored", CONTENT_HISTORY.schema, stored.paths)
-    sql.files("dump", REVISIONS, staged_paths(lake, [dump]))
+    sql.files("dump", REVISIONS, staged_paths(lake, sql, [dump]))
     age = age_of(sql, dump, ContentRecord.of(stored))
     if age == "unclear":
         raise UserError(
@@ -84,7 +84,7 @@ def refuse_on_doubt(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump) 
             )
 
 
-def age_of(sql: Session, dump: StagedDump, record: ContentRecord | None) -> Age:
+def age_of(sql: AnySession, dump: StagedDump, record: ContentRecord | None) -> Age:
     """Reads the views `dump` and `stored` where dates alone don't tell."""
     if record is None:
         return "newest"

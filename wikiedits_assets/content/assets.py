@@ -6,7 +6,7 @@ from functools import partial
 import dagster as dg
 from pydantic import Field
 
-from resources.for_dagster import Engine, Lake
+from resources.for_dagster import Compute, Lake
 from wikiedits_assets.content import current, merge_dumps
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
 from wikiedits_assets.core.audit import Outcome, write_audit_publish
@@ -26,6 +26,12 @@ class Depth(dg.Config):
     )
 
 
+class Route(Depth):
+    by_changelog: bool = Field(
+        default=False, description="Compare only the pages in Iceberg's changelog. Needs Spark."
+    )
+
+
 @table_asset(
     "content_history",
     CONTENT_HISTORY,
@@ -37,12 +43,12 @@ class Depth(dg.Config):
     automation=dg.AutomationCondition.eager().without(~dg.AutomationCondition.any_deps_missing()),
 )
 def content_history(
-    context: dg.AssetExecutionContext, config: Depth, lake: Lake, engine: Engine
+    context: dg.AssetExecutionContext, config: Depth, lake: Lake, compute: Compute
 ) -> Results:
     wiki = context.partition_key
     outcome: Outcome | None = None
     changes: Counter[str] = Counter()
-    with engine.session() as sql:
+    with compute.session() as sql:
         audit = partial(merge_dumps.audit_content_history, sql)
         if not context.selected_asset_keys:
             yield from audit_published(context, lake.open(CONTENT_HISTORY), (wiki,), audit)
@@ -67,11 +73,11 @@ def content_history(
     automation=dg.AutomationCondition.eager(),
 )
 def content_current(
-    context: dg.AssetExecutionContext, config: Depth, lake: Lake, engine: Engine
+    context: dg.AssetExecutionContext, config: Route, lake: Lake, compute: Compute
 ) -> Results:
     wiki = context.partition_key
-    with engine.session() as sql:
-        prepare = partial(current.draft_current, lake, sql, wiki, config.deep)
+    with compute.session() as sql:
+        prepare = partial(current.draft_current, lake, sql, wiki, config.deep, config.by_changelog)
         audit = partial(current.audit_current, lake, sql, config.deep)
         yield from audit_and_publish(context, lake.open(CONTENT_CURRENT), (wiki,), prepare, audit)
 
@@ -80,6 +86,13 @@ content_job = dg.define_asset_job(
     "content",
     [content_history, content_current],
     description="Merges a wiki's staged dumps into both content tables, and repairs them.",
+)
+
+changelog_job = dg.define_asset_job(
+    "content_changelog",
+    [content_current],
+    description="Refreshes content_current from content_history's changelog, on Spark.",
+    config=dg.RunConfig({"content_current": Route(by_changelog=True)}),
 )
 
 

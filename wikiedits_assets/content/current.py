@@ -2,18 +2,24 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from resources.draft import Draft
-from resources.duck import Session
+from resources.errors import UserError
 from resources.lakehouse import Lakehouse
-from wikiedits_assets.content.rewrite import Merge, apply_changes
+from resources.session import AnySession
+from resources.storage import Storage
+from wikiedits_assets.content.merge import Merge
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY, SLOTS_COLUMN
 from wikiedits_assets.core.audit import Check, Finding
 from wikiedits_assets.core.parallel import in_threads
 from wikiedits_assets.core.sql_files import sql_beside
+
+if TYPE_CHECKING:
+    from resources.spark.session import SparkSql
 
 ONE_ROW = Check("one_row_per_page", "No page stands twice.", blocking=True)
 NEWEST = Check("newest_revision", "Each row is its page's newest in history.", blocking=True)
@@ -26,22 +32,36 @@ TEXT_MATCHES = Check(
 CHECKS = (ONE_ROW, NEWEST, SAME_PAGES, TEXT_MATCHES)
 
 
-def draft_current(lake: Lakehouse, sql: Session, wiki: str, deep: bool) -> Merge | None:
+def draft_current(
+    lake: Lakehouse, sql: AnySession, wiki: str, deep: bool, by_changelog: bool = False
+) -> Merge | None:
     # Opened first: a rival that reads a newer history then makes this commit fail.
     merge = Merge(lake.open(CONTENT_CURRENT), (wiki,))
-    merge.sources = lake.open(CONTENT_HISTORY).paths((wiki,))
+    history = lake.open(CONTENT_HISTORY)
+    merge.sources = history.paths((wiki,))
     if not merge.sources and not merge.before:
         return None
+    scope = ""
+    if by_changelog:
+        if not sql.is_distributed:
+            raise UserError("The changelog route needs ENGINE=spark.")
+        from wikiedits_assets.content.changelog import name_changed_pages  # Needs the extra.
+
+        position = int(merge.record) if merge.record else None
+        if name_changed_pages(cast("SparkSql", sql), history, wiki, position):
+            scope = "SEMI JOIN changed_pages USING (page_id)"
+        merge.record = str(history.iceberg.metadata.current_snapshot_id)
     compared = [name for name in CONTENT_CURRENT.schema.names[1:] if deep or name != SLOTS_COLUMN]
     for view, paths in (("content_history", merge.sources), ("stored", merge.paths)):
         sql.files(f"{view}_files", CONTENT_CURRENT.schema, paths, addressed=True)
-        sql.view(view, f"SELECT *, hash({', '.join(compared)}) AS fingerprint FROM {view}_files")
+        fingerprint = f"hash({', '.join(compared)}) AS fingerprint"
+        sql.view(view, f"SELECT *, {fingerprint} FROM {view}_files {scope}")
     sql.keep("changes", sql_beside(__file__, "current_changes.sql"))
-    apply_changes(sql, merge, merge.sources, (), lake.new_folder())
+    merge.apply(lake, sql, "content_history_files", merge.sources)
     return merge
 
 
-def audit_current(lake: Lakehouse, sql: Session, deep: bool, draft: Draft) -> Iterator[Finding]:
+def audit_current(lake: Lakehouse, sql: AnySession, deep: bool, draft: Draft) -> Iterator[Finding]:
     history = draft.sources or lake.open(CONTENT_HISTORY).paths(draft.partition)
     sql.files("revisions", CONTENT_HISTORY.schema, history)
     sql.files("current_rows", CONTENT_CURRENT.schema, draft.paths)
@@ -49,14 +69,15 @@ def audit_current(lake: Lakehouse, sql: Session, deep: bool, draft: Draft) -> It
     yield ONE_ROW.counted(repeated, "Pages with more than one row")
     yield NEWEST.counted(stale, "Pages whose row is not their newest revision")
     yield SAME_PAGES.counted(unmatched, "Pages missing or left over")
-    paths = map(str, draft.incoming) if isinstance(draft, Merge) and not deep else draft.paths
-    mismatches = sum(in_threads(_texts_unlike_their_hash, paths))
+    paths = draft.incoming if isinstance(draft, Merge) and not deep else draft.paths
+    count = partial(_texts_unlike_their_hash, lake.storage)
+    mismatches = sum(sql.spread(count, paths) if sql.is_distributed else in_threads(count, paths))
     yield TEXT_MATCHES.counted(mismatches, "Current texts that don't match their hash")
 
 
-def _texts_unlike_their_hash(path: str) -> int:
+def _texts_unlike_their_hash(storage: Storage, path: str) -> int:
     mismatches = 0
-    with pq.ParquetFile(path) as file:
+    with storage.parquet(path) as file:
         for number in range(file.num_row_groups):
             for maps in file.read_row_group(number, [SLOTS_COLUMN], use_threads=False)[0].chunks:
                 bodies = maps.items.field("content_body").cast(pa.binary()).to_pylist()

@@ -15,7 +15,7 @@ WITH newest AS (
 existing AS (
     SELECT
         page_id, fingerprint, _file, _pos,
-        row_number() OVER (PARTITION BY page_id) > 1 AS is_duplicate
+        row_number() OVER (PARTITION BY page_id ORDER BY _file, _pos) > 1 AS is_duplicate
     FROM stored
 )
 
@@ -25,6 +25,7 @@ SELECT
         WHEN new._file IS NULL OR old.is_duplicate THEN 'delete'
         ELSE 'update'
     END AS change,
+    coalesce(new.page_id, old.page_id) AS page_id,
     old._file AS old_file,
     old._pos AS old_pos,
     new._file,

@@ -18,8 +18,8 @@ by_page AS (
         -- One number that sorts as (revision_dt, revision_id) does, with no date as the oldest.
         SELECT
             *,
-            coalesce(epoch_us(revision_dt), -1e17::BIGINT)::DECIMAL(38, 0) * 10000000000000000000
-                + revision_id AS age
+            coalesce(date_diff('microsecond', TIMESTAMP '0001-01-01', revision_dt), -1)::DECIMAL(18, 0)
+                * 10000000000000000000::DECIMAL(20, 0) + revision_id AS age
         FROM stamped
     )
     GROUP BY page_id

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from resources.draft import Draft
-from resources.duck import Session
 from resources.lakehouse import Lakehouse
+from resources.session import AnySession
 from wikiedits_assets.content.admission import ContentRecord, age_of
-from wikiedits_assets.content.rewrite import Merge, apply_changes
+from wikiedits_assets.content.merge import Merge
 from wikiedits_assets.content.table import CONTENT_HISTORY, SLOTS_COLUMN
 from wikiedits_assets.core.audit import UNIQUE_KEY, Check, Finding, repeated_keys
 from wikiedits_assets.core.notices import counted, notices
@@ -30,16 +30,18 @@ def dumps_to_merge(lake: Lakehouse, wiki: str) -> list[StagedDump]:
     return waiting or [dump for dump in dumps if dump.accepted == record.merged_at]
 
 
-def draft_merge(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump, deep: bool) -> Merge:
+def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump, deep: bool) -> Merge:
     merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
-    stored, staged = merge.paths, staged_paths(lake, [dump])
+    stored, staged = merge.paths, staged_paths(lake, sql, [dump])
     text_hash = f"hash({SLOTS_COLUMN})" if deep else "NULL::BIGINT"
     sql.files("stored_files", CONTENT_HISTORY.schema, stored, addressed=True)
     sql.files("dump_files", REVISIONS, staged, addressed=True)
     sql.view("stored", f"SELECT *, {text_hash} AS text_hash FROM stored_files")
     # Numbered after the stored files, since a row's slots may come from either.
-    renumbered = f"* REPLACE (_file + {len(stored)} AS _file)"
+    renumbered = f"{', '.join(REVISIONS.names)}, _file + {len(stored)} AS _file, _pos"
     sql.view("dump", f"SELECT {renumbered}, {text_hash} AS text_hash FROM dump_files")
+    slots = f"SELECT _file, _pos, {SLOTS_COLUMN} FROM"
+    sql.view("slots", f"{slots} stored UNION ALL {slots} dump")
 
     before = ContentRecord.of(merge)
     if before and dump.accepted != before.merged_at and age_of(sql, dump, before) != "newest":
@@ -61,14 +63,14 @@ def draft_merge(lake: Lakehouse, sql: Session, wiki: str, dump: StagedDump, deep
         removes_revisions=dump.scope == "complete" and not dump.is_current_only,
     )
     narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
-    apply_changes(sql, merge, stored + staged, narrow, lake.new_folder())
+    merge.apply(lake, sql, "slots", stored + staged, narrow)
     merge.record, merge.sources = record.model_dump_json(), staged
     if stored and dump.scope is None and not dump.is_current_only:
         _mention_kept_revisions(sql, dump)
     return merge
 
 
-def _mention_kept_revisions(sql: Session, dump: StagedDump) -> None:
+def _mention_kept_revisions(sql: AnySession, dump: StagedDump) -> None:
     if kept := sql.value("SELECT count(*) FROM stored ANTI JOIN dump USING (revision_id)"):
         notices.warning(
             f"Kept {counted(kept, 'stored revision')} that {dump} lacks. If it is the wiki's "
@@ -76,12 +78,13 @@ def _mention_kept_revisions(sql: Session, dump: StagedDump) -> None:
         )
 
 
-def audit_content_history(sql: Session, draft: Draft) -> Iterator[Finding]:
+def audit_content_history(sql: AnySession, draft: Draft) -> Iterator[Finding]:
     sql.files("merged", CONTENT_HISTORY.schema, draft.paths)
     yield repeated_keys(sql, CONTENT_HISTORY, "merged")
     sql.files("source", REVISIONS, draft.sources or ())
     missing = sql.value(
-        "SELECT count(DISTINCT revision_id) FROM source WHERE revision_id NOT IN "
-        "(SELECT revision_id FROM merged SEMI JOIN source USING (page_id, revision_id))"
+        "SELECT count(DISTINCT revision_id) FROM source ANTI JOIN "
+        "(SELECT revision_id FROM merged SEMI JOIN source USING (page_id, revision_id)) AS present "
+        "USING (revision_id)"
     )
     yield ALL_REVISIONS.counted(missing, "Revisions of the dump that would be missing")

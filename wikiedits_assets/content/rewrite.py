@@ -5,10 +5,9 @@ in step with the table.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from uuid import uuid4
 
 import pyarrow as pa
@@ -18,6 +17,7 @@ import pyarrow.parquet as pq
 from resources.draft import Draft
 from resources.duck import Session
 from resources.parquet import write_parquet
+from resources.storage import Storage
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.parallel import in_threads
 from wikiedits_assets.dumps.xml_reader import TEXT_ROW_GROUP_BYTES
@@ -29,17 +29,6 @@ MAX_SMALL_FILES = 8
 _SCHEMA = CONTENT_HISTORY.schema
 
 
-@dataclass
-class Merge(Draft):
-    incoming: list[Path] = field(default_factory=list)
-    """The added files that hold inserted and updated rows."""
-
-    def __post_init__(self) -> None:
-        """A file that is gone counts as its rows missing, which a merge puts back."""
-        super().__post_init__()
-        self.removed = {path for path in self.before if not Path(path).exists()}
-
-
 @dataclass(frozen=True)
 class _Picks:
     path: str
@@ -47,29 +36,26 @@ class _Picks:
     """Sorted by `_pos`. Any other columns replace the file's own."""
 
 
-def apply_changes(
-    sql: Session, merge: Merge, sources: Sequence[str], columns: Sequence[str], folder: Path
-) -> None:
-    """`changes` addresses old rows among the stored files, and new ones among `sources`.
-
-    New rows take `columns` from `changes` and the rest from their source.
-    """
-    counts = dict(sql.rows("SELECT change, count(*) FROM changes GROUP BY change"))
-    merge.report = {f"{kind}s": counts.get(kind, 0) for kind in ("insert", "update", "delete")}
-    if not counts:
-        return
-    stored = merge.paths
+def rewrite_files(
+    sql: Session, draft: Draft, sources: Sequence[str], columns: Sequence[str], folder: str
+) -> list[str]:
+    """Returns those of the added files that hold inserted and updated rows."""
+    storage, stored = draft.stored.storage, draft.paths
     touched = {file for (file,) in sql.rows("SELECT DISTINCT old_file FROM changes")} - {None}
-    small = {n for n, path in enumerate(stored) if _unpacked_bytes(path) < FILE_BYTES // 4}
+    small = {
+        n
+        for n, path in enumerate(stored)
+        if _unpacked_bytes(storage.footer(path)) < FILE_BYTES // 4
+    }
     if len(small) > MAX_SMALL_FILES:  # So that hourly merges leave no trail of small files.
         touched |= small
 
     def survivors() -> Iterator[_Picks]:
         for file in sorted(touched):
-            query = "FROM range($rows) AS every (_pos) WHERE _pos NOT IN "
+            sql.files("touched", _SCHEMA, [stored[file]], addressed=True)
+            query = "SELECT _pos FROM touched WHERE _pos NOT IN "
             query += "(SELECT old_pos FROM changes WHERE old_file = $file) ORDER BY _pos"
-            rows = merge.before[stored[file]].record_count
-            yield _Picks(stored[file], sql.arrow(query, rows=rows, file=file))
+            yield _Picks(stored[file], sql.arrow(query, file=file))
 
     def arrivals() -> Iterator[_Picks]:
         arriving = "FROM changes WHERE change != 'delete'"
@@ -80,27 +66,27 @@ def apply_changes(
             yield _Picks(sources[file], sql.arrow(query, file=file))
 
     jobs = chain(
-        ((True, batch) for batch in _by_output_file(arrivals())),
-        ((False, batch) for batch in _by_output_file(survivors())),
+        ((True, batch) for batch in _by_output_file(storage, arrivals())),
+        ((False, batch) for batch in _by_output_file(storage, survivors())),
     )
-    for is_incoming, paths in in_threads(partial(_write, folder), jobs):
-        merge.added += paths
-        merge.incoming += paths if is_incoming else []
-    merge.removed |= {stored[file] for file in touched}
+    incoming: list[str] = []
+    for is_incoming, paths in in_threads(partial(_write, storage, folder), jobs):
+        draft.added += paths
+        incoming += paths if is_incoming else []
+    draft.removed |= {stored[file] for file in touched}
+    return incoming
 
 
-def _unpacked_bytes(path: str) -> int:
-    metadata = pq.read_metadata(path)
-    return sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
+def _unpacked_bytes(footer: pq.FileMetaData) -> int:
+    return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
 
 
-def _by_output_file(picks: Iterator[_Picks]) -> Iterator[list[_Picks]]:
+def _by_output_file(storage: Storage, picks: Iterator[_Picks]) -> Iterator[list[_Picks]]:
     batch, size = [], 0
     for pick in picks:
         batch.append(pick)
-        size += (
-            _unpacked_bytes(pick.path) * pick.rows.num_rows // pq.read_metadata(pick.path).num_rows
-        )
+        footer = storage.footer(pick.path)
+        size += _unpacked_bytes(footer) * pick.rows.num_rows // footer.num_rows
         if size >= FILE_BYTES // 2:
             yield batch
             batch, size = [], 0
@@ -108,11 +94,12 @@ def _by_output_file(picks: Iterator[_Picks]) -> Iterator[list[_Picks]]:
         yield batch
 
 
-def _write(folder: Path, job: tuple[bool, list[_Picks]]) -> tuple[bool, list[Path]]:
+def _write(storage: Storage, folder: str, job: tuple[bool, list[_Picks]]) -> tuple[bool, list[str]]:
     is_incoming, batch = job
     return is_incoming, write_parquet(
-        chain.from_iterable(map(_picked_rows, batch)),
-        folder / uuid4().hex,
+        chain.from_iterable(_picked_rows(storage, picks) for picks in batch),
+        storage,
+        f"{folder}/{uuid4().hex}",
         row_group_bytes=TEXT_ROW_GROUP_BYTES,
         row_groups_per_file=2 * FILE_BYTES // TEXT_ROW_GROUP_BYTES,
         repetitive=("wiki_id", "user_text"),
@@ -120,11 +107,11 @@ def _write(folder: Path, job: tuple[bool, list[_Picks]]) -> tuple[bool, list[Pat
     )
 
 
-def _picked_rows(picks: _Picks) -> Iterator[pa.Table]:
+def _picked_rows(storage: Storage, picks: _Picks) -> Iterator[pa.Table]:
     wanted = [name for name in _SCHEMA.names if name not in picks.rows.column_names]
     positions = picks.rows["_pos"]
     start = 0
-    with pq.ParquetFile(picks.path) as file:
+    with storage.parquet(picks.path) as file:
         for number in range(file.num_row_groups):
             end = start + file.metadata.row_group(number).num_rows
             rows = picks.rows.filter(

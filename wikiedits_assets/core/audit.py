@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random
 
 from resources.draft import Draft, RivalWriterError
-from resources.duck import Session
+from resources.session import AnySession
 from resources.tables import Table
 
 
@@ -59,33 +59,37 @@ def write_audit_publish(prepare: Prepare, audit: Audit) -> Outcome | None:
     if (draft := prepare()) is None:
         return None
     outcome = Outcome(draft, list(audit(draft)))
-    if not outcome.blockers:
+    if outcome.blockers:
+        draft.discard()
+    else:
         draft.commit()
     return outcome
 
 
-def repeated_keys(sql: Session, table: Table, relation: str) -> Finding:
+def repeated_keys(sql: AnySession, table: Table, relation: str) -> Finding:
     # Comparing hashes first keeps wide keys out of memory; only rows that collide are compared.
     key = ", ".join(table.key)
-    repeated = f"SELECT hash({key}) FROM {relation} GROUP BY ALL HAVING count(*) > 1"
+    repeated = f"SELECT hash({key}) AS repeated FROM {relation} GROUP BY 1 HAVING count(*) > 1"
     sql.keep("repeated_hashes", repeated)
-    repeats = (
-        sql.value(
-            f"SELECT count(*) - count(DISTINCT row({key})) FROM {relation} "
-            f"WHERE hash({key}) IN (FROM repeated_hashes)"
+    repeats = 0
+    if sql.value("SELECT count(*) FROM repeated_hashes"):
+        repeats = sql.value(
+            f"SELECT sum(copies - 1) FROM (SELECT count(*) AS copies FROM {relation} "
+            f"SEMI JOIN repeated_hashes ON hash({key}) = repeated GROUP BY {key})"
         )
-        if sql.value("SELECT count(*) FROM repeated_hashes")
-        else 0
-    )
     return UNIQUE_KEY.counted(repeats, "Rows that repeat another's key")
 
 
-def unknown_labels(sql: Session, table: Table, relation: str) -> Finding:
-    strays = [
+def unknown_labels(sql: AnySession, table: Table, relation: str) -> Finding:
+    columns = [column for column in table.columns if column.labels]
+    found = sql.rows(
+        f"SELECT DISTINCT {', '.join(column.name for column in columns)} FROM {relation}"
+    )
+    strays = {
         f"{column.name} = {label!r}"
-        for column in table.columns
-        if column.labels
-        for (label,) in sql.rows(f"SELECT DISTINCT {column.name} FROM {relation}")
+        for row in found
+        for column, label in zip(columns, row, strict=True)
         if label not in (*column.labels, None)
-    ]
-    return Finding(KNOWN_LABELS, f"Undocumented labels: {', '.join(strays)}" if strays else None)
+    }
+    problem = f"Undocumented labels: {', '.join(sorted(strays))}"
+    return Finding(KNOWN_LABELS, problem if strays else None)

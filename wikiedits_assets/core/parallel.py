@@ -32,6 +32,15 @@ def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
         yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))
 
 
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Makes the next item in a thread while the caller works on this one. No item may be None."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
+
+
 def _in_order(
     pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:

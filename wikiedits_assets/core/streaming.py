@@ -28,7 +28,9 @@ def keep_up(
         return
     write_audit_publish(lambda: _compacted(lake, sql, table, oldest_kept), lambda _: ())
     stored = lake.open(table)
-    plan_expiry(stored, stored.iceberg.snapshots()[:-SNAPSHOTS_KEPT]).carry_out()
+    plan_expiry(
+        stored, stored.iceberg.snapshots()[:-SNAPSHOTS_KEPT], orphan_seconds=3600
+    ).carry_out()
 
 
 def _compacted(

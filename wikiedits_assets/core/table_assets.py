@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dagster as dg
-import pyarrow.parquet as pq
 
 from resources.draft import Draft
 from resources.lakehouse import PartitionValues, StoredTable
@@ -141,7 +140,7 @@ def report(context: dg.AssetExecutionContext, outcome: Outcome) -> Results:
     yield dg.MaterializeResult(
         asset_key=context.assets_def.key,
         metadata={
-            "dagster/partition_row_count": _row_count(draft),
+            "dagster/partition_row_count": draft.stored.row_count(draft.partition),
             "dagster/row_count": draft.stored.row_count(),
             **{
                 label: dg.MetadataValue.md(str(value)) if isinstance(value, Markdown) else value
@@ -151,11 +150,6 @@ def report(context: dg.AssetExecutionContext, outcome: Outcome) -> Results:
         },
         check_results=results,
     )
-
-
-def _row_count(draft: Draft) -> int:
-    kept = (file.record_count for path, file in draft.before.items() if path not in draft.removed)
-    return sum(kept) + sum(pq.read_metadata(path).num_rows for path in draft.added)
 
 
 def check_results(

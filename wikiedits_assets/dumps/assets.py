@@ -6,7 +6,7 @@ import dagster as dg
 from pydantic import Field
 
 from resources.errors import UserError
-from resources.for_dagster import Engine, Lake, Site
+from resources.for_dagster import Compute, Lake, Site
 from resources.tables import type_name
 from wikiedits_assets.content.admission import refuse_on_doubt
 from wikiedits_assets.core.notices import notices
@@ -81,12 +81,12 @@ def delivery_for(context: dg.AssetExecutionContext) -> Delivery:
     },
 )
 def xml_revisions(
-    context: dg.AssetExecutionContext, lake: Lake, engine: Engine
+    context: dg.AssetExecutionContext, lake: Lake, compute: Compute
 ) -> dg.MaterializeResult[None]:
     """The snapshot's XML as staged Parquet, parsed once for history and the content tables."""
     partition, delivery = partition_of(context), delivery_for(context)
     known = {dump.fingerprint for dump in staged_dumps(lake, partition)}
-    with engine.session() as sql:
+    with compute.session() as sql:
         dumps = [examine(lake, sql, dump) for dump in delivery.xml]
         if delivery.is_rebuild:
             dumps = [dump for dump in dumps if dump.fingerprint not in known]

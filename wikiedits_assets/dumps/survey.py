@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from resources.duck import Session
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
+from resources.session import AnySession
 from wikiedits_assets.core.months import checked_month, month_of
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
@@ -48,7 +48,7 @@ class LoadOptions:
 
 
 def survey(
-    lake: Lakehouse, sql: Session, paths: Iterable[Path], options: LoadOptions
+    lake: Lakehouse, sql: AnySession, paths: Iterable[Path], options: LoadOptions
 ) -> dict[Partition, Delivery]:
     """By wiki, oldest snapshot first."""
     is_xml = {path: _is_xml(path) for path in _dump_files(paths)}
@@ -131,7 +131,7 @@ def _sort_tsv(paths: list[Path], options: LoadOptions) -> dict[Partition, list[T
 
 
 def _sort_xml(
-    lake: Lakehouse, sql: Session, paths: list[Path], options: LoadOptions
+    lake: Lakehouse, sql: AnySession, paths: list[Path], options: LoadOptions
 ) -> dict[Partition, list[XmlDump]]:
     groups: dict[tuple[str, str], list[DumpFile]] = defaultdict(list)
     for path in paths:

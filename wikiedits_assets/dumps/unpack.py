@@ -29,7 +29,10 @@ Blocks = Generator[bytes, None, None]
 class DamagedFileError(UserError):
     def __init__(self, path: Path, cause: object) -> None:
         super().__init__(f"{path} is cut off or corrupt: {cause}")
-        self.path = path
+        self.path, self.cause = path, str(cause)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return DamagedFileError, (self.path, self.cause)
 
 
 @contextmanager

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime
 from functools import reduce
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from lxml.etree import _Element as Element
 
 from resources.parquet import write_parquet
+from resources.storage import Storage
 from resources.tables import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.core.sha1 import sha1_of
 from wikiedits_assets.dumps.xml_chunks import Chunk, Header
@@ -93,11 +93,12 @@ def read_chunk(header: Header, chunk: Chunk) -> pa.Table:
     return pa.table([*page_columns, *pa.array(revisions, _REVISION).flatten()], schema=REVISIONS)
 
 
-def write_chunks(header: Header, job: tuple[Path, list[Chunk]]) -> None:
+def write_chunks(storage: Storage, header: Header, job: tuple[str, list[Chunk]]) -> None:
     """A worker's whole task, kept here so that a worker has little to import."""
     stem, chunks = job
     write_parquet(
         (read_chunk(header, chunk) for chunk in chunks),
+        storage,
         stem,
         row_group_bytes=TEXT_ROW_GROUP_BYTES,
         row_groups_per_file=len(chunks),

@@ -1,16 +1,18 @@
 """Parsed XML, kept as Parquet so that each file is parsed once for every table that it feeds."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import takewhile
+from itertools import count, takewhile
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from resources.duck import Session
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
+from resources.session import AnySession
+from resources.storage import Storage
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow, utc_now
 from wikiedits_assets.core.parallel import in_processes
 from wikiedits_assets.core.snapshots import Partition
@@ -27,31 +29,47 @@ _DISAGREEMENTS = """
 _DUMPS = TypeAdapter(list[StagedDump])
 
 
-def staged_paths(lake: Lakehouse, dumps: Iterable[XmlDump]) -> list[str]:
+def staged_folder(storage: Storage, sha256: str = "") -> str:
+    """In the warehouse, where every worker can reach it."""
+    return f"{storage.warehouse}/staged/{sha256}".rstrip("/")
+
+
+def staged_paths(lake: Lakehouse, sql: AnySession, dumps: Iterable[XmlDump]) -> list[str]:
     """The dumps' Parquet files in order. Files are parsed only if they never were."""
-    folders = [_stage(lake, file) for dump in dumps for file in dump.files]
-    return [str(path) for folder in folders for path in sorted(folder.glob("*.parquet"))]
+    storage, files = lake.storage, {file.sha256: file for dump in dumps for file in dump.files}
+
+    def unparsed() -> list[DumpFile]:
+        return [
+            f
+            for f in files.values()
+            if not storage.exists(f"{staged_folder(storage, f.sha256)}/done")
+        ]
+
+    if unparsed():
+        with lake.lock(f"stage-{min(files)[:2]}"):
+            # On a cluster the executors' cores are shared out by file.
+            has_all_cores = not sql.is_distributed or len(unparsed()) == 1
+            sql.spread(partial(_stage, storage, has_all_cores), unparsed())
+    listings = (storage.files_in(staged_folder(storage, sha256)) for sha256 in files)
+    return [path for listing in listings for path in listing if path.endswith(".parquet")]
 
 
-def _stage(lake: Lakehouse, file: DumpFile) -> Path:
-    folder = lake.home / "staged" / "files" / file.sha256
-    with lake.lock(f"stage-{file.sha256[:2]}"):
-        if not folder.exists():
-            unfinished = lake.new_folder()
-            file.verify()
-            _parse_into(unfinished, file.path)
-            file.verify()
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            unfinished.rename(folder)
-    return folder
-
-
-def _parse_into(folder: Path, path: Path) -> None:
-    header = read_header(path)
-    with closing(chunks(path, header)) as documents:
-        jobs = ((folder / f"{n:07}", batch) for n, batch in enumerate(_batched(documents)))
-        for _ in in_processes(partial(write_chunks, header), jobs):
-            pass
+def _stage(storage: Storage, has_all_cores: bool, file: DumpFile) -> None:
+    folder = staged_folder(storage, file.sha256)
+    file.verify()
+    storage.delete_folder(folder)  # What a killed run left.
+    try:
+        header = read_header(file.path)
+        with closing(chunks(file.path, header)) as documents:
+            stems = (f"{folder}/{file.sha256[:16]}-{number:07}" for number in count())
+            jobs = zip(stems, _batched(documents), strict=False)
+            write = partial(write_chunks, storage, header)
+            deque(in_processes(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
+        file.verify()
+    except UserError:
+        storage.delete_folder(folder)
+        raise
+    storage.create(f"{folder}/done").close()
 
 
 def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
@@ -65,9 +83,9 @@ def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
         yield batch
 
 
-def examine(lake: Lakehouse, sql: Session, dump: XmlDump) -> StagedDump:
+def examine(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> StagedDump:
     """Parses a dump and sums it up. Leaves its rows in the view `dump`."""
-    sql.files("dump", REVISIONS, staged_paths(lake, [dump]))
+    sql.files("dump", REVISIONS, staged_paths(lake, sql, [dump]))
     revisions, has_one_each, has_parents, has_text, last_edit = sql.row(
         """
         SELECT
@@ -110,7 +128,7 @@ def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
     return sorted(dumps, key=lambda dump: dump.accepted)
 
 
-def accept(lake: Lakehouse, sql: Session, partition: Partition, dump: StagedDump) -> None:
+def accept(lake: Lakehouse, sql: AnySession, partition: Partition, dump: StagedDump) -> None:
     """Adds a dump to the partition, in place of older ones that it makes needless."""
     with lake.lock(f"staged-{partition.wiki}"):
         others = [d for d in staged_dumps(lake, partition) if d.fingerprint != dump.fingerprint]
@@ -123,15 +141,15 @@ def accept(lake: Lakehouse, sql: Session, partition: Partition, dump: StagedDump
         unfinished.replace(_list_path(lake, partition))
 
 
-def _supersedes(lake: Lakehouse, sql: Session, new: StagedDump, old: StagedDump) -> bool:
+def _supersedes(lake: Lakehouse, sql: AnySession, new: StagedDump, old: StagedDump) -> bool:
     if (new.is_current_only and not old.is_current_only) or (old.has_text and not new.has_text):
         return False
     if new.scope == "complete":
         return True
     if old.scope == "complete":
         return False  # It is what shows the snapshot to be whole.
-    sql.files("newer", REVISIONS, staged_paths(lake, [new]))
-    sql.files("older", REVISIONS, staged_paths(lake, [old]))
+    sql.files("newer", REVISIONS, staged_paths(lake, sql, [new]))
+    sql.files("older", REVISIONS, staged_paths(lake, sql, [old]))
     return not sql.value("SELECT count(*) FROM older ANTI JOIN newer USING (revision_id)")
 
 

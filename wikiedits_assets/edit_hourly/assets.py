@@ -4,7 +4,7 @@ from functools import partial
 
 import dagster as dg
 
-from resources.for_dagster import Engine, Lake
+from resources.for_dagster import Compute, Lake
 from wikiedits_assets.core.partitions import SNAPSHOT_BY_WIKI, partition_of
 from wikiedits_assets.core.table_assets import Results, audit_and_publish, table_asset
 from wikiedits_assets.edit_hourly.checks import CHECKS, audit_edit_hourly
@@ -21,9 +21,9 @@ from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
     checks=CHECKS,
     automation=dg.AutomationCondition.eager(),
 )
-def edit_hourly(context: dg.AssetExecutionContext, lake: Lake, engine: Engine) -> Results:
+def edit_hourly(context: dg.AssetExecutionContext, lake: Lake, compute: Compute) -> Results:
     partition = partition_of(context)
-    with engine.session() as sql:
+    with compute.session() as sql:
         prepare = partial(draft_edit_hourly, lake, sql, partition)
         audit = partial(audit_edit_hourly, lake, sql)
         yield from audit_and_publish(context, lake.open(EDIT_HOURLY), partition, prepare, audit)

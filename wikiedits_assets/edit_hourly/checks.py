@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from resources.draft import Draft
-from resources.duck import Session
 from resources.lakehouse import Lakehouse
+from resources.session import AnySession
 from wikiedits_assets.core.audit import (
     KNOWN_LABELS,
     UNIQUE_KEY,
@@ -31,7 +31,7 @@ NO_MONTH_SHRANK = Check(
 CHECKS = (SUMS_MATCH, UNIQUE_KEY, KNOWN_LABELS, NO_MONTH_SHRANK)
 
 
-def audit_edit_hourly(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[Finding]:
+def audit_edit_hourly(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
     sql.files("edit_hourly", EDIT_HOURLY.schema, draft.paths)
     sql.files("history", HISTORY.schema, draft.sources or lake.open(HISTORY).paths(draft.partition))
     ours = sql.row("SELECT coalesce(sum(edit_count), 0), sum(text_bytes_diff) FROM edit_hourly")
@@ -43,7 +43,7 @@ def audit_edit_hourly(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[F
     yield Finding(NO_MONTH_SHRANK, _shrinkage(sql, draft))
 
 
-def _shrinkage(sql: Session, draft: Draft) -> str | None:
+def _shrinkage(sql: AnySession, draft: Draft) -> str | None:
     partition = Partition(*draft.partition)
     earlier = [
         key

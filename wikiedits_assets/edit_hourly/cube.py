@@ -4,8 +4,8 @@ from datetime import datetime
 from itertools import pairwise
 
 from resources.draft import Draft
-from resources.duck import Session
 from resources.lakehouse import Lakehouse
+from resources.session import AnySession
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Coverage, Partition
 from wikiedits_assets.core.sql_files import sql_beside
@@ -20,7 +20,7 @@ EDITS_PER_SLICE = 1_000_000
 """A slice this large is grouped in memory, so time grows only in step with history."""
 
 
-def draft_edit_hourly(lake: Lakehouse, sql: Session, partition: Partition) -> Draft | None:
+def draft_edit_hourly(lake: Lakehouse, sql: AnySession, partition: Partition) -> Draft | None:
     # Opened first: a rival that reads a newer history then makes this commit fail.
     draft = Draft(lake.open(EDIT_HOURLY), partition)
     history = lake.open(HISTORY)
@@ -29,7 +29,7 @@ def draft_edit_hourly(lake: Lakehouse, sql: Session, partition: Partition) -> Dr
         return None
     draft.sources = history.paths(partition)
     sql.files("history", HISTORY.schema, draft.sources)
-    query, folder = sql_beside(__file__, "edit_hourly.sql"), lake.new_folder()
+    query, folder = sql_beside(__file__, "edit_hourly.sql"), sql.new_folder(lake)
     names = {"project": project_of(partition.wiki, record.origin.host), **partition._asdict()}
     draft.replace_all(
         path
@@ -41,7 +41,9 @@ def draft_edit_hourly(lake: Lakehouse, sql: Session, partition: Partition) -> Dr
     return draft
 
 
-def _slice_bounds(sql: Session) -> list[datetime]:
+def _slice_bounds(sql: AnySession) -> list[datetime]:
+    if sql.is_distributed:
+        return [datetime.min, datetime.max]
     days = sql.rows(
         "SELECT date_trunc('day', event_timestamp) AS day, count(*) FROM history "
         f"WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY day ORDER BY day"

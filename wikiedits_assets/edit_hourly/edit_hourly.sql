@@ -65,15 +65,17 @@ SELECT
     list_contains(user_groups, 'bot') AS user_is_bot,
     list_contains(user_groups, 'sysop') AS user_is_administrator,
     namespace_id % 2 = 1 AS namespace_is_talk,
-    CASE
-        WHEN namespace_id BETWEEN 0 AND 15 THEN [
-            'Main', 'Talk', 'User', 'User talk', 'Project', 'Project talk', 'File', 'File talk',
-            'MediaWiki', 'MediaWiki talk', 'Template', 'Template talk', 'Help', 'Help talk',
-            'Category', 'Category talk'
-        ][namespace_id + 1]
-        WHEN namespace_id = 122 THEN 'Property'
-        WHEN namespace_id = 123 THEN 'Property talk'
-        WHEN namespace_id IS NOT NULL THEN 'Other'
+    CASE namespace_id
+        WHEN 0 THEN 'Main' WHEN 1 THEN 'Talk'
+        WHEN 2 THEN 'User' WHEN 3 THEN 'User talk'
+        WHEN 4 THEN 'Project' WHEN 5 THEN 'Project talk'
+        WHEN 6 THEN 'File' WHEN 7 THEN 'File talk'
+        WHEN 8 THEN 'MediaWiki' WHEN 9 THEN 'MediaWiki talk'
+        WHEN 10 THEN 'Template' WHEN 11 THEN 'Template talk'
+        WHEN 12 THEN 'Help' WHEN 13 THEN 'Help talk'
+        WHEN 14 THEN 'Category' WHEN 15 THEN 'Category talk'
+        WHEN 122 THEN 'Property' WHEN 123 THEN 'Property talk'
+        ELSE if(namespace_id IS NULL, NULL, 'Other')
     END AS namespace_name,
     CASE
         WHEN list_contains(revision_tags, 'ios app edit') THEN 'iOS'

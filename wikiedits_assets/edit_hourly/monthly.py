@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from resources.duck import Session
+from resources.session import AnySession
 from wikiedits_assets.core.audit import Markdown
 from wikiedits_assets.core.months import month_of
 from wikiedits_assets.core.snapshots import Coverage
@@ -13,7 +13,7 @@ _MONTHS_SHOWN = 24
 _LONGEST_BAR = 30
 
 
-def monthly_edits(sql: Session, paths: Sequence[str]) -> dict[str, int]:
+def monthly_edits(sql: AnySession, paths: Sequence[str]) -> dict[str, int]:
     sql.files("by_hour", EDIT_HOURLY.schema, paths)
     return dict(sql.rows("SELECT left(ts, 7), sum(edit_count) FROM by_hour GROUP BY 1 ORDER BY 1"))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from sseclient import SSEClient
 
 from resources.errors import UserError
+from wikiedits_assets.core.parallel import one_ahead
 from wikiedits_assets.dumps.unpack import text_blocks
 from wikiedits_assets.events.decode import decode
 from wikiedits_assets.events.haul import MAX_EVENTS, Haul
@@ -19,7 +20,7 @@ MAX_EVENT_BYTES = 8 * 2**20
 def recorded_hauls(path: Path) -> Iterator[Haul]:
     """The clock is the events' own, and is shared by the wikis of one recording."""
     wikis: set[str] = set()
-    for haul in _hauls(path):
+    for haul in one_ahead(_hauls(path)):
         haul.drop_odd_dates()
         wikis |= {event.wiki_db for event in haul.events}
         haul.covered = dict.fromkeys(wikis, haul.span()) if haul.events else {}

@@ -5,7 +5,7 @@ from functools import partial
 import dagster as dg
 
 from resources.draft import Draft
-from resources.for_dagster import Engine, Lake
+from resources.for_dagster import Compute, Lake
 from wikiedits_assets.core.partitions import SNAPSHOT_BY_WIKI, partition_of
 from wikiedits_assets.core.table_assets import Results, audit_and_publish, table_asset
 from wikiedits_assets.dumps.assets import delivery_for
@@ -23,7 +23,7 @@ from wikiedits_assets.history.table import HISTORY
     deps=["dump_files", "xml_revisions"],
     checks=CHECKS,
 )
-def history(context: dg.AssetExecutionContext, lake: Lake, engine: Engine) -> Results:
+def history(context: dg.AssetExecutionContext, lake: Lake, compute: Compute) -> Results:
     partition = partition_of(context)
 
     def prepare() -> Draft | None:
@@ -31,6 +31,6 @@ def history(context: dg.AssetExecutionContext, lake: Lake, engine: Engine) -> Re
             return draft_from_tsv(lake, sql, partition, delivery)
         return draft_from_xml(lake, sql, partition)
 
-    with engine.session() as sql:
+    with compute.session() as sql:
         audit = partial(audit_history, sql)
         yield from audit_and_publish(context, lake.open(HISTORY), partition, prepare, audit)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from resources.draft import Draft
-from resources.duck import Session
+from resources.session import AnySession
 from wikiedits_assets.core.audit import Check, Finding
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, plausible_until
 from wikiedits_assets.core.snapshots import Partition
@@ -20,7 +20,7 @@ PLAUSIBLE_DATES = Check(
 CHECKS = (ALL_ROWS, UNIQUE_REVISIONS, PLAUSIBLE_DATES)
 
 
-def audit_history(sql: Session, draft: Draft) -> Iterator[Finding]:
+def audit_history(sql: AnySession, draft: Draft) -> Iterator[Finding]:
     sql.files("history", HISTORY.schema, draft.paths)
     expected = HistoryRecord.model_validate_json(draft.record or "").input_rows
     rows, odd_dates = sql.row(

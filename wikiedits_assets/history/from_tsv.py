@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
+from functools import partial
 from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from resources.draft import Draft
-from resources.duck import Session
 from resources.lakehouse import Lakehouse
 from resources.parquet import write_parquet
+from resources.session import AnySession
+from resources.storage import Storage, name_of
 from resources.tables import STRING, STRINGS
 from wikiedits_assets.core.months import start_of
 from wikiedits_assets.core.snapshots import Partition
@@ -30,7 +31,7 @@ _REPETITIVE = [f.name for f in HISTORY.schema if f.type == STRING and f.name not
 
 
 def draft_from_tsv(
-    lake: Lakehouse, sql: Session, partition: Partition, delivery: Delivery
+    lake: Lakehouse, sql: AnySession, partition: Partition, delivery: Delivery
 ) -> Draft:
     """Reads the files that are new. The others' rows stay where they are."""
     draft = Draft(lake.open(HISTORY), partition)
@@ -42,18 +43,23 @@ def draft_from_tsv(
     same_months = before is not None and from_month == (before.build and before.build.from_month)
     reusable = {file.sha256: file for file in stored if same_months and not delivery.is_rebuild}
 
-    files, kept = [], set[str]()
-    for file in spans.combined(() if replaces_all else stored, delivery.tsv):
-        known = reusable.get(file.sha256)
-        if known and (paths := _intact_paths(draft, known)) is not None:
+    files = spans.combined(() if replaces_all else stored, delivery.tsv)
+    read, kept = {}, set[str]()
+    for known in filter(None, (reusable.get(file.sha256) for file in files)):
+        if (paths := _intact_paths(draft, known)) is not None:
+            read[known.sha256] = known
             kept.update(paths)
-            files.append(
-                known.model_copy(update={"path": file.path, "named_span": file.named_span})
-            )
-        else:
-            since = start_of(from_month) if from_month else None
-            files.append(_stage(lake, draft, partition, file, since))
     draft.removed = draft.before.keys() - kept
+    since = start_of(from_month) if from_month else None
+    stage = partial(_stage, lake.storage, sql.new_folder(lake), partition, since)
+    with discarding_damaged_downloads(lake.home):
+        for staged, paths in sql.spread(stage, [file for file in files if file.sha256 not in read]):
+            read[staged.sha256] = staged
+            draft.added += paths
+    files = [
+        read[file.sha256].model_copy(update={"path": file.path, "named_span": file.named_span})
+        for file in files
+    ]
 
     sql.files("history", HISTORY.schema, draft.paths)
     first_edit, last_edit, oldest_page = edit_span(sql, partition.snapshot)
@@ -83,14 +89,17 @@ def _prefix(file: TsvFile) -> str:
 
 
 def _intact_paths(draft: Draft, file: TsvFile) -> list[str] | None:
-    paths = [path for path in draft.before if Path(path).name.startswith(_prefix(file))]
+    paths = [path for path in draft.before if name_of(path).startswith(_prefix(file))]
     rows = sum(draft.before[path].record_count for path in paths)
-    return paths if rows + file.rows_skipped == file.rows else None
+    is_intact = rows + file.rows_skipped == file.rows and all(
+        map(draft.stored.storage.exists, paths)
+    )
+    return paths if is_intact and not any(getattr(path, "deletes", ()) for path in paths) else None
 
 
 def _stage(
-    lake: Lakehouse, draft: Draft, partition: Partition, file: TsvFile, since: datetime | None
-) -> TsvFile:
+    storage: Storage, folder: str, partition: Partition, since: datetime | None, file: TsvFile
+) -> tuple[TsvFile, list[str]]:
     skipped = 0
 
     def rows() -> Iterator[pa.Table]:
@@ -103,20 +112,19 @@ def _stage(
             yield _as_history(events, partition)
 
     file.verify()
-    with discarding_damaged_downloads(lake.home):
-        reader = TsvReader(file.path)
-        draft.added += write_parquet(
-            rows(),
-            lake.new_folder() / f"{_prefix(file)}-{uuid4().hex[:16]}",
-            row_group_bytes=128 * 2**20,
-            row_groups_per_file=32,
-            repetitive=_REPETITIVE,
-            with_bounds=HISTORY.partitioning + HISTORY.pruned_by,
-        )
-    file.verify()
-    return file.model_copy(
-        update={"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
+    reader = TsvReader(file.path)
+    paths = write_parquet(
+        rows(),
+        storage,
+        f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}",
+        row_group_bytes=128 * 2**20,
+        row_groups_per_file=32,
+        repetitive=_REPETITIVE,
+        with_bounds=HISTORY.partitioning + HISTORY.pruned_by,
     )
+    file.verify()
+    facts = {"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
+    return file.model_copy(update=facts), paths
 
 
 def _as_history(events: pa.Table, partition: Partition) -> pa.Table:

@@ -1,8 +1,8 @@
 """History from full-history XML, for a wiki that has no TSV."""
 
 from resources.draft import Draft
-from resources.duck import Session
 from resources.lakehouse import Lakehouse
+from resources.session import AnySession
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
@@ -13,7 +13,7 @@ from wikiedits_assets.history.summary import edit_span
 from wikiedits_assets.history.table import HISTORY
 
 
-def draft_from_xml(lake: Lakehouse, sql: Session, partition: Partition) -> Draft | None:
+def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Draft | None:
     draft = Draft(lake.open(HISTORY), partition)
     dumps = [dump for dump in staged_dumps(lake, partition) if not dump.is_current_only]
     if not dumps:
@@ -27,10 +27,10 @@ def draft_from_xml(lake: Lakehouse, sql: Session, partition: Partition) -> Draft
     dumps = dumps[max((n for n, dump in enumerate(dumps) if dump.scope == "complete"), default=0) :]
     scopes = {dump.scope for dump in dumps}
     is_whole = "complete" in scopes or "partial" not in scopes
-    sql.files("xml_revisions", REVISIONS, staged_paths(lake, dumps), addressed=True)
+    sql.files("xml_revisions", REVISIONS, staged_paths(lake, sql, dumps), addressed=True)
     query = sql_beside(__file__, "from_xml.sql")
     draft.replace_all(
-        sql.write(HISTORY, query, lake.new_folder(), is_whole=is_whole, **partition._asdict())
+        sql.write(HISTORY, query, sql.new_folder(lake), is_whole=is_whole, **partition._asdict())
     )
 
     sql.files("history", HISTORY.schema, draft.paths)

@@ -64,7 +64,7 @@ reaches AS (
 passed_over AS (
     SELECT
         page_id,
-        unnest(range(base_position + 1, position)) AS position,
+        unnest(range(base_position + 1, position)) AS passed_position,
         position AS revert_position,
         revision_id AS revert_id,
         revision_dt AS revert_dt,
@@ -79,7 +79,8 @@ reverted AS (
         min_by(revert_id, revert_position) AS revert_id,
         min(revert_dt) AS revert_dt
     FROM passed_over
-    JOIN in_page_order USING (page_id, position)
+    JOIN in_page_order
+        ON passed_over.page_id = in_page_order.page_id AND passed_position = position
     WHERE revision_sha1 IS DISTINCT FROM revert_sha1
     GROUP BY revision_id
 ),

@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from resources.duck import Session
+from resources.session import AnySession
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, plausible_until
 
 IS_EDIT = "event_entity = 'revision' AND event_type = 'create' AND event_timestamp IS NOT NULL"
 
 
-def edit_span(sql: Session, snapshot: str) -> tuple[datetime | None, ...]:
+def edit_span(sql: AnySession, snapshot: str) -> tuple[datetime | None, ...]:
     """The first and last edit, and the oldest first edit of any page. Odd dates don't count."""
     return sql.row(
         f"""

@@ -10,7 +10,7 @@ import dagster as dg
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
-from resources.for_dagster import Engine
+from resources.for_dagster import compute_for
 from resources.lakehouse import Lakehouse
 from resources.scratch import scratch_folder
 from resources.settings import Settings
@@ -35,7 +35,7 @@ class Runner:
     instance: dg.DagsterInstance
 
     def load(self, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
-        with Engine(home=str(self.lake.home)).session() as sql:
+        with compute_for(self.lake.home).session() as sql:
             deliveries = survey(self.lake, sql, paths, options)
         for done, (partition, delivery) in enumerate(deliveries.items()):
             request = DumpRequest(delivery=delivery.model_dump_json())

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import duckdb
 
-from resources.duck import Session, connect, duckdb_config
+from resources.duck import Session, connect
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from resources.scratch import scratch_folder
@@ -20,7 +20,7 @@ _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
 def open_lake(settings: Settings) -> Iterator[tuple[Lakehouse, Session]]:
     with (
         scratch_folder(settings.home) as scratch,
-        connect(duckdb_config(settings), scratch) as connection,
+        connect(settings, scratch) as connection,
     ):
         yield Lakehouse(settings, scratch), Session(connection)
 

@@ -53,7 +53,7 @@ def _lines(stored: StoredTable) -> list[_Line]:
                 .removeprefix("mediawiki_")
                 .removesuffix("_v1"),
                 covers=covers,
-                rows=f"{sum(file.record_count for file in files[partition]):,}",
+                rows=f"{stored.row_count(partition):,}",
                 disk=in_bytes(sum(file.file_size_in_bytes for file in files[partition])),
                 notes=notes,
             )

@@ -32,7 +32,9 @@ def _whole(table: Table, lake: Lakehouse, sql: Session) -> None:
 def _latest(table: Table, lake: Lakehouse, sql: Session) -> None:
     stored = lake.open(table)
     latest = set(latest_partitions(stored))
-    paths = [file.file_path for file in stored.files() if stored.partition_of(file) in latest]
+    paths = [
+        path for path, file in stored.planned(()).items() if stored.partition_of(file) in latest
+    ]
     sql.files(f"{table.name}_latest", table.schema, paths)
 
 

@@ -1,0 +1,108 @@
+"""Runs transforms on Spark."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as column
+
+from resources.errors import UserError
+from resources.lakehouse import Lakehouse
+from resources.session import AnySession, Item, Result
+from resources.spark.translate import for_spark, spark_type
+from resources.storage import Storage, name_of
+from resources.tables import Table
+
+
+@dataclass
+class SparkSql(AnySession):
+    start: Callable[[], SparkSession]
+    """Called on first use: Java takes seconds to start, and many runs have nothing for it."""
+    storage: Storage
+    folders: list[str] = field(default_factory=list)
+    is_distributed = True
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.start()
+
+    def files(
+        self, name: str, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
+    ) -> None:
+        columns = ", ".join(f"`{field.name}` {spark_type(field.type)}" for field in schema)
+        if not paths:
+            rows = self.spark.createDataFrame([], f"{columns}, _file int, _pos bigint").limit(0)
+        else:
+            literal_paths = ["".join(f"\\{c}" if c in "\\*?[]{}" else c for c in p) for p in paths]
+            rows = self.spark.read.schema(columns).parquet(*literal_paths)
+            numbers = {name_of(path): number for number, path in enumerate(paths)}
+            lookup = column.from_json(column.lit(json.dumps(numbers)), "map<string, int>")
+            rows = rows.select(
+                "*",
+                lookup[column.col("_metadata.file_name")].alias("_file"),
+                column.col("_metadata.row_index").alias("_pos"),
+            )
+            if deletes := sorted({file for path in paths for file in getattr(path, "deletes", ())}):
+                file = lookup[column.substring_index("file_path", "/", -1)]
+                deleted = self.spark.read.parquet(*deletes).select(
+                    file.alias("_file"), column.col("pos").alias("_pos")
+                )
+                rows = rows.join(deleted, ["_file", "_pos"], "anti")
+        rows.select(
+            *schema.names, *(["_file", "_pos"] if addressed else [])
+        ).createOrReplaceTempView(name)
+
+    def view(self, name: str, query: str) -> None:
+        self._frame(query, {}).createOrReplaceTempView(name)
+
+    def keep(self, name: str, query: str, **parameters: object) -> None:
+        self._frame(query, parameters).cache().createOrReplaceTempView(name)
+
+    def rows(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self._frame(query, parameters).collect()]
+
+    def write(
+        self, table: Table, query: str, folder: str | Path, **parameters: object
+    ) -> list[str]:
+        rows, target = self._frame(query, parameters), f"{folder}/{uuid4().hex}"
+        cells = [
+            (rows[f.name] if f.name in rows.columns else column.lit(None))
+            .cast(spark_type(f.type))
+            .alias(f.name)
+            for f in table.schema
+        ]
+        rows.select(cells).write.parquet(target)
+        paths = [path for path in self.storage.files_in(target) if path.endswith(".parquet")]
+        return [path for path in paths if self.storage.footer(path).num_rows]
+
+    def new_folder(self, lake: Lakehouse) -> str:
+        self.folders.append(f"{self.storage.warehouse}/staging/{uuid4().hex}")
+        return self.folders[-1]
+
+    def spread(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        if not items:
+            return []
+        tasks = self.spark.sparkContext.parallelize(items, len(items))
+        results: list[Result] = []
+        for result in tasks.map(partial(_or_user_error, work)).collect():
+            if isinstance(result, UserError):
+                raise result
+            results.append(result)
+        return results
+
+    def _frame(self, query: str, parameters: dict[str, object]) -> DataFrame:
+        return self.spark.sql(for_spark(query, parameters))
+
+
+def _or_user_error(work: Callable[[Item], Result], item: Item) -> Result | UserError:
+    """Raised on an executor, it would be retried and then lost in a Java stack trace."""
+    try:
+        return work(item)
+    except UserError as error:
+        return error

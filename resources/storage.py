@@ -1,0 +1,120 @@
+"""Files in the warehouse, which is a local folder or lies in S3. Paths are strings in both."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from resources.errors import UserError
+from resources.settings import Settings
+
+_S3 = "s3://"
+
+
+class DataPath(str):
+    """A table's data file, with the files that say which of its rows were deleted since."""
+
+    deletes: tuple[str, ...] = ()
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+@dataclass
+class Storage:
+    settings: Settings
+
+    @property
+    def warehouse(self) -> str:
+        return self.settings.warehouse.rstrip("/") or str(self.settings.home / "warehouse")
+
+    @property
+    def is_s3(self) -> bool:
+        return self.warehouse.startswith(_S3)
+
+    @cached_property
+    def s3(self) -> fs.S3FileSystem:
+        """Without keys in the settings, it finds them as the AWS tools do."""
+        settings, endpoint = self.settings, urlsplit(str(self.settings.s3_endpoint or ""))
+        return fs.S3FileSystem(
+            access_key=settings.s3_access_key_id.get_secret_value() or None,
+            secret_key=settings.s3_secret_access_key.get_secret_value() or None,
+            region=settings.s3_region,
+            endpoint_override=endpoint.netloc or None,
+            scheme=endpoint.scheme or None,
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"settings": self.settings}
+
+    def refuse_if_unreachable(self) -> None:
+        try:
+            if self.is_s3:
+                self.files_in(f"{self.warehouse}/reachable")
+        except OSError as error:
+            raise UserError(f"Cannot use the warehouse {self.warehouse}: {error}") from None
+
+    def files_in(self, folder: str) -> dict[str, fs.FileInfo]:
+        """At any depth, in order."""
+        system, inner = self._locate(folder)
+        found = system.get_file_info(fs.FileSelector(inner, recursive=True, allow_not_found=True))
+        files = {folder + info.path.removeprefix(inner): info for info in found if info.is_file}
+        return dict(sorted(files.items()))
+
+    def exists(self, path: str) -> bool:
+        system, inner = self._locate(path)
+        return bool(system.get_file_info(inner).is_file)
+
+    @contextmanager
+    def parquet(self, path: str) -> Iterator[pq.ParquetFile]:
+        system, inner = self._locate(path)
+        with system.open_input_file(inner) as file:
+            yield pq.ParquetFile(file)
+
+    def footer(self, path: str) -> pq.FileMetaData:
+        with self.parquet(path) as file:
+            return file.metadata
+
+    def create(self, path: str) -> pa.NativeFile:
+        system, inner = self._locate(path, with_folder=True)
+        return system.open_output_stream(inner, compression=None)
+
+    def move(self, source: str, target: str) -> None:
+        (source_system, origin), (system, inner) = self._locate(source), self._locate(target, True)
+        is_same_disk = _S3 not in source + target and (
+            Path(source).stat().st_dev == Path(target).parent.stat().st_dev
+        )
+        if is_same_disk or source.startswith(_S3):
+            system.move(origin, inner)
+        else:
+            fs.copy_files(origin, inner, source_system, system)
+            source_system.delete_file(origin)
+        if not target.startswith(_S3):
+            with Path(target).open("r+b") as file:
+                os.fsync(file.fileno())
+
+    def delete(self, path: str) -> None:
+        system, inner = self._locate(path)
+        with suppress(FileNotFoundError):
+            system.delete_file(inner)
+
+    def delete_folder(self, folder: str) -> None:
+        system, inner = self._locate(folder)
+        if system.get_file_info(inner).type == fs.FileType.Directory:
+            system.delete_dir(inner)
+
+    def _locate(self, path: str, with_folder: bool = False) -> tuple[fs.FileSystem, str]:
+        if path.startswith(_S3):
+            return self.s3, path.removeprefix(_S3)
+        path = path.removeprefix("file://").removeprefix("file:")
+        if with_folder:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+        return fs.LocalFileSystem(), path

@@ -1,0 +1,124 @@
+"""Spark standalone, a PostgreSQL catalog and S3, through the command line."""
+
+import json
+
+import psutil
+import pytest
+
+from resources.errors import UserError
+from tests.support.cluster import (
+    LARGE_TABLES,
+    SECRET,
+    assert_same_tables,
+    postgres,
+    seaweedfs,
+    spark_cluster,
+    spark_settings,
+    use,
+)
+from tests.support.deployment import descendants
+from tests.support.dumps import write
+from tests.support.lake import eventually, open_test_lake, start, wikiedits
+from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
+from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.history.table import HISTORY
+
+
+def made_dumps(folder, edits):
+    wiki = MadeWiki(edits=edits, first_month="2025-01")
+    lines = list(history_lines(wiki))
+    for year in ("2025", "2026"):
+        of_year = (line for line in lines if line.split("\t")[4].startswith(year))
+        write(folder / f"2026-07.madewiki.{year}.tsv", "".join(of_year))
+    write(folder / "madewiki-20260731-pages-meta-history.xml", "".join(xml_pieces(wiki)))
+    return folder
+
+
+def executors(worker):
+    return [p for p in descendants(worker) if "CoarseGrainedExecutorBackend" in str(command_of(p))]
+
+
+def command_of(process):
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []
+
+
+def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatch):
+    home, dumps, settings = (
+        tmp_path / "cluster",
+        made_dumps(tmp_path / "dumps", 2000),
+        spark_settings(),
+    )
+    lake.load(dumps)
+    with (
+        postgres() as catalog,
+        seaweedfs(tmp_path / "s3") as (s3, _),
+        spark_cluster(tmp_path / "work") as (master, worker),
+    ):
+        use(monkeypatch, s3 | {"CATALOG_URI": catalog})
+        wikiedits(home, "load", made_dumps(tmp_path / "smaller", 50) / "2026-07.madewiki.2026.tsv")
+        properties = json.loads(settings["SPARK_PROPERTIES"]) | {"spark.executor.cores": "1"}
+        use(
+            monkeypatch,
+            settings | {"SPARK_MASTER": master, "SPARK_PROPERTIES": json.dumps(properties)},
+        )
+        with open_test_lake(home) as shared:
+            before = shared.state()
+            with start(home, "load", dumps, stdout=None, stderr=None) as doomed:
+                eventually(lambda: len(executors(worker)) == 2)
+                for process in (*descendants(doomed), doomed):
+                    process.kill()
+            assert shared.state() == before
+            eventually(lambda: not executors(worker))
+
+            load = start(home, "load", dumps)
+            eventually(
+                lambda: shared.house.storage.files_in("s3://lake/warehouse/staged"), pause=0.5
+            )
+            lost, _ = executors(worker)
+            commands = str([command_of(p) for p in descendants(worker) + descendants(load)])
+            lost.kill()
+            output, errors = load.communicate()
+            assert load.returncode == 0, errors
+            assert_same_tables(lake, shared, *LARGE_TABLES)
+            assert all(path.startswith("s3://lake/") for path in shared.house.open(HISTORY).paths())
+        logs = [
+            path
+            for folder in (home, tmp_path / "work")
+            for path in folder.rglob("*")
+            if path.is_file()
+        ]
+        assert SECRET not in output + errors + commands
+        assert not [path for path in logs if SECRET.encode() in path.read_bytes()]
+
+        for wrong, message in (
+            ({"S3_SECRET_ACCESS_KEY": "wrong"}, "Cannot use the warehouse s3://lake/warehouse"),
+            (
+                {"CATALOG_URI": catalog.replace(SECRET, "wrong-one")},
+                r"lake:\*\*\*@.*password authentication failed",
+            ),
+            (
+                {"CATALOG_URI": f"postgresql://lake:{SECRET}@127.0.0.1:9/x"},
+                r"lake:\*\*\*@.*Connection refused",
+            ),
+            ({"CATALOG_URI": "http://127.0.0.1:9"}, "Cannot open the catalog.*Connection refused"),
+        ):
+            with pytest.MonkeyPatch.context() as patch:
+                use(patch, wrong)
+                with pytest.raises(UserError, match=message), open_test_lake(home) as broken:
+                    broken.state()
+
+
+@pytest.mark.parametrize(
+    ("variable", "message"),
+    [
+        ("JAVA_HOME", "there is no Java"),
+        ("WIKIEDITS_SPARK_JARS", "mvn dependency:copy -Dartifact="),
+    ],
+)
+def test_what_spark_lacks_is_named(on_spark, tmp_path, monkeypatch, variable, message):
+    monkeypatch.setenv(variable, str(tmp_path))
+    with on_spark(tmp_path / "lake") as lake, pytest.raises(UserError, match=message):
+        lake.load(made_dumps(tmp_path / "dumps", 10))
