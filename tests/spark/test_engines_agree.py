@@ -12,20 +12,31 @@ from tests.support.lake import PROJECT, real
 from tests.support.merging import merge_dump
 from wikiedits_assets.content.assets import Route
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.dumps.unpack import text_blocks
+
+REAL_DUMPS = (
+    "aawiki-20260101-pages-meta-history.xml.7z",
+    "eslagunanegra_pages_full.xml.7z",
+    "simplewiki-sample.xml",
+    "commonswiki-sample.xml",
+    "wikitrust-wiki_00023.xml",
+    "wmf-stub-history-sample.xml.gz",
+    "minetest-dev-wiki-20230713.xml",
+)
+
+
+def real_pages(number, name):
+    """With ids of their own, so that one load takes them all: each load costs Spark 30 s."""
+    text = b"".join(text_blocks(real(f"xml/{name}"))).decode()
+    pages = re.search("<page>.*</page>", text, re.DOTALL)[0]
+    return re.sub(r"(?<=id>)[1-9]\d*(?=</)", lambda old: str(number * 10**10 + int(old[0])), pages)
 
 
 def test_real_dumps_give_the_same_rows(lake, on_spark, tmp_path):
+    dump = write(tmp_path / "real.xml", xml(*(real_pages(*each) for each in enumerate(REAL_DUMPS))))
     with on_spark(tmp_path / "spark") as spark:
         for each in (lake, spark):
-            each.load(real("xml/aawiki-20260101-pages-meta-history.xml.7z"))
-            each.load(real("xml/eslagunanegra_pages_full.xml.7z"), wiki="lagunanegra")
-            # Hidden parts and several slots. Their ids don't collide, so one load takes both.
-            samples = [
-                real(f"xml/{name}-sample.xml").read_text() for name in ("simplewiki", "commonswiki")
-            ]
-            pages = [re.search("<page>.*</page>", sample, re.DOTALL)[0] for sample in samples]
-            each.load(write(tmp_path / "samples.xml", xml(*pages)))
-            each.load(real("history/enwiki-70-columns.tsv"))
+            each.load(dump, real("history/enwiki-70-columns.tsv"))
         assert_same_tables(lake, spark, *LARGE_TABLES)
         with pytest.raises(UserError, match="line 2: page_id is 'x'"):
             spark.load(

@@ -30,7 +30,6 @@ def name_changed_pages(sql: SparkSql, history: StoredTable, wiki: str, start: in
             table => '{history.table.name}',
             options => map('start-snapshot-id', '{start}', 'end-snapshot-id', '{ids[0]}'),
             identifier_columns => array('wiki_id', 'revision_id'),
-            compute_updates => false,
             changelog_view => 'changelog'
         )"""
     )

@@ -27,10 +27,8 @@ def merge_on_branch(sql: SparkSql, draft: Draft, source_view: str, columns: Sequ
     # An update is a row leaving and a row arriving.
     leaving = f"SELECT DISTINCT {key} AS leaving FROM changes WHERE old_file IS NOT NULL"
     nulls = ", ".join("NULL" for _ in names)
-    sql.view(
-        "incoming",
-        f"SELECT *, NULL AS leaving FROM ({arriving}) UNION ALL SELECT {nulls}, leaving FROM ({leaving})",
-    )
+    arriving = f"SELECT *, NULL AS leaving FROM ({arriving})"
+    sql.view("incoming", f"{arriving} UNION ALL SELECT {nulls}, leaving FROM ({leaving})")
 
     mode = "merge-on-read" if sql.storage.settings.merge_on_read else "copy-on-write"
     branch = draft.open_branch({"write.merge.mode": mode})
