@@ -27,7 +27,13 @@ class Cost:
 
 def command(*arguments, home=None, **settings):
     """Runs a whole command, start-up included."""
-    settings = {"home": home, "dumps_url": NOWHERE, "stream_url": NOWHERE, **settings}
+    settings = {
+        "home": home,
+        "dumps_url": NOWHERE,
+        "stream_url": NOWHERE,
+        "api_url": NOWHERE,
+        **settings,
+    }
     variables = {f"WIKIEDITS_{name.upper()}": str(value) for name, value in settings.items()}
     start = time.perf_counter()
     with tempfile.TemporaryFile() as errors:

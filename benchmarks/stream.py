@@ -84,7 +84,9 @@ def latency():
 
     with MockEventStream() as stream, empty_home() as folder:
         os.environ.update(WIKIEDITS_STREAM_URL=stream.url, WIKIEDITS_FOLLOW="madewiki")
-        os.environ.update(WIKIEDITS_DUMPS_URL=NOWHERE, WIKIEDITS_PAGEVIEWS_URL="")
+        os.environ.update(
+            WIKIEDITS_DUMPS_URL=NOWHERE, WIKIEDITS_API_URL=NOWHERE, WIKIEDITS_PAGEVIEWS_URL=""
+        )
         Thread(target=publish, daemon=True).start()
         with running(folder / "lake") as up:
             delays += [0] * eventually(served)

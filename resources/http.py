@@ -14,13 +14,14 @@ def user_agent(contact: str) -> str:
     return f"wikiedits/{version('wikiedits')}" + (f" ({contact})" if contact else "")
 
 
-def http_session(contact: str, retries: int) -> requests.Session:
+def http_session(contact: str, retries: int, also_post: bool = False) -> requests.Session:
     """Retries busy and failing servers, after their Retry-After or a growing pause."""
     retry = Retry(
         total=retries,
         connect=min(retries, 2),
         backoff_factor=0.5,
         status_forcelist=(429, 500, 502, 503, 504),
+        allowed_methods=["GET", *["POST"] * also_post],
         raise_on_status=False,
     )
     session = requests.Session()

@@ -58,6 +58,12 @@ class Settings(BaseSettings):
     follow: Names = Field(
         default=("enwiki",), description="The wikis to follow live, with commas. Empty for none."
     )
+    apis: dict[str, HttpUrl] = Field(
+        default={}, description="Wikis that are followed by polling, each with its API's address."
+    )
+    api_url: str = Field(
+        default="https://{domain}/w/api.php", description="The Action API of a Wikimedia wiki."
+    )
     trending_rules: Literal["shipped", "proposal"] = Field(
         default="shipped", description="When a page is too slow to track: shipped or proposal."
     )

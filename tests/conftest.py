@@ -36,7 +36,7 @@ def _loopback_only(tmp_path_factory):
         patch.setenv("WIKIEDITS_HOME", str(tmp_path_factory.mktemp("unused") / "lake"))
         patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
         patch.setenv("WIKIEDITS_FOLLOW", "")
-        for service in ("DUMPS", "STREAM", "PAGEVIEWS"):
+        for service in ("DUMPS", "STREAM", "PAGEVIEWS", "API"):
             patch.setenv(f"WIKIEDITS_{service}_URL", NOWHERE)
         yield
 

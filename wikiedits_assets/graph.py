@@ -14,19 +14,24 @@ from wikiedits_assets.content.assets import (
 )
 from wikiedits_assets.deployment.dead_runs import dead_runs
 from wikiedits_assets.dumps.assets import dump_files, xml_revisions
-from wikiedits_assets.dumps.sensor import new_snapshots, snapshot_job
+from wikiedits_assets.dumps.sensor import new_snapshots, recount_job, snapshot_job
 from wikiedits_assets.edit_hourly.assets import edit_hourly
 from wikiedits_assets.events.assets import events
 from wikiedits_assets.events.triggers import (
     check_stream,
     follow_job,
     keep_following,
-    no_gaps,
     replay_job,
     stream_checks_job,
     stream_lag,
 )
 from wikiedits_assets.history.assets import history
+from wikiedits_assets.live.assets import (
+    edit_hourly_live,
+    hourly_content,
+    live_counts_job,
+    refresh_live_counts,
+)
 
 
 def asset_graph(home: Path) -> dg.Definitions:
@@ -45,11 +50,21 @@ def asset_graph(home: Path) -> dg.Definitions:
             content_history,
             content_current,
             events,
+            edit_hourly_live,
         ],
-        asset_checks=[stream_lag, no_gaps],
-        jobs=[snapshot_job, content_job, changelog_job, follow_job, replay_job, stream_checks_job],
+        asset_checks=[stream_lag],
+        jobs=[
+            snapshot_job,
+            recount_job,
+            content_job,
+            changelog_job,
+            follow_job,
+            replay_job,
+            stream_checks_job,
+            live_counts_job,
+        ],
         sensors=[new_snapshots, follow_upstream, keep_following, dead_runs],
-        schedules=[daily_content, check_stream],
+        schedules=[daily_content, hourly_content, refresh_live_counts, check_stream],
         resources=resources_for(home),
         # A process per step costs more than most steps. Partitions give the parallelism.
         executor=dg.in_process_executor,

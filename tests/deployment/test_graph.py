@@ -19,9 +19,10 @@ def test_keys_and_edges():
         "xml_revisions": ["dump_files"],
         "history": ["dump_files", "xml_revisions"],
         "edit_hourly": ["history"],
-        "content_history": ["xml_revisions"],
+        "content_history": ["edit_events", "xml_revisions"],
         "content_current": ["content_history"],
         "edit_events": [],
+        "edit_hourly_live": ["edit_events"],
         "trending_snapshot": ["edit_events"],
     }
 

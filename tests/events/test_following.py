@@ -21,7 +21,7 @@ from wikiedits_assets.events import stream_source
 from wikiedits_assets.events.following import events_record
 from wikiedits_assets.events.haul import Haul
 from wikiedits_assets.events.store import store
-from wikiedits_assets.events.triggers import keep_following, no_gaps, stream_lag
+from wikiedits_assets.events.triggers import keep_following, stream_lag
 
 
 @pytest.fixture
@@ -101,7 +101,8 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     follow()
     (gap,) = events_record(lake.house).wikis["madewiki"].gaps
     assert round((gap.until - gap.since) / timedelta(days=1)) == 13
-    assert str(gap) in no_gaps(lake.house).description
+    lake.runner.run("live_counts")
+    assert str(gap) in lake.check("edit_hourly_live", "no_missing_spans").description
 
 
 def test_a_lasting_403_is_explained_and_not_retried_in_a_loop(stream, lake, follow):

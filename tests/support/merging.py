@@ -13,9 +13,7 @@ def merge_dump(lake, sql, path, as_of=None):
     options = LoadOptions(as_of=as_of, scope="complete")
     ((partition, delivery),) = survey(lake, sql, [path], options).items()
     accept(lake, sql, partition, examine(lake, sql, delivery.xml[0]))
-    (dump,) = merge_dumps.dumps_to_merge(lake, partition.wiki)
-    prepare = partial(merge_dumps.draft_merge, lake, sql, partition.wiki, dump, deep=False)
-    outcome = write_audit_publish(prepare, partial(merge_dumps.audit_content_history, sql))
+    (outcome,) = merge_dumps.merge_staged(lake, sql, partition.wiki)
     assert not outcome.blockers
 
 

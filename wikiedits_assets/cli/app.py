@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(writing.demo, writing.build, writing.load, writing.replay),
+    *(writing.demo, writing.build, writing.load, writing.replay, writing.follow),
     *(reading.sql, reading.status, reading.trending),
     *(serving.up, serving.serve),
 ):

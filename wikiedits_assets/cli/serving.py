@@ -20,7 +20,7 @@ def up(
 
 
 def serve(host: Host = "127.0.0.1", port: Annotated[int, Option(min=1, max=65535)] = 8000) -> None:
-    """Run the web server alone: the trending page and its API."""
+    """Run the web server alone: the explorer, the trending page and its API."""
     import uvicorn
 
     from resources.settings import load_settings

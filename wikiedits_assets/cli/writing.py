@@ -106,3 +106,22 @@ def replay(
 
     with open_runner(load_settings()) as runner:
         runner.replay(files)
+
+
+def follow(
+    wiki: Annotated[str, Argument(help="A Wikimedia database name, or any name with --api.")],
+    api: Annotated[str | None, Option(metavar="URL", help="Poll this MediaWiki's api.php.")] = None,
+    stop: Annotated[bool, Option("--stop", help="Stop following. Its tables stay.")] = False,
+) -> None:
+    """Add a wiki to those that `up` keeps live, or remove it."""
+    from resources.settings import load_settings
+    from wikiedits_assets.events.following import followed
+    from wikiedits_assets.live import follow_list
+    from wikiedits_assets.query.run import open_lake
+
+    with open_lake(load_settings()) as (lake, _):
+        if stop:
+            follow_list.stop_following(lake, wiki)
+        else:
+            follow_list.follow(lake, wiki, api)
+    print(f"Following: {', '.join(followed(load_settings())) or 'no wiki'}.")

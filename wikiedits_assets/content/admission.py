@@ -39,6 +39,10 @@ class ContentRecord(BaseModel):
     """The fingerprints of the dumps that were merged, newest last."""
     considered: list[datetime]
     """Staged dumps that were merged or passed over as older, by the time of their acceptance."""
+    events_applied: int = 0
+    """The last batch of edit_events that was applied."""
+    wanted: dict[int, tuple[int | None, datetime]] = {}
+    """Revisions whose text the API could not give yet, each with its page and since when."""
 
     @classmethod
     def of(cls, draft: Draft) -> Self | None:
@@ -56,7 +60,16 @@ class ContentRecord(BaseModel):
             merged_at=dump.accepted,
             merged=[*merged, dump.fingerprint],
             considered=[*(before.considered if before else ()), dump.accepted],
+            events_applied=before.events_applied if before else 0,
+            wanted=before.wanted if before else {},
         )
+
+    @property
+    def live_wins_after(self) -> datetime:
+        """What the API said after this is newer than the last dump. An undated one is newest."""
+        if not self.events_applied:
+            return datetime.max
+        return self.merged_at if self.made == Span() else min(self.as_of, self.merged_at)
 
     def date_for(self, dump: StagedDump) -> datetime:
         """A date mistyped into the future counts as that of its load, so it freezes nothing."""
@@ -76,8 +89,10 @@ def refuse_on_doubt(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDum
             "Say when it was made with --as-of TIME."
         )
     if age == "newest" and dump.scope is None:
-        query = "SELECT count(DISTINCT page_id) FROM stored ANTI JOIN dump USING (page_id)"
-        if lacking := sql.value(query):
+        query = """SELECT count(DISTINCT page_id) FROM stored ANTI JOIN dump USING (page_id)
+            WHERE row_move_update_dt <= $date"""
+        date = ContentRecord.after(dump, ContentRecord.of(stored)).live_wins_after
+        if lacking := sql.value(query, date=date):
             raise UserError(
                 f"{dump} lacks {counted(lacking, 'stored page')} of {wiki}. Pass --complete if it "
                 "is the whole wiki and they were deleted, or --partial to keep them."

@@ -6,10 +6,9 @@ from functools import partial
 import dagster as dg
 from pydantic import Field
 
-from resources.for_dagster import Compute, Lake
+from resources.for_dagster import Compute, Engine, Lake
 from wikiedits_assets.content import current, merge_dumps
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
-from wikiedits_assets.core.audit import Outcome, write_audit_publish
 from wikiedits_assets.core.partitions import WIKIS
 from wikiedits_assets.core.table_assets import (
     Results,
@@ -18,12 +17,17 @@ from wikiedits_assets.core.table_assets import (
     report,
     table_asset,
 )
+from wikiedits_assets.live.content import apply_events
 
 
 class Depth(dg.Config):
     deep: bool = Field(
         default=False, description="Also compare text, by hash. This reads all of it."
     )
+
+
+class Sources(Depth):
+    live: bool = Field(default=False, description="Also apply edit_events, asking the wiki's API.")
 
 
 class Route(Depth):
@@ -37,30 +41,34 @@ class Route(Depth):
     CONTENT_HISTORY,
     group="content",
     partitions=WIKIS,
-    deps=["xml_revisions"],
+    deps=["edit_events", "xml_revisions"],
     checks=merge_dumps.CHECKS,
     # Most snapshots of a wiki never have XML, so missing ones must not hold it back.
-    automation=dg.AutomationCondition.eager().without(~dg.AutomationCondition.any_deps_missing()),
+    automation=dg.AutomationCondition.eager()
+    .without(~dg.AutomationCondition.any_deps_missing())
+    .ignore(dg.AssetSelection.assets("edit_events")),
 )
 def content_history(
-    context: dg.AssetExecutionContext, config: Depth, lake: Lake, compute: Compute
+    context: dg.AssetExecutionContext, config: Sources, lake: Lake, compute: Compute, engine: Engine
 ) -> Results:
     wiki = context.partition_key
-    outcome: Outcome | None = None
-    changes: Counter[str] = Counter()
     with compute.session() as sql:
         audit = partial(merge_dumps.audit_content_history, sql)
         if not context.selected_asset_keys:
             yield from audit_published(context, lake.open(CONTENT_HISTORY), (wiki,), audit)
             return
-        for dump in merge_dumps.dumps_to_merge(lake, wiki):
-            prepare = partial(merge_dumps.draft_merge, lake, sql, wiki, dump, config.deep)
-            if not (outcome := write_audit_publish(prepare, audit)) or outcome.blockers:
-                break
+        outcomes = list(
+            merge_dumps.merge_staged(lake, sql, wiki, config.deep, repair=not config.live)
+        )
+    if config.live and not any(outcome.blockers for outcome in outcomes):
+        with engine.session() as light:
+            outcomes += apply_events(lake, light, wiki)
+    if outcomes:
+        changes: Counter[str] = Counter()
+        for outcome in outcomes:
             changes.update(outcome.draft.report)
-    if outcome:
-        outcome.draft.report = dict(changes)
-        yield from report(context, outcome)
+        outcomes[-1].draft.report = dict(changes)
+        yield from report(context, outcomes[-1])
 
 
 @table_asset(

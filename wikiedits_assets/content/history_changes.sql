@@ -1,29 +1,40 @@
--- What a dump changes in content_history: one row per insert, update or delete. It holds the new
--- row's narrow columns and says where its slots are, so no text passes through this query.
+-- What a dump, or the API, changes in content_history: one row per insert, update or delete. It
+-- holds the new row's narrow columns and says where its slots are, so no text passes through.
 --
 -- Reads   dump, stored: rows addressed by _file and _pos, with a text_hash that is null unless
---         the run is deep
+--             the run is deep
+--         source_pages: the pages that the source has, with their titles
+--         cleared_pages: those of which stored revisions go unless the source has them
 -- $wiki, $as_of
--- $removes_pages: the dump is the whole wiki
--- $removes_revisions: and has its full history
+-- $live_wins_after: a row that was written after this is newer than the source
 
-WITH incoming AS (
+WITH existing AS (
+    SELECT
+        * EXCLUDE (revision_content_slots),
+        row_number() OVER (PARTITION BY revision_id ORDER BY _file, _pos) > 1 AS is_duplicate,
+        coalesce(greatest(row_content_update_dt, row_visibility_update_dt) > $live_wins_after, false)
+            AS is_newer
+    FROM stored
+),
+
+incoming AS (
     SELECT * EXCLUDE (revision_content_slots)
     FROM dump
+    SEMI JOIN source_pages USING (page_id)
+    ANTI JOIN (SELECT revision_id FROM existing WHERE is_newer) AS newer USING (revision_id)
     QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY _file DESC, _pos DESC) = 1
 ),
 
 pages AS (
     SELECT page_id, page_namespace_id, page_title, page_redirect_target
-    FROM dump
-    QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY _file DESC, _pos DESC) = 1
-),
-
-existing AS (
-    SELECT
-        * EXCLUDE (revision_content_slots),
-        row_number() OVER (PARTITION BY revision_id ORDER BY _file, _pos) > 1 AS is_duplicate
-    FROM stored
+    FROM (
+        SELECT page_id, page_namespace_id, page_title, page_redirect_target, 0 AS age
+        FROM existing WHERE row_move_update_dt > $live_wins_after
+        UNION ALL
+        SELECT page_id, page_namespace_id, page_title, page_redirect_target, 1 AS age
+        FROM source_pages
+    ) AS candidates
+    QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY age) = 1
 ),
 
 wanted AS (
@@ -37,9 +48,8 @@ wanted AS (
             AS keeps_slots,
         CASE WHEN keeps_slots THEN old._file ELSE new._file END AS _file,
         CASE WHEN keeps_slots THEN old._pos ELSE new._pos END AS _pos,
-        coalesce(old.is_duplicate, false) OR (NOT is_in_dump AND CASE
-            WHEN pages.page_id IS NULL THEN $removes_pages ELSE $removes_revisions
-        END) AS is_removed,
+        coalesce(old.is_duplicate, false)
+            OR (NOT is_in_dump AND cleared_pages.page_id IS NOT NULL AND NOT old.is_newer) AS is_removed,
 
         $wiki AS wiki_id,
         pages.page_id,
@@ -92,6 +102,7 @@ wanted AS (
     FROM incoming AS new
     FULL JOIN existing AS old ON new.revision_id = old.revision_id
     LEFT JOIN pages ON pages.page_id = coalesce(new.page_id, old.page_id)
+    LEFT JOIN cleared_pages ON cleared_pages.page_id = old.page_id
 )
 
 SELECT

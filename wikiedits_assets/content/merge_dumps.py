@@ -1,6 +1,8 @@
 """Merges staged dumps into content_history."""
 
 from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
 
 from resources.draft import Draft
 from resources.lakehouse import Lakehouse
@@ -8,41 +10,50 @@ from resources.session import AnySession
 from wikiedits_assets.content.admission import ContentRecord, age_of
 from wikiedits_assets.content.merge import Merge
 from wikiedits_assets.content.table import CONTENT_HISTORY, SLOTS_COLUMN
-from wikiedits_assets.core.audit import UNIQUE_KEY, Check, Finding, repeated_keys
+from wikiedits_assets.core.audit import (
+    UNIQUE_KEY,
+    Check,
+    Finding,
+    Outcome,
+    repeated_keys,
+    write_audit_publish,
+)
 from wikiedits_assets.core.notices import counted, notices
 from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.dumps.records import StagedDump
 from wikiedits_assets.dumps.xml_reader import REVISIONS
 from wikiedits_assets.dumps.xml_staging import staged_dumps_of_wiki, staged_paths
+from wikiedits_assets.events.table import EDIT_EVENTS
 
 ALL_REVISIONS = Check(
-    "all_revisions_present", "Every revision of the dump is stored, on its page.", blocking=True
+    "all_revisions_present",
+    "Every revision of the source's existing pages is stored.",
+    blocking=True,
 )
 CHECKS = (UNIQUE_KEY, ALL_REVISIONS)
+PAGE_COLUMNS = ("page_id", "page_namespace_id", "page_title", "page_redirect_target")
 
 
-def dumps_to_merge(lake: Lakehouse, wiki: str) -> list[StagedDump]:
-    """Those not yet considered or, with none, the one last merged, to repair any damage."""
+def merge_staged(
+    lake: Lakehouse, sql: AnySession, wiki: str, deep: bool = False, repair: bool = True
+) -> Iterator[Outcome]:
+    """Merges the dumps that wait or, to repair any damage, the last one again. A commit each."""
     dumps = staged_dumps_of_wiki(lake, wiki)
-    if (record := ContentRecord.of(Draft(lake.open(CONTENT_HISTORY), (wiki,)))) is None:
-        return dumps
-    waiting = [dump for dump in dumps if dump.accepted not in record.considered]
-    return waiting or [dump for dump in dumps if dump.accepted == record.merged_at]
+    if record := ContentRecord.of(Draft(lake.open(CONTENT_HISTORY), (wiki,))):
+        last = [dump for dump in dumps if repair and dump.accepted == record.merged_at]
+        dumps = [dump for dump in dumps if dump.accepted not in record.considered] or last
+    for dump in dumps:
+        prepare = partial(draft_merge, lake, sql, wiki, dump, deep)
+        if outcome := write_audit_publish(prepare, partial(audit_content_history, sql)):
+            yield outcome
+            if outcome.blockers:
+                return
 
 
 def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump, deep: bool) -> Merge:
     merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
     stored, staged = merge.paths, staged_paths(lake, sql, [dump])
-    text_hash = f"hash({SLOTS_COLUMN})" if deep else "NULL::BIGINT"
-    sql.files("stored_files", CONTENT_HISTORY.schema, stored, addressed=True)
-    sql.files("dump_files", REVISIONS, staged, addressed=True)
-    sql.view("stored", f"SELECT *, {text_hash} AS text_hash FROM stored_files")
-    # Numbered after the stored files, since a row's slots may come from either.
-    renumbered = f"{', '.join(REVISIONS.names)}, _file + {len(stored)} AS _file, _pos"
-    sql.view("dump", f"SELECT {renumbered}, {text_hash} AS text_hash FROM dump_files")
-    slots = f"SELECT _file, _pos, {SLOTS_COLUMN} FROM"
-    sql.view("slots", f"{slots} stored UNION ALL {slots} dump")
-
+    name_sides(sql, stored, staged, deep)
     before = ContentRecord.of(merge)
     if before and dump.accepted != before.merged_at and age_of(sql, dump, before) != "newest":
         notices.info(
@@ -54,20 +65,62 @@ def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump, d
         return merge
 
     record = ContentRecord.after(dump, before)
-    sql.keep(
-        "changes",
-        sql_beside(__file__, "history_changes.sql"),
-        wiki=wiki,
-        as_of=record.as_of,
-        removes_pages=dump.scope == "complete",
-        removes_revisions=dump.scope == "complete" and not dump.is_current_only,
-    )
-    narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
-    merge.apply(lake, sql, "slots", stored + staged, narrow)
-    merge.record, merge.sources = record.model_dump_json(), staged
+    _name_dumps_pages(lake, sql, wiki, dump, record.live_wins_after)
+    merge_rows(lake, sql, merge, stored, staged, record.as_of, record.live_wins_after)
+    merge.record = record.model_dump_json()
     if stored and dump.scope is None and not dump.is_current_only:
         _mention_kept_revisions(sql, dump)
     return merge
+
+
+def name_sides(
+    sql: AnySession, stored: list[str], staged: list[str], deep: bool, only_named: bool = False
+) -> None:
+    """Names `stored` and `dump`. `only_named` leaves out rows that the source cannot change."""
+    text_hash = f"hash({SLOTS_COLUMN})" if deep else "NULL::BIGINT"
+    sql.files("stored_files", CONTENT_HISTORY.schema, stored, addressed=True)
+    sql.files("dump_files", REVISIONS, staged, addressed=True)
+    named = """WHERE revision_id IN (SELECT revision_id FROM dump_files)
+        OR page_id IN (SELECT page_id FROM source_pages UNION ALL FROM cleared_pages)"""
+    sql.view("stored", f"SELECT *, {text_hash} AS text_hash FROM stored_files {named * only_named}")
+    # Numbered after the stored files, since a row's slots may come from either.
+    renumbered = f"{', '.join(REVISIONS.names)}, _file + {len(stored)} AS _file, _pos"
+    sql.view("dump", f"SELECT {renumbered}, {text_hash} AS text_hash FROM dump_files")
+    slots = f"SELECT _file, _pos, {SLOTS_COLUMN} FROM"
+    sql.view("slots", f"{slots} stored UNION ALL {slots} dump")
+
+
+def merge_rows(
+    lake: Lakehouse,
+    sql: AnySession,
+    merge: Merge,
+    stored: list[str],
+    staged: list[str],
+    as_of: datetime,
+    live_wins_after: datetime = datetime.max,
+) -> None:
+    """The relations that history_changes.sql reads must be named."""
+    query = sql_beside(__file__, "history_changes.sql")
+    sql.keep(
+        "changes", query, wiki=merge.partition[0], as_of=as_of, live_wins_after=live_wins_after
+    )
+    narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
+    merge.apply(lake, sql, "slots", stored + staged, narrow)
+    merge.sources = staged
+
+
+def _name_dumps_pages(
+    lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump, live_wins_after: datetime
+) -> None:
+    events = lake.open(EDIT_EVENTS).paths_during("event_dt", live_wins_after, datetime.max)
+    sql.files("later_events", EDIT_EVENTS.schema, events)
+    query = sql_beside(__file__, "dump_pages.sql")
+    sql.keep("source_pages", query, wiki=wiki, live_wins_after=live_wins_after)
+    if dump.scope != "complete":
+        cleared = "WHERE false"
+    else:
+        cleared = "ANTI JOIN source_pages USING (page_id)" if dump.is_current_only else ""
+    sql.view("cleared_pages", f"SELECT DISTINCT page_id FROM stored {cleared}")
 
 
 def _mention_kept_revisions(sql: AnySession, dump: StagedDump) -> None:
@@ -81,10 +134,10 @@ def _mention_kept_revisions(sql: AnySession, dump: StagedDump) -> None:
 def audit_content_history(sql: AnySession, draft: Draft) -> Iterator[Finding]:
     sql.files("merged", CONTENT_HISTORY.schema, draft.paths)
     yield repeated_keys(sql, CONTENT_HISTORY, "merged")
-    sql.files("source", REVISIONS, draft.sources or ())
-    missing = sql.value(
-        "SELECT count(DISTINCT revision_id) FROM source ANTI JOIN "
-        "(SELECT revision_id FROM merged SEMI JOIN source USING (page_id, revision_id)) AS present "
-        "USING (revision_id)"
-    )
+    missing = 0
+    if draft.sources:
+        missing = sql.value(
+            "SELECT count(DISTINCT revision_id) FROM dump SEMI JOIN source_pages USING (page_id) "
+            "ANTI JOIN merged USING (revision_id)"
+        )
     yield ALL_REVISIONS.counted(missing, "Revisions of the dump that would be missing")

@@ -27,10 +27,14 @@ def keep_up(
     if len(lake.open(table).iceberg.snapshots()) < SNAPSHOTS_KEPT + COMMITS_BETWEEN_UPKEEP:
         return
     write_audit_publish(lambda: _compacted(lake, sql, table, oldest_kept), lambda _: ())
+    expire_quickly(lake, table, SNAPSHOTS_KEPT)
+
+
+def expire_quickly(lake: Lakehouse, table: Table, snapshots_kept: int) -> None:
+    """The few that stay are for readers who have just started."""
     stored = lake.open(table)
-    plan_expiry(
-        stored, stored.iceberg.snapshots()[:-SNAPSHOTS_KEPT], orphan_seconds=3600
-    ).carry_out()
+    expiring = stored.iceberg.snapshots()[:-snapshots_kept]
+    plan_expiry(stored, expiring, orphan_seconds=3600).carry_out()
 
 
 def _compacted(

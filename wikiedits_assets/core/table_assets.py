@@ -135,7 +135,9 @@ def report(context: dg.AssetExecutionContext, outcome: Outcome) -> Results:
         )
     for finding in outcome.findings:
         if finding.problem:
-            notices.warning(f"{' '.join(draft.partition)}: {finding.problem}.")
+            notices.warning(
+                f"{' '.join(draft.partition) or draft.stored.table.name}: {finding.problem}."
+            )
     declared = context.assets_def.get_asset_spec().metadata
     yield dg.MaterializeResult(
         asset_key=context.assets_def.key,

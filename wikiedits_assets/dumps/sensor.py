@@ -28,6 +28,12 @@ snapshot_job = dg.define_asset_job(
     description="Builds one snapshot of one wiki.",
 )
 
+recount_job = dg.define_asset_job(
+    "recount",
+    ["history", "edit_hourly"],
+    description="Builds a snapshot again from its staged XML, which needs no input file.",
+)
+
 
 @dg.sensor(
     job=snapshot_job,

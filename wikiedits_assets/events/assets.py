@@ -20,12 +20,12 @@ from wikiedits_assets.core.audit import Finding
 from wikiedits_assets.core.notices import counted, notices
 from wikiedits_assets.core.table_assets import Results, check_results, check_specs, table_spec
 from wikiedits_assets.events.follower import followed_hauls
-from wikiedits_assets.events.following import events_record, followed
+from wikiedits_assets.events.following import followed
 from wikiedits_assets.events.haul import Haul
 from wikiedits_assets.events.recordings import recorded_hauls
 from wikiedits_assets.events.store import store
-from wikiedits_assets.events.stream_source import StreamSource
 from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.live.sources import sources_for
 from wikiedits_assets.trending.snapshot import RANKS, SECONDS_BETWEEN_SNAPSHOTS, take_snapshot
 from wikiedits_assets.trending.table import TRENDING_SNAPSHOT
 from wikiedits_assets.trending.views import ViewCache
@@ -92,12 +92,12 @@ def events(
 def _live_hauls(
     context: dg.AssetExecutionContext, lake: Lakehouse, stream: EventStream
 ) -> Iterator[Haul]:
-    if not (wikis := followed(lake.settings)):
-        raise UserError("No wiki is followed. Name some in the setting FOLLOW.")
+    if not followed(lake.settings):
+        raise UserError("No wiki is followed. Add one with wikiedits follow.")
     try:
         with lake.lock("follower").acquire(timeout=0):
-            sources = [StreamSource(stream, wikis, events_record(lake))]
-            yield from followed_hauls(sources, lambda: followed(load_settings(lake.home)) != wikis)
+            sources = sources_for(lake, stream)
+            yield from followed_hauls(sources, lambda: load_settings(lake.home) != lake.settings)
     except Timeout:
         raise UserError("Another run is already following the stream.") from None
     except RefusedError:

@@ -13,7 +13,12 @@ STALE_AFTER = timedelta(minutes=5)
 
 
 def followed(settings: Settings) -> list[str]:
-    return sorted(set(map(checked_wiki, settings.follow)))
+    return sorted(set(map(checked_wiki, [*settings.follow, *settings.apis])))
+
+
+def streamed(settings: Settings) -> list[str]:
+    """The followed wikis that are not polled."""
+    return [wiki for wiki in followed(settings) if wiki not in settings.apis]
 
 
 def events_record(lake: Lakehouse) -> EventsRecord:

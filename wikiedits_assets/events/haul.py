@@ -22,13 +22,21 @@ class Haul:
     covered: dict[str, tuple[datetime, datetime]] = field(default_factory=dict)
     """By wiki, the span of which the source has now given every event."""
     gaps: list[tuple[str, Gap]] = field(default_factory=list)
+    filled: list[tuple[str, Gap]] = field(default_factory=list)
     topics: dict[str, int] = field(default_factory=dict)
+    domains: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
 
     def add(self, later: "Haul") -> None:
         self.events += later.events
         self.skipped += later.skipped
         self.gaps += later.gaps
+        self.filled += later.filled
         self.topics |= later.topics
+        self.domains |= later.domains
+        self.problems = {
+            w: p for w, p in self.problems.items() if w not in later.covered
+        } | later.problems
         for wiki, (since, until) in later.covered.items():
             first, last = self.covered.get(wiki, (since, until))
             self.covered[wiki] = min(first, since), max(last, until)
@@ -57,9 +65,15 @@ class Haul:
         for wiki, (since, until) in self.covered.items():
             progress = record.wikis.setdefault(wiki, WikiProgress(since=since, clock=until))
             progress.since, progress.clock = min(progress.since, since), max(progress.clock, until)
+            record.problems.pop(wiki, None)
+        record.problems |= self.problems
+        for wiki, gap in self.filled:
+            record.wikis[wiki].gaps = [other for other in record.wikis[wiki].gaps if other != gap]
         for wiki, gap in self.gaps:
             if wiki in record.wikis and gap not in record.wikis[wiki].gaps:
                 record.wikis[wiki].gaps.append(gap)
         for wiki, domain in {event.wiki_db: event.domain for event in self.events}.items():
             if wiki in record.wikis:
                 record.wikis[wiki].domain = record.wikis[wiki].domain or domain
+        for wiki, domain in self.domains.items():
+            record.wikis[wiki].domain = domain

@@ -12,6 +12,8 @@ from wikiedits_assets.core.wikis import wikimedia_domain
 class Gap(BaseModel):
     since: datetime
     until: datetime
+    is_final: bool = False
+    """Whether the wiki's recent changes lack it too."""
 
     def __str__(self) -> str:
         return f"{self.since:%Y-%m-%d %H:%M} to {self.until:%Y-%m-%d %H:%M}"
@@ -24,12 +26,17 @@ class WikiProgress(BaseModel):
     """The source's own time. It moves on while a quiet wiki has no events."""
     domain: str | None = None
     gaps: list[Gap] = []
+    batch: int = 0
+    """The last one with events of this wiki."""
 
 
 class EventsRecord(BaseModel):
     topics: dict[str, int] = {}
     """The stream's position: the newest time read in each topic, in epoch ms."""
     wikis: dict[str, WikiProgress] = {}
+    batches: int = 0
+    problems: dict[str, str] = {}
+    """Why a wiki's source is failing."""
 
     @classmethod
     def stored_in(cls, stored: StoredTable) -> Self:

@@ -10,7 +10,7 @@ from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.core.streaming import keep_up
 from wikiedits_assets.events.haul import Haul
 from wikiedits_assets.events.record import EventsRecord
-from wikiedits_assets.events.table import EDIT_EVENTS, as_arrow
+from wikiedits_assets.events.table import EDIT_EVENTS, POLLED, as_arrow
 
 
 def store(lake: Lakehouse, sql: Session, haul: Haul) -> int:
@@ -36,19 +36,25 @@ def _draft(lake: Lakehouse, sql: Session, haul: Haul) -> Draft:
     if not haul.events:
         return draft
 
-    # A repeat has its original's time, and a hiding comes after the edit that it hides.
-    first, _ = haul.span()
+    # A repeat has about its original's time, and a hiding comes after the edit that it hides.
+    first = haul.span()[0] - timedelta(minutes=1)
     sql.files(
         "recent", EDIT_EVENTS.schema, draft.stored.paths_during("event_dt", first, datetime.max)
     )
     arrived = as_arrow(list({event.event_id: event for event in haul.events}.values()))
     sql.given("arrived", arrived)
-    sql.keep("repeats", "SELECT event_id FROM recent SEMI JOIN arrived USING (event_id)")
+    sql.keep("repeats", sql_beside(__file__, "repeats.sql"), polled=POLLED)
     draft.report["new"] = arrived.num_rows - sql.value("SELECT count(*) FROM repeats")
     if not draft.report["new"]:
         return draft
 
-    sql.view("new_events", "FROM arrived ANTI JOIN repeats USING (event_id)")
+    record.batches += 1
+    numbered = f"SELECT *, {record.batches}::BIGINT AS batch FROM arrived"
+    sql.view("new_events", f"{numbered} ANTI JOIN repeats USING (event_id)")
+    for (wiki,) in sql.rows("SELECT DISTINCT wiki_db FROM new_events"):
+        if wiki in record.wikis:
+            record.wikis[wiki].batch = record.batches
+    draft.record = record.model_dump_json()
     sql.keep(
         "hidings",
         """SELECT wiki_db, revision_id, NOT text_is_visible AS hides_text,

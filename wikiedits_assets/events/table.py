@@ -7,6 +7,9 @@ import pyarrow as pa
 
 from resources.tables import BIGINT, BOOLEAN, INT, STRING, STRINGS, TIMESTAMP, Column, Table
 
+POLLED = "rc:"
+"""Starts the id of an event that came from a wiki's recent changes."""
+
 EDIT_EVENTS = Table(
     name="wmf.edit_events",
     description="Each edit, move, deletion, hiding and change of tags, once, as it happened.",
@@ -20,7 +23,17 @@ EDIT_EVENTS = Table(
             "event_kind",
             STRING,
             "What happened.",
-            labels=("create", "edit", "move", "delete", "undelete", "visibility", "tags"),
+            labels=(
+                "create",
+                "edit",
+                "move",
+                "delete",
+                "undelete",
+                "protect",
+                "import",
+                "visibility",
+                "tags",
+            ),
         ),
         Column("wiki_db", STRING, "The wiki's name in this lake."),
         Column("domain", STRING, "The wiki's host."),
@@ -54,6 +67,7 @@ EDIT_EVENTS = Table(
         Column("text_is_visible", BOOLEAN, "False if the wiki hides the revision's text."),
         Column("comment_is_visible", BOOLEAN, "False if it hides the summary."),
         Column("user_is_visible", BOOLEAN, "False if it hides the editor."),
+        Column("batch", BIGINT, "The commit that stored it, counted from 1."),
     ),
 )
 

@@ -17,28 +17,19 @@ _HEALTHY_RUN_SECONDS = 60
 @dg.asset_check(asset="trending_snapshot")
 def stream_lag(lake: Lake) -> dg.AssetCheckResult:
     """Each followed wiki's last event is under five minutes old."""
+    record = events_record(lake)
     behind = [
-        f"{wiki}: {'no event yet' if lag is None else in_words(lag) + ' behind'}"
-        for wiki, lag in lags(lake.settings, events_record(lake)).items()
+        f"{wiki}: {'no event yet' if lag is None else in_words(lag) + ' behind'}. "
+        + record.problems.get(wiki, "")
+        for wiki, lag in lags(lake.settings, record).items()
         if is_stale(lag)
     ]
-    return _warning(behind)
-
-
-@dg.asset_check(asset="edit_events")
-def no_gaps(lake: Lake) -> dg.AssetCheckResult:
-    """No span of events was lost to the source's retention."""
-    wikis = events_record(lake).wikis
-    return _warning([f"{wiki} lacks {gap}" for wiki in wikis for gap in wikis[wiki].gaps])
-
-
-def _warning(problems: list[str]) -> dg.AssetCheckResult:
     return dg.AssetCheckResult(
-        passed=not problems, severity=dg.AssetCheckSeverity.WARN, description="; ".join(problems)
+        passed=not behind, severity=dg.AssetCheckSeverity.WARN, description=" ".join(behind)
     )
 
 
-_STREAM_CHECKS = dg.AssetSelection.checks(stream_lag, no_gaps)
+_STREAM_CHECKS = dg.AssetSelection.checks(stream_lag)
 _EVENTS = dg.AssetSelection.assets(events) - _STREAM_CHECKS
 follow_job = dg.define_asset_job(
     "follow",
@@ -48,7 +39,7 @@ follow_job = dg.define_asset_job(
 )
 replay_job = dg.define_asset_job(
     "replay",
-    _EVENTS,
+    _EVENTS | dg.AssetSelection.assets("edit_hourly_live"),
     description="Feeds recorded events through the live path.",
     config={"ops": {"events": {"config": {"recordings": ["/path/to/events.jsonl"]}}}},
 )

@@ -11,6 +11,7 @@ from wikiedits_assets.dumps.xml_staging import staged_dumps, staged_paths
 from wikiedits_assets.history.record import HistoryRecord
 from wikiedits_assets.history.summary import edit_span
 from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.live.facts import name_facts
 
 
 def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Draft | None:
@@ -28,6 +29,7 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Dr
     scopes = {dump.scope for dump in dumps}
     is_whole = "complete" in scopes or "partial" not in scopes
     sql.files("xml_revisions", REVISIONS, staged_paths(lake, sql, dumps), addressed=True)
+    name_facts(lake, sql, partition.wiki)
     query = sql_beside(__file__, "from_xml.sql")
     draft.replace_all(
         sql.write(HISTORY, query, sql.new_folder(lake), is_whole=is_whole, **partition._asdict())

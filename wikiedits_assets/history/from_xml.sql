@@ -2,6 +2,7 @@
 -- and so are null.
 --
 -- Reads   xml_revisions: staged rows; _file and _pos give the order in which they were loaded
+--         content_namespaces, memberships, tagged: what the wiki's API said, if it was asked
 -- $wiki, $snapshot
 -- $is_whole: false for a part of a wiki, where any editor might look like a newcomer
 
@@ -20,11 +21,13 @@ pages AS (
         page_id,
         page_namespace_id,
         page_is_redirect,
+        page_namespace_id = 0 OR namespace_id IS NOT NULL AS is_content,
         CASE
             WHEN page_namespace_id = 0 THEN page_title
             ELSE substring(page_title, strpos(page_title, ':') + 1)
         END AS page_title
     FROM xml_revisions
+    LEFT JOIN content_namespaces ON page_namespace_id = namespace_id
     QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY _file DESC, _pos DESC) = 1
 ),
 
@@ -105,10 +108,17 @@ SELECT
     r.user_id AS event_user_id,
     r.user_text AS event_user_text_historical,
     r.user_text AS event_user_text,
-    CASE
-        WHEN regexp_matches(lower(r.user_text), 'bot([^a-z]|$)') THEN ['name']
-        WHEN r.user_text IS NOT NULL THEN []
-    END AS event_user_is_bot_by_historical,
+    -- Of an edit that is newer than the API's answers, the editor's groups are not known.
+    CASE WHEN tags IS NOT NULL AND r.user_is_visible THEN coalesce(groups, []) END
+        AS event_user_groups_historical,
+    registered AS event_user_registration_timestamp,
+    CASE WHEN r.user_text IS NOT NULL THEN list_filter(
+        [
+            CASE WHEN regexp_matches(lower(r.user_text), 'bot([^a-z]|$)') THEN 'name' END,
+            CASE WHEN list_contains(event_user_groups_historical, 'bot') THEN 'group' END
+        ],
+        lambda sign: sign IS NOT NULL
+    ) END AS event_user_is_bot_by_historical,
     event_user_is_bot_by_historical AS event_user_is_bot_by,
     r.user_is_anonymous AS event_user_is_anonymous,
     regexp_matches(r.user_text, '^~2[0-9]{3}-[0-9-]+$') AS event_user_is_temporary,
@@ -121,9 +131,9 @@ SELECT
     page_title AS page_title_historical,
     page_title,
     page_namespace_id AS page_namespace_historical,
-    page_namespace_id = 0 AS page_namespace_is_content_historical,
+    is_content AS page_namespace_is_content_historical,
     page_namespace_id AS page_namespace,
-    page_namespace_id = 0 AS page_namespace_is_content,
+    is_content AS page_namespace_is_content,
     page_is_redirect,
     false AS page_is_deleted,
     page_first_dt AS page_first_edit_timestamp,
@@ -150,10 +160,14 @@ SELECT
     revert_id AS revision_first_identity_reverting_revision_id,
     date_diff('second', r.revision_dt, revert_dt) AS revision_seconds_to_identity_revert,
     is_revert AS revision_is_identity_revert,
+    tags AS revision_tags,
     $snapshot AS snapshot
 FROM revisions AS r
 JOIN pages ON r.page_id = pages.page_id
 JOIN against_parents ON r.revision_id = against_parents.revision_id
 LEFT JOIN reverted ON r.revision_id = reverted.revision_id
 LEFT JOIN in_user_order ON r.revision_id = in_user_order.revision_id
+LEFT JOIN tagged ON r.revision_id = tagged.revision_id
+LEFT JOIN memberships
+    ON r.user_id = memberships.user_id AND r.revision_dt >= since AND r.revision_dt < until
 ORDER BY event_timestamp, r.revision_id

@@ -26,7 +26,9 @@ from wikiedits_assets.dumps.site_history import SiteHistory
 from wikiedits_assets.dumps.survey import LoadOptions, survey
 from wikiedits_assets.events.assets import EventSource
 from wikiedits_assets.graph import asset_graph
-from wikiedits_assets.history.record import build_options
+from wikiedits_assets.history.record import build_options, history_records
+from wikiedits_assets.live.apis import api_of
+from wikiedits_assets.live.facts import fetch_facts
 
 
 @dataclass
@@ -56,6 +58,13 @@ class Runner:
         """Options left as None are those that the wiki was last built with."""
         for month in filter(None, (snapshot, from_month)):
             checked_month(month)
+        polled = [wiki for wiki in wikis if wiki in self.lake.settings.apis]
+        if polled and (from_month or content):
+            raise UserError(
+                f"{polled[0]} is built from its loaded dump, so --from and --content don't apply."
+            )
+        rebuilt = [self._build_with_api(wiki, snapshot) for wiki in polled]
+        wikis = [wiki for wiki in wikis if wiki not in polled]
         sites = [SiteHistory(DumpSite(self.lake.settings), checked_wiki(wiki)) for wiki in wikis]
         partitions = [Partition(site.wiki, site.choose(snapshot)) for site in sites]
         for site, partition in zip(sites, partitions, strict=True):
@@ -66,7 +75,7 @@ class Runner:
                 register(self.instance, Partition(site.wiki, available))
             request = DumpRequest(build=options.model_dump_json())
             self._build(partition, request, with_content=options.content != "none")
-        return partitions
+        return rebuilt + partitions
 
     def replay(self, paths: Sequence[Path]) -> None:
         if absent := [path for path in paths if not path.is_file()]:
@@ -88,6 +97,23 @@ class Runner:
     @cached_property
     def _graph(self) -> dg.Definitions:
         return asset_graph(self.lake.home)
+
+    def _build_with_api(self, wiki: str, snapshot: str | None) -> Partition:
+        """A wiki outside Wikimedia has its own dump, and its API for what that lacks."""
+        loaded = [
+            key
+            for key in history_records(self.lake)
+            if key.wiki == wiki and snapshot in (None, key.snapshot)
+        ]
+        if not loaded:
+            raise UserError(
+                f"Load a full-history XML dump first: wikiedits load FILE --wiki {wiki}"
+            )
+        notices.info(f"Building {loaded[-1]} with what its API knows.")
+        with api_of(self.lake, wiki) as api:
+            fetch_facts(self.lake, api, wiki)
+        self.run("recount", key_of(loaded[-1]))
+        return loaded[-1]
 
     def _options(self, wiki: str, from_month: str | None, content: Content | None) -> BuildOptions:
         before = build_options(self.lake, wiki) or BuildOptions()

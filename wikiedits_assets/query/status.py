@@ -10,6 +10,7 @@ from wikiedits_assets.core.notices import in_bytes
 from wikiedits_assets.core.snapshots import Coverage, latest_partitions
 from wikiedits_assets.events.following import events_record, in_words, lags
 from wikiedits_assets.events.record import Gap
+from wikiedits_assets.live.coverage import missing_spans
 from wikiedits_assets.query.output import print_table
 from wikiedits_assets.query.views import TABLES
 
@@ -67,10 +68,12 @@ def _stream_lines(lake: Lakehouse) -> list[_Line]:
     lines = []
     for wiki, progress in record.wikis.items():
         notes = [f"lag {in_words(behind)}"] if (behind := lag.get(wiki)) is not None else []
-        notes += [f"lacks {gap}" for gap in progress.gaps]
+        notes += [f"lacks {gap}" for gap in missing_spans(lake, wiki)]
+        notes += [record.problems[wiki]] if wiki in record.problems else []
         covers = str(Gap(since=progress.since, until=progress.clock))
         lines.append(_Line(wiki, "", "edit_events", covers, "", "", ", ".join(notes)))
-    return lines
+    never_read = record.problems.keys() - record.wikis.keys()
+    return lines + [_Line(w, "", "edit_events", "", "", "", record.problems[w]) for w in never_read]
 
 
 def _describe_snapshots(stored: StoredTable) -> dict[PartitionValues, tuple[str, str]]:

@@ -12,6 +12,8 @@ from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.events.table import EDIT_EVENTS
 from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.live.counts import current_rows
+from wikiedits_assets.live.table import EDIT_HOURLY_LIVE
 from wikiedits_assets.trending.table import TRENDING_SNAPSHOT
 
 TABLES = (
@@ -21,6 +23,7 @@ TABLES = (
     content.CONTENT_CURRENT,
     EDIT_EVENTS,
     TRENDING_SNAPSHOT,
+    EDIT_HOURLY_LIVE,
 )
 SNAPSHOT_TABLES = tuple(table.name for table in TABLES if table.has_snapshots)
 
@@ -38,6 +41,13 @@ def _latest(table: Table, lake: Lakehouse, sql: Session) -> None:
     sql.files(f"{table.name}_latest", table.schema, paths)
 
 
+def _now(lake: Lakehouse, sql: Session) -> None:
+    _latest(EDIT_HOURLY, lake, sql)
+    _whole(EDIT_HOURLY_LIVE, lake, sql)
+    live = f"FROM {EDIT_HOURLY_LIVE.name} WHERE {current_rows(lake)}"
+    sql.view("wmf.edit_hourly_now", f"FROM {EDIT_HOURLY.name}_latest UNION ALL {live}")
+
+
 def _pages(lake: Lakehouse, sql: Session) -> None:
     _whole(content.CONTENT_CURRENT, lake, sql)
     sql.view("wmf_content.pages", sql_beside(content.__file__, "pages.sql"))
@@ -46,6 +56,7 @@ def _pages(lake: Lakehouse, sql: Session) -> None:
 VIEWS: dict[str, Callable[[Lakehouse, Session], None]] = {
     **{table.name: partial(_whole, table) for table in TABLES},
     **{f"{t.name}_latest": partial(_latest, t) for t in TABLES if t.has_snapshots},
+    "wmf.edit_hourly_now": _now,
     "wmf_content.pages": _pages,
 }
 

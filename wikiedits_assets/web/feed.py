@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from resources.lakehouse import Lakehouse
+from resources.settings import load_settings
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT
 from wikiedits_assets.events.following import followed
 from wikiedits_assets.events.record import EventsRecord
@@ -111,6 +112,7 @@ class Feed:
         return state.answers[wiki, hours]
 
     def _look(self) -> State:
+        self.settings = load_settings(self._lake.home)  # A wiki may have been followed since.
         wanted = followed(self.settings)
         events, snapshots = self._lake.open(EDIT_EVENTS), self._lake.open(TRENDING_SNAPSHOT)
         version = wanted, events.iceberg.metadata_location, snapshots.iceberg.metadata_location

@@ -1,0 +1,145 @@
+"""A MediaWiki's Action API."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import requests
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
+from resources.errors import UserError, cause_of
+from resources.http import TIMEOUT_SECONDS, http_session
+
+Json = dict[str, Any]
+IDS_PER_REQUEST = 50
+MAX_LAG_SECONDS = 5
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class _LaggingError(UserError):
+    seconds: float = MAX_LAG_SECONDS
+
+
+def login_variables(wiki: str) -> tuple[str, str]:
+    """Each wiki has its own, so that a password can go to no other."""
+    prefix = f"WIKIEDITS_{wiki.upper().replace('-', '_')}"
+    return f"{prefix}_USERNAME", f"{prefix}_PASSWORD"
+
+
+class ActionApi:
+    def __init__(
+        self, url: str, contact: str, login_as: str | None = None, requests_per_minute: int = 0
+    ) -> None:
+        """`login_as` names the wiki whose bot password to use, if the environment has one."""
+        self.url, self.requests_sent = url, 0
+        self._session = http_session(contact, retries=4, also_post=True)
+        self._variables = login_variables(login_as) if login_as else None
+        self._is_logged_in = False
+        self._pause, self._next_request = (
+            60 / requests_per_minute if requests_per_minute else 0,
+            0.0,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._session.close()
+
+    def query(self, **parameters: object) -> Iterator[Json]:
+        """Each reply's `query`, through every continuation, with the wiki's time as `now`."""
+        if not self._is_logged_in:
+            self._log_in()
+        continuation: Json = {}
+        while True:
+            reply = self._call(action="query", curtimestamp=1, **parameters | continuation)
+            yield reply.get("query", {}) | {"now": reply.get("curtimestamp")}
+            if not (continuation := reply.get("continue", {})):
+                return
+
+    def listed(self, name: str, **parameters: object) -> Iterator[Json]:
+        for reply in self.query(list=name, **parameters):
+            yield from reply.get(name, ())
+
+    def _log_in(self) -> None:
+        name, password = map(os.getenv, self._variables) if self._variables else (None, None)
+        if name and password:
+            address = urlsplit(self.url)
+            if address.scheme != "https" and address.hostname not in _LOOPBACK:
+                raise UserError(f"A password would travel in the clear to {self.url}. Use https.")
+            tokens = self._call(action="query", meta="tokens", type="login")["query"]["tokens"]
+            token = tokens["logintoken"]
+            login = self._call(action="login", lgname=name, lgpassword=password, lgtoken=token)
+            if login["login"]["result"] != "Success":
+                raise UserError(f"{self.url} refused the login. {self._login_advice()}")
+        self._is_logged_in = True
+
+    def _login_advice(self) -> str:
+        names = " and ".join(self._variables or ())
+        return f"Put a bot password (Special:BotPasswords) in {names}." if names else ""
+
+    def _call(self, **parameters: object) -> Json:
+        def told_to_wait(state: RetryCallState) -> float:
+            return getattr(state.outcome and state.outcome.exception(), "seconds", 0)
+
+        patiently = Retrying(
+            retry=retry_if_exception_type(_LaggingError),
+            wait=told_to_wait,
+            stop=stop_after_attempt(6),
+            reraise=True,
+        )
+        return patiently(self._send, {"format": "json", "formatversion": 2, **parameters})
+
+    def _send(self, parameters: Json) -> Json:
+        time.sleep(max(0, self._next_request - time.monotonic()))
+        self._next_request = time.monotonic() + self._pause
+        self.requests_sent += 1
+        parameters = parameters | {"maxlag": MAX_LAG_SECONDS}
+        # In the body go passwords, which logs must not see, and titles, which can be long.
+        is_post = bool(parameters.keys() & {"lgpassword", "titles"})
+        try:
+            response = self._session.request(
+                "POST" if is_post else "GET",
+                self.url,
+                params=None if is_post else parameters,
+                data=parameters if is_post else None,
+                timeout=TIMEOUT_SECONDS,
+                allow_redirects=False,
+            )
+        except requests.RequestException as error:
+            raise UserError(f"Could not reach {self.url}: {cause_of(error)}.") from None
+        return self._checked(response)
+
+    def _checked(self, response: requests.Response) -> Json:
+        if response.is_redirect:
+            target = re.sub(r"\?.*", "", response.headers["Location"])
+            raise UserError(f"{self.url} redirects to {target}. Give the API's own address.")
+        if response.status_code == 429 or response.status_code >= 500:
+            raise UserError(f"{self.url} keeps answering {response.status_code} {response.reason}.")
+        try:
+            reply = response.json()
+        except ValueError:
+            reply = None
+        if not isinstance(reply, dict) or not reply.keys() & {
+            "query",
+            "batchcomplete",
+            "error",
+            "login",
+        }:
+            raise UserError(
+                f"{self.url} is no MediaWiki API (it answered {response.status_code}). "
+                "The address usually ends in /api.php."
+            )
+        if not isinstance(error := reply.get("error"), dict):
+            return reply
+        if error.get("code") == "maxlag":
+            lagging = _LaggingError(f"The database behind {self.url} keeps lagging.")
+            lagging.seconds = min(60, int(response.headers.get("Retry-After", MAX_LAG_SECONDS)))
+            raise lagging
+        if error.get("code") == "readapidenied":
+            self._is_logged_in = False
+            raise UserError(f"{self.url} is private. {self._login_advice()}")
+        raise UserError(f"{self.url} answered {error.get('code')}: {error.get('info')}")

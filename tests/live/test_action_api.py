@@ -1,0 +1,70 @@
+"""How Wikimedia's gateway and a lagging database answer."""
+
+import json
+from datetime import datetime
+
+import pytest
+
+from resources.action_api import ActionApi
+from resources.errors import UserError
+from tests.support.servers import LoopbackServer
+from wikiedits_assets.live.revisions import Fetcher
+from wikiedits_assets.live.sources import _forgotten
+
+
+class Scripted(LoopbackServer):
+    def __init__(self, *replies):
+        self.replies, self.asked = list(replies), []
+
+    def answer(self, exchange):
+        self.asked.append(exchange.path)
+        reply = self.replies.pop(0)
+        if isinstance(reply, int):
+            return exchange.reply(
+                reply, b"No.", {"Retry-After": 0, "Location": "http://127.0.0.1:9/"}
+            )
+        return exchange.reply(200, json.dumps(reply).encode(), {"Retry-After": 0})
+
+
+def with_revision(revision_id, **slot):
+    revision = {"revid": revision_id, "timestamp": "2026-01-01T00:00:00Z", "slots": {"main": slot}}
+    revision["sha1"] = "da39a3ee5e6b4b0d3255bfef95601890afd80709"
+    return {"query": {"pages": [{"pageid": 1, "ns": 0, "title": "A", "revisions": [revision]}]}}
+
+
+def test_lag_limits_and_continuation_are_followed_and_missing_text_is_never_stored():
+    more = {"continue": {"rvcontinue": "2", "continue": "||"}}
+    replies = [{"error": {"code": "maxlag"}}, 429, with_revision(1, content="") | more]
+    replies += [with_revision(2, textmissing=True), {"query": {"badrevids": {"51": {"revid": 51}}}}]
+    with Scripted(*replies) as server, ActionApi(server.url, "") as api:
+        rows = [row for table in Fetcher(api).revisions(range(1, 52)) for row in table.to_pylist()]
+    assert [(row["revision_id"], row["revision_sha1"]) for row in rows] == [
+        (1, "phoiac9h4m842xq45sp7s6u21eteeq1")
+    ]
+    assert ("rvcontinue=2" in server.asked[3], "revids=51&" in server.asked[4]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("replies", "message"),
+    [([429] * 5, "keeps answering 429"), ([301], "redirects to"), ([404], "no MediaWiki")],
+)
+def test_a_lasting_fault_is_explained(replies, message, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with (
+        Scripted(*replies) as server,
+        ActionApi(server.url, "") as api,
+        pytest.raises(UserError, match=message),
+    ):
+        next(api.query())
+
+
+@pytest.mark.parametrize(
+    ("edits", "gaps"), [([{"revisions": []}], ["2026-01-01 00:00 to 2026-02-01 00:00"]), ([], [])]
+)
+def test_only_a_span_with_edits_is_missing_from_recent_changes(edits, gaps):
+    oldest = {"query": {"recentchanges": [{"timestamp": "2026-02-01T00:00:00Z"}]}}
+    with (
+        Scripted(oldest, {"query": {"allrevisions": edits}}) as server,
+        ActionApi(server.url, "") as api,
+    ):
+        assert list(map(str, _forgotten(api, datetime(2026, 1, 1)))) == gaps

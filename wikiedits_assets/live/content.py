@@ -1,0 +1,174 @@
+"""Applies edit_events to content_history.
+
+Events only say what to look at. The wiki says how it is now, so their order doesn't matter.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from uuid import uuid4
+
+import pyarrow as pa
+
+from resources.action_api import MAX_LAG_SECONDS, ActionApi
+from resources.duck import Session
+from resources.lakehouse import Lakehouse
+from resources.parquet import write_parquet
+from resources.tables import BIGINT, STRING
+from wikiedits_assets.content.admission import ContentRecord
+from wikiedits_assets.content.merge import Merge
+from wikiedits_assets.content.merge_dumps import (
+    PAGE_COLUMNS,
+    audit_content_history,
+    merge_rows,
+    name_sides,
+)
+from wikiedits_assets.content.table import CONTENT_HISTORY
+from wikiedits_assets.core.audit import Outcome, write_audit_publish
+from wikiedits_assets.core.months import utc_now
+from wikiedits_assets.dumps.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
+from wikiedits_assets.events.following import events_record
+from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.live.apis import api_of
+from wikiedits_assets.live.revisions import Fetcher
+
+EVENTS_PER_COMMIT = 50_000
+RETRIED_FOR = timedelta(days=7)
+_MARGIN = timedelta(hours=1)
+"""A dump's date may be its last edit's, and changes of that same moment may be after it."""
+
+
+@dataclass
+class _Leads:
+    """What a stretch of events says to look at."""
+
+    last_batch: int
+    newest: datetime = datetime.min
+    revisions: dict[int, tuple[int | None, datetime]] = field(default_factory=dict)
+    """Each with its page, and since when it has been wanted."""
+    pages: set[int] = field(default_factory=set)
+    titles: set[str] = field(default_factory=set)
+    rewritten: set[int | str] = field(default_factory=set)
+    """Pages whose older revisions changed, by id or title."""
+
+
+def apply_events(lake: Lakehouse, sql: Session, wiki: str) -> Iterator[Outcome]:
+    """A commit for each stretch of events, so that a failure loses little."""
+    last_batch = events_record(lake).wikis[wiki].batch if wiki in events_record(lake).wikis else 0
+    with api_of(lake, wiki) as api:
+        prepare, audit = (
+            partial(_draft, lake, sql, api, wiki, last_batch),
+            partial(audit_content_history, sql),
+        )
+        while outcome := write_audit_publish(prepare, audit):
+            yield outcome
+            record = ContentRecord.of(outcome.draft)
+            if outcome.blockers or not record or record.events_applied >= last_batch:
+                return
+
+
+def _draft(
+    lake: Lakehouse, sql: Session, api: ActionApi, wiki: str, last_batch: int
+) -> Merge | None:
+    merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
+    if (record := ContentRecord.of(merge)) is None:
+        return None
+    stored = merge.paths
+    sql.files("all_stored", CONTENT_HISTORY.schema, stored)
+    leads = _leads(lake, sql, wiki, record, last_batch)
+    # A lagging copy of the wiki's database would still show what was just hidden or deleted.
+    if wiki not in lake.settings.apis:
+        time.sleep(
+            min(
+                MAX_LAG_SECONDS,
+                max(0, MAX_LAG_SECONDS - (utc_now() - leads.newest).total_seconds()),
+            )
+        )
+
+    now, fetcher, whole = utc_now(), Fetcher(api), set[int]()
+    staged = write_parquet(
+        _fetch(sql, fetcher, leads, whole),
+        lake.storage,
+        f"{sql.new_folder(lake)}/{uuid4().hex}",
+        row_group_bytes=TEXT_ROW_GROUP_BYTES,
+        row_groups_per_file=8,
+        repetitive=(),
+        with_bounds=(),
+    )
+    page_schema = pa.schema([REVISIONS.field(name) for name in PAGE_COLUMNS])
+    sql.given("source_pages", pa.Table.from_pylist(fetcher.page_rows(), page_schema))
+    sql.given("cleared_pages", _ids(fetcher.missing_pages | whole))
+    name_sides(sql, stored, staged, deep=False, only_named=True)
+    merge_rows(lake, sql, merge, stored, staged, as_of=now)
+
+    record.events_applied = leads.last_batch
+    record.wanted = {
+        revision_id: (page_id, since)
+        for revision_id, (page_id, since) in leads.revisions.items()
+        if revision_id not in fetcher.fetched
+        and page_id not in fetcher.missing_pages
+        and now - since < RETRIED_FOR
+    }
+    merge.record = record.model_dump_json()
+    return merge
+
+
+def _ids(page_ids: set[int]) -> pa.Table:
+    return pa.table({"page_id": pa.array(list(page_ids), BIGINT)})
+
+
+def _leads(
+    lake: Lakehouse, sql: Session, wiki: str, record: ContentRecord, final_batch: int
+) -> _Leads:
+    since = record.as_of - _MARGIN
+    paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max)
+    sql.files("events", EDIT_EVENTS.schema, paths)
+    waiting = """FROM events WHERE wiki_db = $wiki AND batch > $applied
+        AND event_dt >= $since AND event_kind != 'tags'"""
+    given = {"wiki": wiki, "applied": record.events_applied, "since": since}
+    last_batch = sql.value(
+        f"SELECT max(batch) FROM (SELECT batch {waiting} ORDER BY batch LIMIT {EVENTS_PER_COMMIT})",
+        **given,
+    )
+    leads, now = (
+        _Leads(
+            last_batch or max(final_batch, record.events_applied), revisions=dict(record.wanted)
+        ),
+        utc_now(),
+    )
+    for when, kind, page_id, title, prior_title, revision_id, is_stored in sql.rows(
+        f"""SELECT event_dt, event_kind, page_id, page_title, prior_page_title, revision_id,
+            revision_id IN
+                (SELECT revision_id FROM all_stored WHERE row_content_update_dt IS NOT NULL)
+        {waiting} AND batch <= $last""",
+        last=leads.last_batch,
+        **given,
+    ):
+        leads.newest = max(leads.newest, when)
+        if revision_id and kind != "delete" and (kind == "visibility" or not is_stored):
+            leads.revisions.setdefault(revision_id, (page_id, now))
+        if kind in ("move", "delete", "undelete", "import", "protect") or not revision_id:
+            leads.pages |= {page_id} - {None}
+            leads.titles |= {title, prior_title} - {None}
+        if kind in ("undelete", "import"):
+            leads.rewritten |= {page_id, title} - {None}
+    return leads
+
+
+def _fetch(sql: Session, fetcher: Fetcher, leads: _Leads, whole: set[int]) -> Iterator[pa.Table]:
+    """Adds to `whole` the pages of which every revision was fetched."""
+    yield from fetcher.revisions(leads.revisions)
+    yield from fetcher.latest((), leads.titles)
+    # Any other stored page under one of these titles has moved or is gone.
+    titles = leads.titles | {page["title"].replace(" ", "_") for page in fetcher.pages.values()}
+    sql.given("titles", pa.table({"page_title": pa.array(list(titles), STRING)}))
+    rivals = sql.rows("SELECT DISTINCT page_id FROM all_stored SEMI JOIN titles USING (page_title)")
+    # A page too new for a lagging database looks deleted, so only an event's word makes it so.
+    doubtful = leads.pages | {page_id for (page_id,) in rivals}
+    yield from fetcher.latest(doubtful - fetcher.pages.keys())
+    for page_id, page in list(fetcher.pages.items()):
+        if {page_id, page["title"].replace(" ", "_")} & leads.rewritten:
+            yield from fetcher.whole_page(page_id)
+            whole.add(page_id)
