@@ -6,8 +6,10 @@ from itertools import groupby
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from wikiedits_assets.demo.made_wiki import NAMESPACES, MadeWiki, Revision
+from wikiedits_assets.demo.made_wiki import NAMESPACES, Editor, MadeWiki, Revision
 from wikiedits_assets.history.table import LAYOUTS
+
+_BLANK_ROW = dict.fromkeys(LAYOUTS[max(LAYOUTS)], "")
 
 
 def write_bz2(path: Path, pieces: Iterable[str]) -> Path:
@@ -18,11 +20,39 @@ def write_bz2(path: Path, pieces: Iterable[str]) -> Path:
 
 
 def history_lines(wiki: MadeWiki, snapshot: str | None = None) -> Iterator[str]:
-    """A history dump in the newest layout."""
-    blank_row = dict.fromkeys(LAYOUTS[max(LAYOUTS)], "")
+    """A history dump in the newest layout, with a row for each revision and no others."""
     for revision in wiki.revisions(snapshot):
-        row = blank_row | _event_cells(wiki.name, revision) | _editor_cells(revision)
-        yield "\t".join(row.values()) + "\n"
+        yield _line(_event_cells(wiki.name, revision) | _editor_cells(revision))
+
+
+def history_with_creations(wiki: MadeWiki, snapshot: str | None = None) -> Iterator[str]:
+    """The same, with the events that create each account and each page."""
+    for revision in wiki.revisions(snapshot):
+        cells = _event_cells(wiki.name, revision) | _editor_cells(revision)
+        if revision.editor.id and revision.editor_edits == 1:
+            yield _line(_registration_cells(wiki.name, revision.editor))
+        if not revision.parent_id:
+            of_page = {name: cells[name] for name in cells if not name.startswith("revision_")}
+            yield _line(of_page | {"event_entity": "page"})
+        yield _line(cells)
+
+
+def _line(cells: dict[str, str]) -> str:
+    return "\t".join((_BLANK_ROW | cells).values()) + "\n"
+
+
+def _registration_cells(wiki: str, editor: Editor) -> dict[str, str]:
+    return {
+        "wiki_db": wiki,
+        "event_entity": "user",
+        "event_type": "create",
+        "event_timestamp": f"{editor.registered}.0",
+        "user_id": str(editor.id),
+        "user_text_historical": editor.name,
+        "user_text": editor.name,
+        "user_is_created_by_self": "true",
+        "user_registration_timestamp": f"{editor.registered}.0",
+    }
 
 
 def _flag(value: object) -> str:

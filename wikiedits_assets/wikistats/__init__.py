@@ -1,0 +1,1 @@
+"""wmf.wikistats_monthly: the monthly figures of Wikistats, by its own definitions."""
