@@ -1,0 +1,44 @@
+"""A connection to the lake that outlives the call, for notebooks and scripts."""
+
+import atexit
+from contextlib import ExitStack
+from pathlib import Path
+
+import duckdb
+
+from resources.duck import Session
+from resources.errors import UserError
+from resources.lakehouse import Lakehouse
+from resources.settings import load_settings
+from wikiedits_assets.core.months import checked_month
+from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.query.views import SNAPSHOT_TABLES, TABLES, VIEWS, create_views
+
+
+def open_connection(
+    home: Path | None, snapshot: str | None, all_snapshots: bool
+) -> duckdb.DuckDBPyConnection:
+    if snapshot is not None and all_snapshots:
+        raise UserError("Name a snapshot or ask for all of them, not both.")
+    settings = load_settings(home)
+    if not settings.home.is_dir():
+        raise UserError(f"There is no lake in {settings.home}. Run wikiedits build or load first.")
+    with ExitStack() as held:
+        lake, sql = held.enter_context(open_lake(settings))
+        create_views(lake, sql, [v for v in VIEWS if all_snapshots or v not in SNAPSHOT_TABLES])
+        if snapshot is not None:
+            _name_one_snapshot(lake, sql, checked_month(snapshot))
+        # DuckDB spills into the scratch folder for as long as the caller keeps the connection.
+        atexit.register(held.pop_all().close)
+    return sql.connection
+
+
+def _name_one_snapshot(lake: Lakehouse, sql: Session, snapshot: str) -> None:
+    tables = [lake.open(table) for table in TABLES if table.has_snapshots]
+    held = sorted({month for stored in tables for _, month in stored.records()})
+    if snapshot not in held:
+        raise UserError(f"The lake has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
+    for stored in tables:
+        partitions = [key for key in stored.records() if key[1] == snapshot]
+        paths = [path for partition in partitions for path in stored.paths(partition)]
+        sql.files(stored.table.name, stored.table.schema, paths)
