@@ -40,8 +40,12 @@ def count(tmp_path_factory):
         sql.given("history", as_history(rows))
         result = sql.arrow(
             sql_beside(metrics.__file__, "wikistats_monthly.sql"),
-            **{"wiki": "nnwiki", "snapshot": "2026-07", "from_xml": from_xml, "is_whole": is_whole},
-            **{"since": datetime.min, "until": datetime.max},
+            wiki="nnwiki",
+            snapshot="2026-07",
+            from_xml=from_xml,
+            is_whole=is_whole,
+            since=datetime.min,
+            until=datetime.max,
         )
         assert sorted(result.column_names) == sorted(WIKISTATS_MONTHLY.schema.names)
         return {(r["month"], r["editor_type"], r["page_type"]): r for r in result.to_pylist()}

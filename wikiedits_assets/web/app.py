@@ -13,6 +13,8 @@ from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from resources.scratch import scratch_folder
 from resources.settings import Settings
+from wikiedits_assets.web.explorer_routes import add_explorer_routes
+from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed
 from wikiedits_assets.web.problems import as_problem
 from wikiedits_assets.web.trending_routes import add_trending_routes
@@ -39,5 +41,6 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
     hosts = ["localhost", "127.0.0.1", "[::1]", host, *settings.allowed_hosts]
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     add_trending_routes(app, Feed(lake))
+    add_explorer_routes(app, Worker(settings, held))
     app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))
     return app

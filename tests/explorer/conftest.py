@@ -1,0 +1,52 @@
+"""One lake for every test here, since building it is most of their time. None may change it."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import dagster as dg
+import pytest
+
+from tests.support.dumps import event, tsv, write
+from tests.support.lake import PROJECT, open_test_lake
+from wikiedits_assets.demo.dump_writers import history_with_creations, xml_pieces
+from wikiedits_assets.demo.made_events import made_afternoon
+from wikiedits_assets.demo.made_wiki import MadeWiki
+
+AAWIKI = "xml/aawiki-20260101-pages-meta-history.xml.7z"
+NASTY = "=<img src=x onerror=alert(1)>'; --"
+WIKI = MadeWiki(edits=1500, first_month="2024-01")
+
+
+def history(snapshot):
+    """With one more edit, by a temporary account, whose page is deleted after the first dump."""
+    odd_one = event(
+        9999,
+        "2025-03-04 05:06:07",
+        wiki_db=WIKI.name,
+        event_user_text="~2025-1",
+        event_user_is_temporary="true",
+        revision_tags=NASTY,
+        revision_is_identity_reverted="true",
+        revision_is_deleted_by_page_deletion=str(snapshot == WIKI.last_month).lower(),
+    )
+    return "".join(history_with_creations(WIKI, snapshot)).encode() + tsv(odd_one)
+
+
+@pytest.fixture(scope="session")
+def full_lake(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explorer")
+    dumps = [
+        write(folder / f"{snapshot}.madewiki.all-time.tsv", history(snapshot))
+        for snapshot in ("2026-06", "2026-07")
+    ]
+    pages = "".join(xml_pieces(replace(WIKI, edits=100)))
+    dumps.append(write(folder / "madewiki-20260731-pages-meta-history.xml", pages))
+    if (aawiki := PROJECT.parent / "shared/real" / AAWIKI).exists():
+        dumps.append(aawiki)
+    with (
+        dg.DagsterInstance.ephemeral() as instance,
+        open_test_lake(folder / "lake", instance) as lake,
+    ):
+        lake.load(*dumps)
+        lake.replay(made_afternoon(datetime(2026, 8, 1, 12))[::10])
+        yield lake

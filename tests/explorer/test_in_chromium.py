@@ -1,0 +1,154 @@
+"""Clicks through the explorer as a user would, and compares what it shows with SQL."""
+
+import csv
+import io
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.explorer.conftest import AAWIKI, NASTY
+from tests.support.deployment import browser_page, serving
+from tests.support.lake import real, wikiedits
+
+
+@pytest.fixture(scope="module")
+def _browser(full_lake):
+    with serving(full_lake.home) as url, browser_page(base_url=url) as page:
+        page.faults = []
+        page.on("pageerror", lambda error: page.faults.append(error))
+        page.on("console", lambda m: "Security Policy" in m.text and page.faults.append(m.text))
+        yield page
+
+
+@pytest.fixture
+def page(_browser):
+    _browser.set_viewport_size({"width": 1200, "height": 900})
+    yield _browser
+    assert not _browser.faults
+
+
+def settle(page):
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
+def choose(page, name, option):
+    page.locator(f"select[name={name}]").select_option(label=option)
+    settle(page)
+
+
+def tick(page, label):
+    page.get_by_role("checkbox", name=label, exact=True).check()
+    settle(page)
+
+
+def cells(page, table):
+    expect(page.locator(table)).to_be_visible()
+    script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    return page.locator(f"{table} tr").evaluate_all(script)
+
+
+def figures(page):
+    """The table under a time series, as {(period, series): number}, less zeros and unknowns."""
+    page.locator("#figures").evaluate("details => details.open = true")
+    (_, *names), *rows = cells(page, "#figures table")
+    return {
+        (period.partition(" (")[0], name): int(value.replace(",", ""))
+        for period, *values in rows
+        for name, value in zip(names, values, strict=True)
+        if value not in ("0", "\N{EN DASH}")
+    }
+
+
+def download(page):
+    with page.expect_download() as pending:
+        page.get_by_role("link", name="Download CSV").click()
+    return pending.value.path().read_text()
+
+
+@pytest.mark.parametrize("wiki", ["aawiki", "madewiki"])
+def test_filter_split_reload_and_download(page, full_lake, wiki):
+    if wiki == "aawiki":
+        real(AAWIKI)
+    page.goto("/explore")
+    page.locator("#wikis summary").click()
+    tick(page, wiki)
+    choose(page, "grain", "Year")
+    choose(page, "split", "Namespace")
+    choose(page, "filter", "Reverted")
+    tick(page, "no")
+    assert page.url.endswith(
+        f"?wiki={wiki}&grain=year&measure=edits&split=namespace_name&is_reverted=no"
+    )
+    rows = full_lake.rows(
+        "SELECT left(ts, 4), namespace_name, sum(edit_count) FROM edit_hourly_latest "
+        f"WHERE wiki_db = '{wiki}' AND NOT is_reverted GROUP BY ALL ORDER BY ALL"
+    )
+    shown = figures(page)
+    names = {name for _, name in shown}
+    assert len(names) == min(10, len({name for _, name, _ in rows}))
+    assert shown == {(year, name): edits for year, name, edits in rows if name in names}
+
+    page.reload()
+    assert figures(page) == shown
+    drawn = page.evaluate("chart.data.flatMap(trace => trace.y).reduce((sum, y) => sum + y)")
+    assert drawn == sum(shown.values())
+    saved = download(page)
+    assert list(csv.reader(io.StringIO(saved)))[1:] == [list(map(str, row)) for row in rows]
+    query = page.locator("#sql pre").text_content()
+    assert saved == wikiedits(full_lake.home, "sql", query, "--format", "csv")
+
+
+def test_the_questions_at_phone_width(page, full_lake):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto("/explore?wiki=madewiki")
+
+    def ask(question, heading):
+        page.get_by_role("link", name=question).click()
+        expect(page.locator("h2")).to_have_text(heading)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    ask("mobile's share", "Share of edits by platform, per year")
+    expect(page.locator("#chart .annotation")).to_have_text("unfinished")
+    ask("bots or people", "Edits by bot or person, per month")
+    ask("busiest", "Edits by hour and weekday")
+    assert page.evaluate("chart.data[0].z[1][5]") == full_lake.value(
+        "SELECT sum(edit_count) FROM edit_hourly_latest WHERE wiki_db = 'madewiki' "
+        "AND dayname(ts::TIMESTAMP) = 'Tuesday' AND hour(ts::TIMESTAMP) = 5"
+    )
+    ask("newcomers", "Revert rate by experience")
+    assert cells(page, ".ranking")[1] == ["Temporary account", "", "100.00%", "1"]
+    page.go_back()
+    expect(page.locator("h2")).to_have_text("Edits by hour and weekday")
+
+
+def test_by_keyboard_a_tag_stays_text(page):
+    page.goto("/explore?wiki=madewiki&split=revision_tags")
+    page.locator("select[name=filter]").focus()
+    page.keyboard.type("Tag")
+    page.keyboard.press("Enter")
+    expect(page.locator("#summary-revision_tags")).to_be_focused()
+    box = page.get_by_role("checkbox", name=NASTY)
+    box.focus()
+    page.keyboard.press("Space")
+    expect(page.locator("#chart .legendtext")).to_have_text([NASTY])
+    expect(box).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(box).to_be_hidden()
+    assert figures(page) == {("2025-03", NASTY): 1}
+    expect(page.locator("main img")).to_have_count(0)
+    assert download(page).splitlines()[1].replace('"', "") == f"2025-03,'{NASTY},1"
+
+    page.get_by_label("From").fill("2026-01-01")
+    expect(page.get_by_role("alert")).to_contain_text("No edits match this view.")
+    expect(page.get_by_label("From")).to_be_focused()
+
+
+def test_wikistats(page, full_lake):
+    page.goto("/explore/wikistats?wiki=madewiki&snapshot=2026-06")
+    page.get_by_role("link", name="Who creates the articles?").click()
+    settle(page)
+    rows = full_lake.rows(
+        "SELECT month, editor_type, new_pages FROM wikistats_monthly WHERE snapshot = '2026-06' "
+        "AND page_type = 'content' AND editor_type != 'all' AND new_pages > 0"
+    )
+    assert figures(page) == {(month, kind): pages for month, kind, pages in rows} != {}

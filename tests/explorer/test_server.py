@@ -1,0 +1,63 @@
+"""The server in this process, so that a query can be made endless."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import requests
+import uvicorn
+
+from resources.settings import load_settings
+from tests.support.lake import eventually
+from tests.support.servers import free_port
+from wikiedits_assets.explorer import answers
+from wikiedits_assets.explorer.queries import Query
+from wikiedits_assets.web import explorer_worker
+from wikiedits_assets.web.app import create_app
+
+ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)"
+
+
+@contextmanager
+def serving_here(home):
+    config = uvicorn.Config(
+        create_app(load_settings(home)), port=free_port(), log_config=None, ws="none"
+    )
+    server = uvicorn.Server(config)
+    (thread := threading.Thread(target=server.run, daemon=True)).start()
+    try:
+        eventually(lambda: server.started, pause=0.01)
+        yield (
+            config.port,
+            lambda path: requests.get(f"http://127.0.0.1:{config.port}{path}", timeout=60),
+        )
+    finally:
+        server.should_exit = True
+        thread.join(60)
+
+
+def test_an_empty_lake_says_how_to_fill_it(tmp_path):
+    with serving_here(tmp_path) as (_, get):
+        for path in ("/explore", "/explore/wikistats"):
+            assert "wikiedits build WIKI" in get(path).text
+
+
+def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
+    started, query_for = threading.Event(), answers.query_for
+
+    def endless_heat(view):
+        started.set()
+        return Query(ENDLESS, {}, ENDLESS) if view.chart == "heat" else query_for(view)
+
+    monkeypatch.setattr(answers, "query_for", endless_heat)
+    monkeypatch.setattr(explorer_worker, "MAX_SECONDS", 600)
+    with serving_here(full_lake.home) as (port, get):
+        with socket.create_connection(("127.0.0.1", port)) as visitor:
+            visitor.sendall(b"GET /explore?chart=heat HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert started.wait(60)
+            assert get("/madewiki/v1/feed/trending-edits").ok
+        assert get("/explore").ok  # It waits its turn, so the visitor's leaving ended that query.
+
+        monkeypatch.setattr(explorer_worker, "MAX_SECONDS", 0.1)
+        page = get("/explore?chart=heat")
+        assert (page.status_code, "cancelled after 0.1 seconds" in page.text) == (400, True)

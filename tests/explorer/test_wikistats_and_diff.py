@@ -1,0 +1,72 @@
+"""The asset and the command, on a whole lake. Their SQL has its own tests."""
+
+import pytest
+from typer.testing import CliRunner
+
+from resources.draft import Draft
+from resources.errors import UserError
+from wikiedits_assets.cli.app import app
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.query.diff import changes
+from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.wikistats import checks, metrics
+from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
+
+JUNE, JULY = Partition("madewiki", "2026-06"), Partition("madewiki", "2026-07")
+
+
+@pytest.fixture
+def sql(full_lake):
+    """A session whose views no other test sees."""
+    with open_lake(full_lake.house.settings) as (_, session):
+        yield session
+
+
+def test_the_checks_pass_and_notice_another_snapshots_rows(full_lake, sql):
+    assert all(full_lake.check("wikistats_monthly", check.name).passed for check in checks.CHECKS)
+    stored = full_lake.house.open(WIKISTATS_MONTHLY)
+    wrong = Draft(stored, JULY)
+    wrong.replace_all(stored.paths(JUNE))
+    findings = checks.audit_wikistats(full_lake.house, sql, wrong)
+    problems = {finding.check: finding.problem for finding in findings if finding.problem}
+    assert problems.keys() == {checks.SUMS_MATCH, checks.RECONCILES}
+    assert "2 months, starting with 2025-03" in problems[checks.RECONCILES]
+
+
+def test_slices_give_the_same_rows(full_lake, sql, monkeypatch):
+    monkeypatch.setattr(metrics, "EDITS_PER_SLICE", 600)
+    draft = metrics.draft_wikistats(full_lake.house, sql, JULY)
+    assert len(draft.paths) == 3
+    sql.files("sliced", WIKISTATS_MONTHLY.schema, draft.paths)
+    assert sql.rows("FROM sliced ORDER BY ALL") == full_lake.rows(
+        "FROM wikistats_monthly WHERE snapshot = '2026-07' ORDER BY ALL"
+    )
+
+
+def test_diff_leads_from_one_total_to_the_other(full_lake):
+    command = CliRunner(env={"WIKIEDITS_HOME": str(full_lake.home)})
+    output = command.invoke(app, "diff madewiki 2026-06 2026-07").stdout
+    lines = [line.replace(",", "").split() for line in output.splitlines()]
+    assert ["2025-03", "pages", "deleted", "0", "-1", "0"] in lines
+    *steps, last = [list(map(int, line[-3:])) for line in lines[-4:]]
+    assert list(map(sum, zip(*steps, strict=True))) == last
+    saved = command.invoke(app, "diff madewiki 2026-06 2026-07 --format csv").stdout
+    assert saved.splitlines()[1] == "2025-03,pages deleted,0,-1,0"
+    assert last[1] == full_lake.value(
+        "SELECT sum(edits) FROM wikistats_monthly "
+        "WHERE snapshot = '2026-07' AND editor_type = 'all' AND page_type = 'all'"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("nowiki", "2026-06", "2026-07"), "no history of 'nowiki'"),
+        (("madewiki", "2026-05", "2026-07"), "It has 2026-06, 2026-07"),
+        (("madewiki", "2026-07", "2026-06"), "the older one first"),
+        (("madewiki", "June", "2026-07"), "is not a month"),
+    ],
+)
+def test_diff_explains_a_mistake(full_lake, sql, arguments, message):
+    with pytest.raises(UserError, match=message):
+        changes(full_lake.house, sql, *arguments)
