@@ -48,6 +48,7 @@ def against_bare_duckdb(rows=30_000_000):
         serving(home) as url,
         requests.Session() as http,
     ):
+        http.trust_env = False  # Looking for a proxy would be timed with each request.
         bare, paths = Session(connection), lake.open(EDIT_HOURLY).paths()
         connection.execute("CREATE SCHEMA wmf")
         bare.files("wmf.edit_hourly_latest", EDIT_HOURLY.schema, paths)

@@ -3,13 +3,16 @@
 import socket
 import threading
 from contextlib import contextmanager
+from datetime import datetime
 
 import requests
 import uvicorn
 
 from resources.settings import load_settings
+from tests.support.dumps import event, tsv, write
 from tests.support.lake import eventually
 from tests.support.servers import free_port
+from wikiedits_assets.demo.made_events import made_afternoon
 from wikiedits_assets.explorer import answers
 from wikiedits_assets.explorer.queries import Query
 from wikiedits_assets.web import explorer_worker
@@ -61,3 +64,21 @@ def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
         monkeypatch.setattr(explorer_worker, "MAX_SECONDS", 0.1)
         page = get("/explore?chart=heat")
         assert (page.status_code, "cancelled after 0.1 seconds" in page.text) == (400, True)
+
+
+def test_a_lake_of_events_alone_then_months_apart(lake, tmp_path):
+    lake.replay(made_afternoon(datetime(2026, 8, 1, 12))[::50])
+    with serving_here(lake.home) as (_, get):
+        assert "madewiki live" in get("/explore").text
+        lake.load(
+            *(
+                write(
+                    tmp_path / f"2026-07.nnwiki.{year}.tsv",
+                    tsv(event(year, f"{year}-05-01 00:00:00")),
+                )
+                for year in (2020, 2022)
+            )
+        )
+        eventually(
+            lambda: "nnwiki lacks 2021-01-01 00:00 to 2022-01-01" in get("/explore").text, 30
+        )

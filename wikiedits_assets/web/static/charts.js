@@ -5,6 +5,10 @@ const COLOURS = [
   "#3b6fe0", "#ef9a2b", "#1fa187", "#d6568f", "#8a63d2",
   "#56b4e9", "#c9502e", "#93b233", "#a9795a", "#d9c21e",
 ];
+// A period is drawn at its middle, and a week's Thursday decides its ISO number.
+const PERIOD_FORMATS = {
+  hour: "%Y-%m-%d %H:00", day: "%a %Y-%m-%d", week: "Week %V of %Y", month: "%B %Y", year: "%Y",
+};
 const HOURS = Array.from({ length: 24 }, (_, hour) => `${hour}`.padStart(2, "0"));
 
 // Plotly reads some HTML in a label, and a wiki's users write its tags.
@@ -58,13 +62,10 @@ function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNa
   });
   const bands = runs(marks).map(([mark, first, end]) => ({ mark, from: bounds[first], to: bounds[end] }));
   const [start, end] = [bounds[0], bounds.at(-1)];
-  const format = { year: "%Y", month: "%B %Y", hour: "%Y-%m-%d %H:00" }[grain] ?? "%a %Y-%m-%d";
-  const xaxis = { type: "date", range: [asDate(start), asDate(end)], showgrid: false, hoverformat: format };
-  Object.assign(xaxis, { spikethickness: -2, spikedash: "solid", spikecolor: colours.line });
-  if (grain === "week") {
-    for (const trace of traces) trace.customdata = periods;
-    xaxis.unifiedhovertitle = { text: "Week of %{customdata}" };
-  }
+  const xaxis = {
+    type: "date", range: [asDate(start), asDate(end)], hoverformat: PERIOD_FORMATS[grain],
+    showgrid: false, showspikes: false,
+  };
   if (grain === "year") {
     const step = Math.ceil(periods.length / (isNarrow ? 6 : 14));
     xaxis.tickvals = x.filter((_, n) => n % step === 0);
