@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test spark lint bench constraints
+.PHONY: demo test faults spark lint bench constraints
 
 demo: .venv/installed
 	$(BIN)/wikiedits demo
 
 test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+faults: .venv/installed
+	KILLS=200 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 tests/faults
 
 lint: .venv/installed
 	$(BIN)/ruff check .

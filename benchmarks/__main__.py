@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import content, history, stream
+from benchmarks import content, explorer, history, live, spark, stream
 
 BENCHMARKS = {
     "history": history.against_lbzip2,
@@ -16,6 +16,10 @@ BENCHMARKS = {
     "latency": stream.latency,
     "api": stream.cached_answers,
     "week": stream.simulated_week,
+    "live": live.hourly_refreshes,
+    "explorer": explorer.against_bare_duckdb,
+    "spark": spark.against_plain_spark,
+    "changelog": spark.scan_or_changelog,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

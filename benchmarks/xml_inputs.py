@@ -90,5 +90,9 @@ def current_pages(pages, changed_share=0.0):
                 )
             file.write(b"</mediawiki>\n")
 
-    date = "20260201" if changed_share else "20260101"
-    return made_once(f"pages-{pages}/benchwiki-{date}-pages-meta-current.xml", write)
+    date, folder = (
+        ("20260201", f"pages-{pages}-{changed_share}")
+        if changed_share
+        else ("20260101", f"pages-{pages}")
+    )
+    return made_once(f"{folder}/benchwiki-{date}-pages-meta-current.xml", write)

@@ -97,8 +97,8 @@ class Draft:
 
     def commit(self) -> None:
         properties = {}
-        if self.record is not None and self.record != self._record_before:
-            properties[".".join([RECORD_PREFIX, *self.partition])] = self.record
+        if self.record != self._record_before:
+            properties[".".join([RECORD_PREFIX, *self.partition])] = self.record or ""
         with self._detecting_rivals():
             if self.branch:
                 self._commit_branch(self.branch, properties)

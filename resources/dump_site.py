@@ -73,7 +73,6 @@ class DumpSite:
                 f"The download of {self.url(path)} keeps breaking off. Run again to resume it."
             ) from None
         part.replace(target)
-        version.unlink()
 
     def _continue_download(
         self, path: str, part: Path, version: Path, on_size: Callable[[int], None]

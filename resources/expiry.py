@@ -1,8 +1,8 @@
 """Expires a table's old Iceberg snapshots and deletes their files, which PyIceberg leaves."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from pyiceberg.table import Table
 from pyiceberg.table.snapshots import Snapshot
@@ -25,7 +25,9 @@ class Expiry:
             self.stored.storage.delete(path)
 
 
-def plan_expiry(stored: StoredTable, expiring: Iterable[Snapshot], orphan_seconds: float) -> Expiry:
+def plan_expiry(
+    stored: StoredTable, expiring: Iterable[Snapshot], orphans_before: datetime
+) -> Expiry:
     """The current snapshot, and any that a branch or tag names, always stay.
 
     A file that no snapshot refers to may belong to a commit under way, so it goes only when old.
@@ -43,7 +45,7 @@ def plan_expiry(stored: StoredTable, expiring: Iterable[Snapshot], orphan_second
         path: info.size
         for path, info in stored.storage.files_in(iceberg.location()).items()
         if (name := name_of(path).removeprefix(".").removesuffix(".crc")) not in needed_names
-        and (name in released_names or info.mtime.timestamp() < time.time() - orphan_seconds)
+        and (name in released_names or info.mtime < orphans_before.replace(tzinfo=UTC))
     }
     return Expiry(stored, list(expired), sizes)
 

@@ -105,6 +105,7 @@ def compute_for(home: Path) -> AnyEngine:
 
 def resources_for(home: Path) -> dict[str, object]:
     return {
+        "io_manager": dg.mem_io_manager,  # Data goes through tables, never between steps.
         "compute": compute_for(home),
         "lake": LakehouseResource(home=str(home)),
         "engine": Engine(home=str(home)),

@@ -19,6 +19,7 @@ from pyiceberg.utils.datetime import micros_to_timestamp
 
 from resources.catalogs import open_catalog
 from resources.errors import UserError
+from resources.lake_folder import check_folder, record_folder
 from resources.settings import Settings
 from resources.storage import DataPath, Storage, name_of
 from resources.tables import STRING, Table
@@ -52,7 +53,10 @@ class Lakehouse:
     @cached_property
     def catalog(self) -> Catalog:
         with self.lock("catalog"):
-            return open_catalog(self.settings)
+            check_folder(self.settings)
+            catalog = open_catalog(self.settings)
+            record_folder(self.settings)
+            return catalog
 
     @cached_property
     def storage(self) -> Storage:
@@ -168,7 +172,7 @@ class StoredTable:
         return {
             tuple(key.removeprefix(RECORD_PREFIX).split(".")[1:]): record
             for key, record in self.iceberg.properties.items()
-            if key.startswith(RECORD_PREFIX)
+            if key.startswith(RECORD_PREFIX) and record
         }
 
     def predicate(self, partition: PartitionValues) -> BooleanExpression:

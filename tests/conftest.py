@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 
@@ -13,6 +14,7 @@ settings.register_profile(
     "wikiedits", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("wikiedits")
+gc.set_threshold(200_000)  # As the command does.
 
 
 def pytest_addoption(parser):

@@ -32,6 +32,8 @@ from wikiedits_assets.live.assets import (
     live_counts_job,
     refresh_live_counts,
 )
+from wikiedits_assets.maintenance.job import daily_maintenance, maintain
+from wikiedits_assets.wikistats.assets import wikistats_monthly
 
 
 def asset_graph(home: Path) -> dg.Definitions:
@@ -47,6 +49,7 @@ def asset_graph(home: Path) -> dg.Definitions:
             xml_revisions,
             history,
             edit_hourly,
+            wikistats_monthly,
             content_history,
             content_current,
             events,
@@ -62,9 +65,16 @@ def asset_graph(home: Path) -> dg.Definitions:
             replay_job,
             stream_checks_job,
             live_counts_job,
+            maintain,
         ],
         sensors=[new_snapshots, follow_upstream, keep_following, dead_runs],
-        schedules=[daily_content, hourly_content, refresh_live_counts, check_stream],
+        schedules=[
+            daily_content,
+            hourly_content,
+            refresh_live_counts,
+            check_stream,
+            daily_maintenance,
+        ],
         resources=resources_for(home),
         # A process per step costs more than most steps. Partitions give the parallelism.
         executor=dg.in_process_executor,

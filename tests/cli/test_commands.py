@@ -1,16 +1,11 @@
-import random
-import signal
 import subprocess
 import sys
-import time
 
 import dagster as dg
 import pytest
 
 from tests.support.dumps import event, tsv, write
-from tests.support.lake import eventually, open_test_lake, real, start, wikiedits
-from wikiedits_assets.demo.dump_writers import history_lines
-from wikiedits_assets.demo.made_wiki import MadeWiki
+from tests.support.lake import open_test_lake, real, start, wikiedits
 
 TOTALS = "select project, sum(edit_count) from wmf.edit_hourly_latest group by 1"
 
@@ -68,32 +63,3 @@ def test_two_loads_into_one_partition_both_land(tmp_path):
     assert [load.returncode for load in loads] == [0, 0], errors
     with open_test_lake(tmp_path / "lake") as lake:
         assert lake.rows(TOTALS) == [("nn.wikipedia", 2)]
-
-
-def test_kill_9_leaves_a_whole_state_and_the_next_run_succeeds(tmp_path):
-    home, dice = tmp_path / "lake", random.Random(1)
-
-    def dump(edits):
-        lines = history_lines(MadeWiki(edits=edits))
-        return write(tmp_path / str(edits) / "2026-07.madewiki.all-time.tsv", "".join(lines))
-
-    wikiedits(home, "load", dump(100))
-    larger = dump(20_000)
-
-    def kill_soon_after(new_file):
-        known = set(home.glob(new_file))
-        with start(home, "load", larger) as load:
-            eventually(lambda: set(home.glob(new_file)) - known, pause=0.005)
-            time.sleep(dice.random() / 10)
-            load.send_signal(signal.SIGKILL)
-
-    for new_file in ("scratch/*/*/*.parquet", "warehouse/*/*/data/*/*/*.parquet"):
-        kill_soon_after(new_file)
-        with open_test_lake(home) as lake:
-            assert lake.value("SELECT count(*) FROM mediawiki_history") in (100, 20_000)
-            assert lake.value("SELECT sum(edit_count) FROM edit_hourly") in (100, 20_000)
-    wikiedits(home, "load", larger)
-    with open_test_lake(home) as lake:
-        assert lake.rows(TOTALS) == [("madewiki", 20_000)]
-        assert lake.value("SELECT count(*) FROM mediawiki_history") == 20_000
-    assert not list(home.glob("scratch/*"))

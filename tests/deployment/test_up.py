@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import dagster as dg
+import requests
 from playwright.sync_api import expect
 
 from tests.support.deployment import browser_page, running
@@ -89,7 +90,16 @@ def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
     uv("build", "--out-dir", "dist", PROJECT)
     uv("venv", "--python", sys.executable, "clean")
     (wheel,) = tmp_path.glob("dist/*.whl")
-    uv("pip", "install", "--python", "clean", "--constraint", PROJECT / "constraints.txt", wheel)
+    uv(
+        "pip",
+        "install",
+        "--python",
+        "clean",
+        "--compile-bytecode",
+        "--constraint",
+        PROJECT / "constraints.txt",
+        wheel,
+    )
     write(tmp_path / "resources.py", "raise SystemExit('shadowed')")
     elsewhere = {"program": tmp_path / "clean/bin/wikiedits", "cwd": tmp_path}
     shown = wikiedits(tmp_path / "lake", "demo", **elsewhere)
@@ -99,5 +109,6 @@ def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
     assert not (tmp_path / "lake").exists()
     with running(tmp_path / "lake", **elsewhere) as up:
         assert up.final_status(up.launch("build_demo", {})) == "SUCCESS"
+        assert requests.get(f"{up.web}/explore").ok
     with open_test_lake(tmp_path / "lake") as lake:
         assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 20_000

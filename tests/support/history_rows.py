@@ -6,6 +6,7 @@ from datetime import datetime
 import pyarrow as pa
 
 from resources.duck import Session, connect
+from resources.settings import load_settings
 from wikiedits_assets.history.table import HISTORY
 
 JANUARY, FEBRUARY = datetime(2020, 1, 15), datetime(2020, 2, 15)
@@ -34,5 +35,5 @@ def as_history(rows):
 
 @contextmanager
 def bare_session(scratch):
-    with connect({"threads": 1}, scratch) as connection:
+    with connect(load_settings(scratch), scratch) as connection:
         yield Session(connection)

@@ -19,6 +19,7 @@ from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.dumps.survey import LoadOptions
 from wikiedits_assets.events.following import events_record
 from wikiedits_assets.launch.runner import Runner
+from wikiedits_assets.maintenance.job import Maintenance
 from wikiedits_assets.query.run import open_lake, run_query
 from wikiedits_assets.query.views import TABLES
 from wikiedits_assets.trending.lists import track
@@ -60,6 +61,14 @@ class LakeUnderTest:
 
     def replay(self, messages):
         self.runner.replay([jsonl(self.home.parent / "events.jsonl", messages)])
+
+    def maintain(self, **options):
+        steps = self.runner.run("maintain", tidy=Maintenance(**options)).output_for_node("tidy")
+        return {step.what: step for step in steps}
+
+    def contents(self):
+        """Every table's rows."""
+        return {table.name: sorted(map(repr, self.rows(f"FROM {table.name}"))) for table in TABLES}
 
     def trending(self, wiki="madewiki", hours=1, at=None):
         at = at or events_record(self.house).wikis[wiki].clock

@@ -22,6 +22,9 @@ class Exchange(BaseHTTPRequestHandler):
             else:
                 self.reply(403, b"Please set a user-agent.")
 
+    def do_POST(self):
+        self.do_GET()
+
     def begin(self, status, headers):
         self.send_response(status)
         for name, value in {"Connection": "close", **headers}.items():

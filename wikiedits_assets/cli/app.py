@@ -8,8 +8,8 @@ import sys
 
 import typer
 
-from resources.errors import UserError
-from wikiedits_assets.cli import reading, serving, writing
+from resources.errors import UserError, cause_of
+from wikiedits_assets.cli import diffing, maintaining, reading, serving, writing
 
 app = typer.Typer(
     help="Wikimedia's edit data lake, on your own machine.",
@@ -20,8 +20,8 @@ app = typer.Typer(
 )
 for command in (
     *(writing.demo, writing.build, writing.load, writing.replay, writing.follow),
-    *(reading.sql, reading.status, reading.trending),
-    *(serving.up, serving.serve),
+    *(reading.sql, reading.status, reading.trending, diffing.diff),
+    *(serving.up, serving.serve, maintaining.maintain),
 ):
     app.command()(command)
 
@@ -37,10 +37,23 @@ def main() -> None:
     notices.propagate = False
     try:
         app()
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror or error
-        sys.exit(f"Error: {cause}{f': {error.filename}' if error.filename else ''}.")
+    except Exception as error:
+        if (message := _for_the_user(error)) is None:
+            raise
+        sys.exit(f"Error: {message}")
     finally:
         gc.freeze()  # Spares the collection at exit.
+
+
+def _for_the_user(error: BaseException | None) -> str | None:
+    """The message of a fault in the input or the machine. Any other is ours, and shown whole."""
+    while error:
+        if isinstance(error, UserError):
+            return str(error)
+        if isinstance(error, OSError):
+            cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror or error
+            return f"{cause}{f': {error.filename}' if error.filename else ''}."
+        if type(error).__name__ == "OperationalError":  # Each database driver has its own class.
+            return f"A database of the lake failed: {cause_of(error).strip().splitlines()[0]}."
+        error = error.__cause__ or error.__context__
+    return None

@@ -16,15 +16,16 @@ import pyarrow.parquet as pq
 
 from resources.draft import Draft
 from resources.duck import Session
+from resources.lakehouse import Lakehouse, PartitionValues
 from resources.parquet import write_parquet
 from resources.storage import Storage
+from resources.tables import Table
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.parallel import in_threads
 from wikiedits_assets.dumps.xml_reader import TEXT_ROW_GROUP_BYTES
 
 FILE_BYTES = 64 * 2**20
 """Unpacked. A change rewrites its whole file, so files stay small."""
-MAX_SMALL_FILES = 8
 
 _SCHEMA = CONTENT_HISTORY.schema
 
@@ -37,18 +38,18 @@ class _Picks:
 
 
 def rewrite_files(
-    sql: Session, draft: Draft, sources: Sequence[str], columns: Sequence[str], folder: str
+    sql: Session,
+    draft: Draft,
+    sources: Sequence[str],
+    columns: Sequence[str],
+    folder: str,
+    small_allowed: int = 8,
 ) -> list[str]:
     """Returns those of the added files that hold inserted and updated rows."""
     storage, stored = draft.stored.storage, draft.paths
     touched = {file for (file,) in sql.rows("SELECT DISTINCT old_file FROM changes")} - {None}
-    small = {
-        n
-        for n, path in enumerate(stored)
-        if _unpacked_bytes(storage.footer(path)) < FILE_BYTES // 4
-    }
-    if len(small) > MAX_SMALL_FILES:  # So that hourly merges leave no trail of small files.
-        touched |= small
+    # So that hourly merges leave no trail of small files.
+    touched |= {stored.index(path) for path in worth_compacting(storage, stored, small_allowed)}
 
     def survivors() -> Iterator[_Picks]:
         for file in sorted(touched):
@@ -75,6 +76,20 @@ def rewrite_files(
         incoming += paths if is_incoming else []
     draft.removed |= {stored[file] for file in touched}
     return incoming
+
+
+def worth_compacting(storage: Storage, paths: Sequence[str], small_allowed: int) -> set[str]:
+    """Small files if there are too many, and any that hold rows marked as deleted."""
+    small = {path for path in paths if _unpacked_bytes(storage.footer(path)) < FILE_BYTES // 4}
+    with_deletes = {path for path in paths if getattr(path, "deletes", ())}
+    return with_deletes | (small if len(small) > small_allowed else set())
+
+
+def compact(lake: Lakehouse, sql: Session, table: Table, partition: PartitionValues) -> Draft:
+    draft = Draft(lake.open(table), partition)
+    sql.view("changes", "SELECT '' AS change, 0 AS old_file, 0 AS old_pos, 0 AS _file LIMIT 0")
+    rewrite_files(sql, draft, (), (), sql.new_folder(lake), small_allowed=2)
+    return draft
 
 
 def _unpacked_bytes(footer: pq.FileMetaData) -> int:

@@ -1,7 +1,7 @@
 """Keeps a table that takes a commit every few seconds as small and quick as a new one."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 
@@ -11,6 +11,7 @@ from resources.expiry import plan_expiry
 from resources.lakehouse import Lakehouse
 from resources.tables import STRING, TIMESTAMP, Table
 from wikiedits_assets.core.audit import write_audit_publish
+from wikiedits_assets.core.months import utc_now
 
 COMMITS_BETWEEN_UPKEEP = 30
 SNAPSHOTS_KEPT = 20
@@ -26,7 +27,7 @@ def keep_up(
     """
     if len(lake.open(table).iceberg.snapshots()) < SNAPSHOTS_KEPT + COMMITS_BETWEEN_UPKEEP:
         return
-    write_audit_publish(lambda: _compacted(lake, sql, table, oldest_kept), lambda _: ())
+    write_audit_publish(lambda: compacted(lake, sql, table, oldest_kept), lambda _: ())
     expire_quickly(lake, table, SNAPSHOTS_KEPT)
 
 
@@ -34,10 +35,10 @@ def expire_quickly(lake: Lakehouse, table: Table, snapshots_kept: int) -> None:
     """The few that stay are for readers who have just started."""
     stored = lake.open(table)
     expiring = stored.iceberg.snapshots()[:-snapshots_kept]
-    plan_expiry(stored, expiring, orphan_seconds=3600).carry_out()
+    plan_expiry(stored, expiring, orphans_before=utc_now() - timedelta(hours=1)).carry_out()
 
 
-def _compacted(
+def compacted(
     lake: Lakehouse, sql: Session, table: Table, oldest_kept: Mapping[str, datetime]
 ) -> Draft:
     draft, time = Draft(lake.open(table), ()), table.pruned_by[0]

@@ -8,7 +8,7 @@ import dagster as dg
 from resources.for_dagster import Lake
 from wikiedits_assets.core.months import end_of
 from wikiedits_assets.core.notices import notices
-from wikiedits_assets.demo.dump_writers import history_lines, write_bz2, xml_pieces
+from wikiedits_assets.demo.dump_writers import history_with_creations, write_bz2, xml_pieces
 from wikiedits_assets.demo.made_events import made_afternoon
 from wikiedits_assets.demo.made_wiki import MadeWiki
 from wikiedits_assets.dumps.survey import LoadOptions
@@ -22,7 +22,7 @@ def load_made_wiki(runner: Runner) -> None:
     folder = runner.lake.home / "made"
     tsv = folder / f"{wiki.last_month}.{wiki.name}.all-time.tsv.bz2"
     xml = folder / f"{wiki.name}-{wiki.last_month.replace('-', '')}31-pages-meta-history.xml.bz2"
-    files = [write_bz2(tsv, history_lines(wiki)), write_bz2(xml, xml_pieces(wiki))]
+    files = [write_bz2(tsv, history_with_creations(wiki)), write_bz2(xml, xml_pieces(wiki))]
     runner.load(files, LoadOptions())
     events = made_afternoon(end_of(wiki.last_month) + timedelta(hours=12))
     runner.replay([write_bz2(folder / "events.jsonl.bz2", (f"{json.dumps(e)}\n" for e in events))])

@@ -41,7 +41,9 @@ def dump_files(
     if config.delivery:
         delivery = Delivery.model_validate_json(config.delivery)
     elif config.build:
-        delivery = download(dump_site, partition, BuildOptions.model_validate_json(config.build))
+        delivery = download(
+            lake, dump_site, partition, BuildOptions.model_validate_json(config.build)
+        )
     elif (delivery := redeliver(lake, dump_site, partition)) is None:
         return
     for file in delivery.files:
@@ -87,9 +89,8 @@ def xml_revisions(
     partition, delivery = partition_of(context), delivery_for(context)
     known = {dump.fingerprint for dump in staged_dumps(lake, partition)}
     with compute.session() as sql:
-        dumps = [examine(lake, sql, dump) for dump in delivery.xml]
-        if delivery.is_rebuild:
-            dumps = [dump for dump in dumps if dump.fingerprint not in known]
+        new = [d for d in delivery.xml if not (delivery.is_rebuild and d.fingerprint in known)]
+        dumps = [examine(lake, sql, dump) for dump in new]
         for dump in dumps:
             refuse_on_doubt(lake, sql, partition.wiki, dump)
         for dump in sorted(

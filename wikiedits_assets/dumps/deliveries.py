@@ -18,13 +18,18 @@ from wikiedits_assets.dumps.xml_staging import staged_dumps, staged_dumps_of_wik
 from wikiedits_assets.history.record import build_options, history_records
 
 
-def download(site: DumpSite, partition: Partition, options: BuildOptions) -> Delivery:
+def download(
+    lake: Lakehouse, site: DumpSite, partition: Partition, options: BuildOptions
+) -> Delivery:
     tsv = SiteHistory(site, partition.wiki).files(partition.snapshot, options.from_month)
     if (options.from_month or "") > partition.snapshot:
         raise UserError(f"{partition} ends before --from {options.from_month}.")
     xml = newest_xml_dump(site, partition.wiki, options.content)
+    home = lake.home
+    read = {file.path for dump in staged_dumps_of_wiki(lake, partition.wiki) for file in dump.files}
+    if all(file.local_path(home) in read for file in xml):
+        xml = []
     download_all(site, str(partition), tsv + xml)
-    home = site.settings.home
     with discarding_damaged_downloads(home):
         return Delivery(
             tsv=tuple(tsv_file(file.local_path(home)) for file in tsv),
@@ -54,7 +59,7 @@ def redeliver(lake: Lakehouse, site: DumpSite, partition: Partition) -> Delivery
         is_rebuild=True,
     )
     if recorded.build and any(file.problem() for file in recorded.files):
-        return download(site, partition, recorded.build)
+        return download(lake, site, partition, recorded.build)
     if recorded.files:
         return recorded
     if (options := build_options(lake, partition.wiki)) is None:
@@ -62,7 +67,7 @@ def redeliver(lake: Lakehouse, site: DumpSite, partition: Partition) -> Delivery
     elif partition.snapshot not in SiteHistory(site, partition.wiki).listings:
         notices.info(f"{partition} is skipped: the dump site does not have it.")
     else:
-        return download(site, partition, options)
+        return download(lake, site, partition, options)
     return None
 
 

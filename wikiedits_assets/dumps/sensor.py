@@ -24,13 +24,13 @@ _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STA
 
 snapshot_job = dg.define_asset_job(
     "snapshot",
-    ["dump_files", "xml_revisions", "history", "edit_hourly"],
+    ["dump_files", "xml_revisions", "history", "edit_hourly", "wikistats_monthly"],
     description="Builds one snapshot of one wiki.",
 )
 
 recount_job = dg.define_asset_job(
     "recount",
-    ["history", "edit_hourly"],
+    ["history", "edit_hourly", "wikistats_monthly"],
     description="Builds a snapshot again from its staged XML, which needs no input file.",
 )
 

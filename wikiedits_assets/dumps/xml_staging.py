@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import TypeAdapter
 
 from resources.errors import UserError
@@ -20,6 +21,8 @@ from wikiedits_assets.dumps.records import DumpFile, StagedDump, XmlDump
 from wikiedits_assets.dumps.xml_chunks import Chunk, chunks, read_header
 from wikiedits_assets.dumps.xml_reader import REVISIONS, write_chunks
 
+SCRUBBED = "scrubbed"
+"""Marks a staged file that maintenance has taken text from, so that a new load parses it anew."""
 _XML_BYTES_PER_FILE = 16 * 2**20
 _DISAGREEMENTS = """
     SELECT count(DISTINCT revision_id) < count(DISTINCT hash(
@@ -34,6 +37,10 @@ def staged_folder(storage: Storage, sha256: str = "") -> str:
     return f"{storage.warehouse}/staged/{sha256}".rstrip("/")
 
 
+def staging_lock(lake: Lakehouse) -> FileLock:
+    return lake.lock("staging")
+
+
 def staged_paths(lake: Lakehouse, sql: AnySession, dumps: Iterable[XmlDump]) -> list[str]:
     """The dumps' Parquet files in order. Files are parsed only if they never were."""
     storage, files = lake.storage, {file.sha256: file for dump in dumps for file in dump.files}
@@ -46,7 +53,7 @@ def staged_paths(lake: Lakehouse, sql: AnySession, dumps: Iterable[XmlDump]) -> 
         ]
 
     if unparsed():
-        with lake.lock(f"stage-{min(files)[:2]}"):
+        with staging_lock(lake):
             # On a cluster the executors' cores are shared out by file.
             has_all_cores = not sql.is_distributed or len(unparsed()) == 1
             sql.spread(partial(_stage, storage, has_all_cores), unparsed())
@@ -84,7 +91,10 @@ def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
 
 
 def examine(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> StagedDump:
-    """Parses a dump and sums it up. Leaves its rows in the view `dump`."""
+    """Parses a dump that is being loaded, and sums it up."""
+    for folder in (staged_folder(lake.storage, file.sha256) for file in dump.files):
+        if lake.storage.exists(f"{folder}/{SCRUBBED}"):
+            lake.storage.delete(f"{folder}/done")
     sql.files("dump", REVISIONS, staged_paths(lake, sql, [dump]))
     revisions, has_one_each, has_parents, has_text, last_edit = sql.row(
         """
@@ -126,6 +136,14 @@ def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
     snapshots = [path.stem for path in _list_path(lake, Partition(wiki, "")).parent.glob("*.json")]
     dumps = [dump for month in snapshots for dump in staged_dumps(lake, Partition(wiki, month))]
     return sorted(dumps, key=lambda dump: dump.accepted)
+
+
+def staged_wikis(lake: Lakehouse) -> list[str]:
+    return sorted(folder.name for folder in lake.home.glob("staged/wikis/*/"))
+
+
+def forget_dumps(lake: Lakehouse, partition: Partition) -> None:
+    _list_path(lake, partition).unlink(missing_ok=True)
 
 
 def accept(lake: Lakehouse, sql: AnySession, partition: Partition, dump: StagedDump) -> None:

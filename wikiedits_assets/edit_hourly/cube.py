@@ -1,8 +1,5 @@
 """Builds a partition of edit_hourly from the same partition of history."""
 
-from datetime import datetime
-from itertools import pairwise
-
 from resources.draft import Draft
 from resources.lakehouse import Lakehouse
 from resources.session import AnySession
@@ -13,7 +10,7 @@ from wikiedits_assets.core.wikis import project_of
 from wikiedits_assets.edit_hourly.monthly import monthly_edits, monthly_report
 from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.history.record import HistoryRecord
-from wikiedits_assets.history.summary import IS_EDIT
+from wikiedits_assets.history.summary import time_slices
 from wikiedits_assets.history.table import HISTORY
 
 EDITS_PER_SLICE = 1_000_000
@@ -33,25 +30,9 @@ def draft_edit_hourly(lake: Lakehouse, sql: AnySession, partition: Partition) ->
     names = {"project": project_of(partition.wiki, record.origin.host), **partition._asdict()}
     draft.replace_all(
         path
-        for since, until in pairwise(_slice_bounds(sql))
+        for since, until in time_slices(sql, "day", EDITS_PER_SLICE)
         for path in sql.write(EDIT_HOURLY, query, folder, since=since, until=until, **names)
     )
     draft.record = record.model_dump_json(include=set(Coverage.model_fields))
     draft.report = monthly_report(monthly_edits(sql, draft.paths), record)
     return draft
-
-
-def _slice_bounds(sql: AnySession) -> list[datetime]:
-    if sql.is_distributed:
-        return [datetime.min, datetime.max]
-    days = sql.rows(
-        "SELECT date_trunc('day', event_timestamp) AS day, count(*) FROM history "
-        f"WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY day ORDER BY day"
-    )
-    bounds, held = [datetime.min], 0
-    for day, edits in days:
-        if held >= EDITS_PER_SLICE:
-            bounds.append(day)
-            held = 0
-        held += edits
-    return [*bounds, datetime.max]

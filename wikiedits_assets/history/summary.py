@@ -1,6 +1,8 @@
 """Figures of the view `history`, which names one partition's rows."""
 
 from datetime import datetime
+from itertools import pairwise
+from typing import Literal
 
 from resources.session import AnySession
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, plausible_until
@@ -22,3 +24,18 @@ def edit_span(sql: AnySession, snapshot: str) -> tuple[datetime | None, ...]:
         first=FIRST_WIKI_EDIT,
         until=plausible_until(snapshot),
     )
+
+
+def time_slices(
+    sql: AnySession, unit: Literal["day", "month"], edits: int
+) -> list[tuple[datetime, datetime]]:
+    """All of time, cut after about so many edits. A cluster takes it whole."""
+    bounds, held = [datetime.min], 0
+    query = f"""SELECT date_trunc('{unit}', event_timestamp) AS start, count(*) FROM history
+        WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY start ORDER BY start"""
+    for start, count in [] if sql.is_distributed else sql.rows(query):
+        if held >= edits:
+            bounds.append(start)
+            held = 0
+        held += count
+    return list(pairwise([*bounds, datetime.max]))

@@ -82,11 +82,13 @@ class Runner:
             raise UserError(f"{absent[0]} is not a file.")
         self.run("replay", events=EventSource(recordings=[str(path.absolute()) for path in paths]))
 
-    def run(self, job: str, partition_key: str | None = None, **config: dg.Config) -> None:
+    def run(
+        self, job: str, partition_key: str | None = None, **config: dg.Config
+    ) -> dg.ExecuteInProcessResult:
         """`config` is by asset."""
         quiet: Mapping[str, object] = {"console": {"config": {"log_level": "CRITICAL"}}}
         try:
-            self._graph.resolve_job_def(job).execute_in_process(
+            return self._graph.resolve_job_def(job).execute_in_process(
                 run_config=dg.RunConfig(ops=config, loggers=dict(quiet)),
                 instance=self.instance,
                 partition_key=partition_key,

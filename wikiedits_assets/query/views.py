@@ -15,10 +15,12 @@ from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.live.counts import current_rows
 from wikiedits_assets.live.table import EDIT_HOURLY_LIVE
 from wikiedits_assets.trending.table import TRENDING_SNAPSHOT
+from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
 
 TABLES = (
     HISTORY,
     EDIT_HOURLY,
+    WIKISTATS_MONTHLY,
     content.CONTENT_HISTORY,
     content.CONTENT_CURRENT,
     EDIT_EVENTS,

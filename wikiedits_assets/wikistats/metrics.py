@@ -1,20 +1,20 @@
 """Builds a partition of wikistats_monthly from the same partition of history."""
 
-from datetime import datetime
-from itertools import pairwise
-
 from resources.draft import Draft
 from resources.duck import Session
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Coverage, Partition
 from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.history.summary import IS_EDIT
+from wikiedits_assets.history.summary import time_slices
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
 
 EDITS_PER_SLICE = 500_000
-"""Each edited title is held four times over, once for each way to total the two types."""
+"""Each edited title is held four times over, once for each way to total the two types.
+
+Slices are of whole months, since an editor is counted once in each.
+"""
 
 
 def draft_wikistats(lake: Lakehouse, sql: Session, partition: Partition) -> Draft | None:
@@ -31,25 +31,10 @@ def draft_wikistats(lake: Lakehouse, sql: Session, partition: Partition) -> Draf
     facts_and_names = facts | partition._asdict()
     draft.replace_all(
         path
-        for since, until in pairwise(_slice_bounds(sql))
+        for since, until in time_slices(sql, "month", EDITS_PER_SLICE)
         for path in sql.write(
             WIKISTATS_MONTHLY, query, folder, since=since, until=until, **facts_and_names
         )
     )
     draft.record = coverage.model_dump_json()
     return draft
-
-
-def _slice_bounds(sql: Session) -> list[datetime]:
-    """Between whole months, since an editor is counted once in each."""
-    months = sql.rows(
-        "SELECT date_trunc('month', event_timestamp) AS month, count(*) FROM history "
-        f"WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY month ORDER BY month"
-    )
-    bounds, held = [datetime.min], 0
-    for month, edits in months:
-        if held >= EDITS_PER_SLICE:
-            bounds.append(month)
-            held = 0
-        held += edits
-    return [*bounds, datetime.max]

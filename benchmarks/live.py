@@ -1,0 +1,121 @@
+"""Hourly refreshes of live content, at English Wikipedia's pace, against an API on loopback."""
+
+import hashlib
+import json
+import os
+import random
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+from statistics import median
+from urllib.parse import parse_qsl, urlsplit
+
+from benchmarks.content import WIKI
+from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
+from benchmarks.xml_inputs import current_pages
+from resources.settings import load_settings
+from tests.support.merging import refresh
+from tests.support.servers import LoopbackServer
+from wikiedits_assets.demo.made_events import MadeStream, editor
+from wikiedits_assets.events.decode import decode
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.store import store
+from wikiedits_assets.live.content import apply_events
+from wikiedits_assets.query.run import open_lake, run_query
+
+EDITS, MOVES = 8000, 100
+
+
+class MadeApi(LoopbackServer):
+    """Knows the revisions that it made up itself."""
+
+    def __init__(self, pages):
+        self.page_count, self.requests = pages, 0
+        self.stream, self.dice = MadeStream(WIKI), random.Random(1)
+        self.titles, self.revisions, self.latest = {}, {}, {}
+        self.words = ["".join(self.dice.choices("etaoinshrdlu", k=6)) for _ in range(2000)]
+
+    def title(self, page_id):
+        return self.titles.get(page_id, f"Page_{page_id}")
+
+    def an_hour(self, start):
+        self.revisions.clear()
+        for number in range(EDITS + MOVES):
+            page_id, is_move = self.dice.randint(1, self.page_count), number < MOVES
+            prior = {"page": {"page_title": self.title(page_id)}} if is_move else {}
+            if is_move:
+                self.titles[page_id] = f"Moved_{start:%j%H}_{page_id}"
+            when = start + timedelta(seconds=number * 0.4)
+            kind = "move" if is_move else "edit"
+            message = self.stream.change(when, page_id, self.title(page_id), editor(number), kind)
+            text = " ".join(self.dice.choices(self.words, k=285))
+            facts = {"sha1": hashlib.sha1(text.encode()).hexdigest(), "size": len(text)}
+            revision_id = message["revision"]["rev_id"]
+            self.latest[page_id] = revision_id
+            self.revisions[revision_id] = (
+                page_id,
+                {
+                    "revid": revision_id,
+                    "timestamp": message["dt"],
+                    "slots": {"main": {"content": text, **facts}},
+                    **facts,
+                },
+            )
+            yield from decode(json.dumps(message | {"prior_state": prior}), Counter())
+
+    def answer(self, exchange):
+        self.requests += 1
+        body = exchange.rfile.read(int(exchange.headers.get("Content-Length", 0))).decode()
+        asked = dict(parse_qsl(body or urlsplit(exchange.path).query))
+        named = [title for title in asked.get("titles", "").split("|") if title]
+        page_ids = [int(title.rpartition("_")[2]) for title in named]
+        page_ids = [n for n, title in zip(page_ids, named, strict=True) if self.title(n) == title]
+        page_ids += [int(number) for number in asked.get("pageids", "").split("|") if number]
+        revision_ids = [int(number) for number in asked.get("revids", "").split("|") if number]
+        found = [
+            self.revisions[number] for number in revision_ids + [self.latest[n] for n in page_ids]
+        ]
+        pages = [{"pageid": n, "ns": 0, "title": self.title(n), "revisions": [r]} for n, r in found]
+        exchange.reply(200, json.dumps({"query": {"pages": pages}}).encode())
+
+
+def hourly_refreshes(pages=500_000, hours=100):
+    def hourly():
+        assert not any(outcome.blockers for outcome in apply_events(lake, sql, WIKI))
+        refresh(lake, sql, WIKI)
+
+    def search():
+        run_query(
+            lake, sql, "SELECT count(*) FROM wmf_content.pages WHERE text LIKE '%xyz%'"
+        ).fetchall()
+
+    def processor_seconds(work):
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    with empty_home() as home, MadeApi(pages) as api:
+        reload = command(WIKIEDITS, "load", current_pages(pages), home=home).seconds
+        os.environ["WIKIEDITS_APIS"] = json.dumps({WIKI: api.url})
+        refreshes, searches = [], []
+        with open_lake(load_settings(home)) as (lake, sql):
+            for hour in range(hours):
+                haul = Haul(list(api.an_hour(datetime(2026, 2, 1) + timedelta(hours=hour))))
+                haul.covered = {WIKI: haul.span()}
+                store(lake, sql, haul)
+                if hour == 0:
+                    first = seconds(hourly)
+                    detail = f"{first:.1f} s against {reload:.1f} s"
+                    report(
+                        "An hourly refresh ÷ loading the dump", first / reload, 0.5, detail=detail
+                    )
+                    report("Revisions per API request", (EDITS + MOVES) / api.requests, at_least=40)
+                else:
+                    refreshes.append(processor_seconds(hourly))
+                if not 3 < hour < hours - 3:
+                    searches.append(processor_seconds(search))
+        del os.environ["WIKIEDITS_APIS"]
+    for what, times in (("Refresh", refreshes), ("Search of all text", searches)):
+        early, late = median(times[:3]), median(times[-3:])
+        detail = f"{late:.1f} against {early:.1f} processor seconds, medians of 3"
+        report(f"{what}, last ÷ first of {hours}", late / early, 1.5, detail=detail)

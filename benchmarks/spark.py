@@ -1,0 +1,106 @@
+"""Spark against the default engine, and the two routes to content_current. Needs `make spark`."""
+
+import os
+import time
+from datetime import datetime
+
+from benchmarks.content import WIKI
+from benchmarks.history import history_dump
+from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
+from benchmarks.xml_inputs import current_pages
+from resources.for_dagster import compute_for
+from resources.settings import load_settings
+from resources.tables import STRING, STRINGS
+from tests.support.cluster import TOOLS
+from tests.support.merging import merge_dump, refresh
+from wikiedits_assets.content.table import CONTENT_CURRENT
+from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.dumps.survey import LoadOptions
+from wikiedits_assets.edit_hourly import cube
+from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.launch.runner import open_runner
+from wikiedits_assets.query.run import open_lake
+
+
+def use_spark(home):
+    (home / "wikiedits.toml").write_text(
+        f'engine = "spark"\nmemory_limit = "6GiB"\nspark_jars = "{TOOLS / "jars"}"\n'
+        f'[spark_properties]\n"spark.sql.shuffle.partitions" = "{4 * os.cpu_count()}"'
+    )
+    return compute_for(home)
+
+
+def plain_spark(spark, dump, folder):
+    """Its CSV reader into Parquet, then the same query. It undoes no escapes and checks nothing."""
+    from resources.spark.translate import for_spark, spark_type
+
+    fields = list(HISTORY.schema)[:-1]
+    schema = ", ".join(
+        f"{f.name} {spark_type(STRING if f.type == STRINGS else f.type)}" for f in fields
+    )
+    cells = [
+        f"coalesce(split({f.name}, ','), array()) AS {f.name}" if f.type == STRINGS else f.name
+        for f in fields
+    ]
+    rows = spark.read.csv(str(dump), schema, sep="\t", quote="")
+    rows.selectExpr(cells).write.parquet(f"{folder}/history")
+    spark.read.parquet(f"{folder}/history").createOrReplaceTempView("history")
+    given = dict.fromkeys(["wiki", "project", "snapshot"], "x") | {
+        "since": datetime.min,
+        "until": datetime.max,
+    }
+    query = for_spark(sql_beside(cube.__file__, "edit_hourly.sql"), given)
+    spark.sql(query).write.parquet(f"{folder}/edit_hourly")
+
+
+def against_plain_spark():
+    dump = history_dump(3_000_000)
+    with empty_home() as home:
+        default = command(WIKIEDITS, "load", dump, home=home).seconds
+    with empty_home() as home, use_spark(home).session() as sql:
+        sql.rows("SELECT 1")
+        peer = seconds(plain_spark, sql.spark, dump, home)
+        with open_runner(load_settings(home)) as runner:
+            ours = seconds(runner.load, [dump], LoadOptions())
+    for what, time_taken, target in (("the default engine", default, 4), ("ENGINE=spark", ours, 1)):
+        detail = f"{peer:.0f} s against {time_taken:.0f} s"
+        report(f"Plain Spark ÷ `load` on {what}", peer / time_taken, at_least=target, detail=detail)
+
+
+def scan_or_changelog(pages=100_000):
+    """English Wikipedia changes about 0.2% of its pages in a day, and 0.01% in an hour."""
+
+    def timed_from_the_same_state(sql, by_changelog):
+        before = lake.open(CONTENT_CURRENT).iceberg
+        start = time.perf_counter()
+        counts = refresh(lake, sql, WIKI, by_changelog=by_changelog)
+        elapsed = time.perf_counter() - start
+        assert counts["updates"]
+        if not by_changelog:  # Only the changelog's result stays, as it goes last.
+            snapshots = lake.open(CONTENT_CURRENT).iceberg.manage_snapshots()
+            snapshots.set_current_snapshot(before.metadata.current_snapshot_id).commit()
+        return elapsed
+
+    with empty_home() as home:
+        engine = use_spark(home)
+        with open_lake(load_settings(home)) as (lake, duck), engine.session() as spark:
+            merge_dump(lake, duck, current_pages(pages))
+            refresh(lake, spark, WIKI, by_changelog=True)  # The backfill also warms Java up.
+            share = 0.0
+            for month, (size, more) in enumerate(
+                (("An hour's", 0.0001), ("A day's", 0.002)), start=2
+            ):
+                merge_dump(
+                    lake,
+                    duck,
+                    current_pages(pages, share := share + more),
+                    datetime(2026, month, 1),
+                )
+                routes = ((duck, False), (spark, False), (spark, True))
+                on_duck, scan, changelog = (timed_from_the_same_state(*route) for route in routes)
+                detail = f"changelog {changelog:.1f} s, scan {scan:.1f} s, DuckDB {on_duck:.1f} s"
+                print(
+                    f"| {size} changes: changelog ÷ scan | {changelog / scan:.2f} | | {detail} |",
+                    flush=True,
+                )
+        engine.stop()

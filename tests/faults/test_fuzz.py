@@ -1,0 +1,76 @@
+"""Whatever the bytes, a reader gives a result or a refusal, within caps on time and memory."""
+
+import bz2
+import gzip
+import json
+import random
+import resource
+from contextlib import suppress
+from datetime import datetime
+
+import pytest
+
+from resources.errors import UserError
+from tests.dumps.test_unpack import seven_zip
+from tests.dumps.test_xml_reader import read_file
+from tests.faults.conftest import MUTATIONS
+from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
+from wikiedits_assets.demo.made_events import made_afternoon
+from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.events.recordings import recorded_hauls
+from wikiedits_assets.events.table import as_arrow
+from wikiedits_assets.history.tsv_reader import TsvReader
+
+EVENTS = [json.dumps(event) for event in made_afternoon(datetime(2026, 8, 1))[:4]]
+READERS = {
+    "tsv": ("".join(history_lines(MadeWiki(edits=6))), lambda path: TsvReader(path).scan()),
+    "xml": ("".join(xml_pieces(MadeWiki(edits=6))), read_file),
+    "jsonl": ("\n".join(EVENTS), lambda path: [as_arrow(h.events) for h in recorded_hauls(path)]),
+}
+READERS["sse"] = ("".join(f"data: {event}\n\n" for event in EVENTS), READERS["jsonl"][1])
+NASTY = [
+    *(
+        b"\t",
+        b"\n",
+        b"\r",
+        b"\0",
+        b"\xff",
+        b"\\",
+        b'"',
+        b"<",
+        b">",
+        b"&",
+        b"[",
+        b"-",
+        b"null",
+        b"9" * 30,
+    ),
+    *(b"<page>", b"</revision>", b"<![CDATA[", b"<!--", b"0000", b"\\ud800", b"[" * 5000),
+]
+
+
+def mutated(content, dice):
+    for _ in range(dice.randint(1, 3)):
+        at = dice.randrange(len(content) + 1)
+        piece = dice.choice([b"", dice.choice(NASTY), dice.randbytes(1), content[at // 2 :][:40]])
+        content = content[:at] + piece + content[at + dice.choice([0, 1, 4, 30, 10**6]) :]
+    return content
+
+
+def fuzz(kind, path):
+    resource.setrlimit(resource.RLIMIT_CPU, (30 + MUTATIONS // 20,) * 2)
+    resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30,) * 2)
+    (text, read), dice = READERS[kind], random.Random(kind)
+    packed = [pack(text.encode()) for pack in (bz2.compress, gzip.compress, seven_zip)]
+    for _ in range(MUTATIONS):
+        path.write_bytes(mutated(dice.choice([text.encode()] * 12 + packed), dice))
+        with suppress(UserError):
+            read(path)
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_mutated_files(processes, tmp_path, kind):
+    (process := processes.Process(target=fuzz, args=(kind, tmp_path / "input"))).start()
+    process.join(60 + MUTATIONS / 10)
+    process.kill()
+    assert process.exitcode == 0, f"The input is in {tmp_path}"

@@ -1,0 +1,114 @@
+import bz2
+from datetime import datetime, timedelta
+
+import dagster as dg
+import pyarrow.parquet as pq
+
+from resources.scratch import scratch_folder
+from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
+from wikiedits_assets.content.table import CONTENT_CURRENT
+from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.maintenance import runs
+
+
+def nnwiki(*pages):
+    return xml(*pages, database="nnwiki", host="nn.wikipedia.org")
+
+
+def everything_in(home):
+    """The text of every file, unpacked."""
+    for path in filter(lambda path: path.is_file(), home.rglob("*")):
+        if path.suffix == ".parquet":
+            yield str(pq.ParquetFile(path).read().to_pylist())
+        else:
+            content = path.read_bytes()
+            yield (bz2.decompress(content) if path.suffix == ".bz2" else content).decode("latin-1")
+
+
+def files(home):
+    return {path: path.stat().st_size for path in home.glob("warehouse/**/*.*")}
+
+
+def test_overwritten_partitions_free_their_disk_only_after_the_expiry(lake, tmp_path):
+    for number in range(3):
+        lake.load(
+            own := write(lake.home / "downloads/2026-07.nnwiki.all-time.tsv", tsv(event(number)))
+        )
+    contents, before = lake.contents(), files(lake.home)
+    assert not any(step.count for step in lake.maintain().values())
+    planned = lake.maintain(expire_days=0, dry_run=True)
+    assert files(lake.home) == before
+    assert lake.maintain(expire_days=0) == planned
+    gone = {path: size for path, size in before.items() if not path.exists()}
+    assert sum(step.freed_bytes for step in planned.values()) == sum(gone.values()) > 0
+    assert len(list(lake.home.glob("warehouse/wmf/mediawiki_history/**/*.parquet"))) == 1
+    assert (lake.contents(), own.exists()) == (contents, True)
+    assert lake.house.open(HISTORY).iceberg.scan().to_arrow()["revision_id"].to_pylist() == [2]
+
+
+def test_hidden_and_deleted_text_is_left_in_no_file(site, lake):
+    rude = revision(1, "hidden-text", extra="<comment>hidden-comment</comment>", user=777)
+    hidden = revision(1, user=HIDDEN_USER, inner=HIDDEN_TEXT, extra='<comment deleted="deleted"/>')
+    shown = event(1, event_comment="hidden-comment", event_user_text="User 777", event_user_id=777)
+    site.add_history("nnwiki", "2026-06", "all-time", tsv(shown, event(2, event_comment="kept")))
+    parts = {
+        "p1p2": nnwiki(page(1, rude, revision(2, "kept")), page(2, revision(3, "deleted-text")))
+    }
+    site.add_export("nnwiki", "2026-07-01", parts)
+    lake.runner.build(["nnwiki"], content="history")
+    site.add_history("nnwiki", "2026-07", "all-time", tsv(event(1), event(2)))
+    site.add_export("nnwiki", "2026-08-01", {"p1p2": nnwiki(page(1, hidden, revision(2, "kept")))})
+    lake.runner.build(["nnwiki"])
+
+    secrets = ("hidden-text", "hidden-comment", "User 777", "deleted-text")
+    assert all(any(secret in text for text in everything_in(lake.home)) for secret in secrets)
+    lake.maintain(expire_days=0)
+    assert not [secret for text in everything_in(lake.home) for secret in secrets if secret in text]
+    assert lake.rows(
+        "SELECT event_comment, event_user_id, revision_deleted_parts FROM mediawiki_history "
+        "WHERE snapshot = '2026-06' ORDER BY revision_id"
+    ) == [(None, None, ["text", "comment", "user"]), ("kept", None, [])]
+    downloads = len(site.downloads)
+    lake.runner.build(["nnwiki"])
+    assert (len(site.downloads), lake.column("SELECT text FROM pages")) == (downloads, ["kept"])
+
+
+def test_a_file_whose_staged_text_was_cleared_loads_whole_again(lake, tmp_path):
+    first = write(tmp_path / "a.xml", xml(page(1, revision(1, "one"))))
+    lake.load(first, snapshot="2020-02")
+    lake.load(
+        write(tmp_path / "b.xml", xml(page(2, revision(2)))), snapshot="2020-03", scope="complete"
+    )
+    lake.maintain(expire_days=0)
+    lake.load(first, snapshot="2020-04", scope="complete")
+    assert lake.column("SELECT text FROM pages") == ["one"]
+
+
+def test_monthly_snapshots_go_only_on_request_and_never_the_latest_whole_one(lake, tmp_path):
+    spans = {"2026-04": "all-time", "2026-05": "all-time", "2026-06": "2020", "2026-07": "2020"}
+    lake.load(
+        *(write(tmp_path / f"{s}.nnwiki.{span}.tsv", tsv(event())) for s, span in spans.items())
+    )
+    lake.maintain(keep_snapshots=1)
+    for table in ("mediawiki_history", "edit_hourly", "wikistats_monthly"):
+        assert lake.column(f"SELECT DISTINCT snapshot FROM {table} ORDER BY 1") == [
+            "2026-05",
+            "2026-07",
+        ]
+    assert len(lake.house.open(HISTORY).records()) == 2
+
+
+def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_path, monkeypatch):
+    for number in range(1, 4):
+        dump = write(tmp_path / "dump.xml", xml(page(number, revision(number, parent=99))))
+        lake.load(dump, scope="partial", as_of=datetime(2020, 2, number))
+    contents, instance = lake.contents(), lake.runner.instance
+    instance.add_run(dg.DagsterRun("content", "writing", status=dg.DagsterRunStatus.STARTED))
+    with scratch_folder(lake.home, "writing"):
+        uncommitted = write(lake.home / "warehouse/wmf/edit_hourly/data/new.parquet", "...")
+        lake.maintain(expire_days=0)
+        assert uncommitted.exists()
+    monkeypatch.setattr(runs, "RUNS_KEPT", timedelta(0))
+    assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 7
+    assert not uncommitted.exists()
+    assert (len(lake.house.open(CONTENT_CURRENT).paths()), lake.contents()) == (1, contents)

@@ -1,0 +1,1 @@
+"""Keeping a lake small, and free of what its wikis have hidden or deleted."""

@@ -1,0 +1,84 @@
+"""Blanks, in older history snapshots, what a wiki has hidden since."""
+
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from resources.draft import Draft
+from resources.duck import Session
+from resources.lakehouse import Lakehouse
+from resources.storage import name_of
+from wikiedits_assets.content.table import CONTENT_HISTORY
+from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.history.record import history_records
+from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.maintenance.chores import Chores, Done
+
+_BLANKED = {
+    "revision_text_sha1": "hides_text",
+    "event_comment": "hides_comment",
+    **{name: "hides_user" for name in HISTORY.schema.names if name.startswith("event_user_")},
+}
+_PARTS = """list_filter(['text', 'comment', 'user'], lambda part, n:
+    list_contains(revision_deleted_parts, part) OR [hides_text, hides_comment, hides_user][n])"""
+
+
+def name_hidden(lake: Lakehouse, sql: Session, wiki: str, since: datetime | None) -> None:
+    """Names `hidden`: what sources newer than `since` hide."""
+    records = [item for item in history_records(lake).items() if item[0].wiki == wiki]
+    newest, record = records[-1] if records else (None, None)
+    sql.files("newest_history", HISTORY.schema, lake.open(HISTORY).paths(newest) if newest else ())
+    sql.files("content", CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths((wiki,)))
+    sql.files("events", EDIT_EVENTS.schema, lake.open(EDIT_EVENTS).paths())
+    sql.keep(
+        "hidden",
+        f"""SELECT revision_id, bool_or(hides_text) AS hides_text,
+            bool_or(hides_comment) AS hides_comment, bool_or(hides_user) AS hides_user
+        FROM ({sql_beside(__file__, "hidden.sql")})
+        WHERE hidden_dt >= $since GROUP BY revision_id""",
+        wiki=wiki,
+        history_dt=(record and record.complete_until) or datetime.min,
+        since=since or datetime.min,
+    )
+
+
+def blank_history(chores: Chores) -> Done:
+    lake, sql, revisions = chores.lake, chores.sql, 0
+    for partition, record in history_records(lake).items():
+        name_hidden(lake, sql, partition.wiki, record.complete_until)
+        if showing := _showing(sql, lake.open(HISTORY).paths(partition)):
+            revisions += sum(showing.values())
+            chores.publish(partial(_blanked, lake, sql, partition))
+    return Done("hidden revisions blanked in history", revisions)
+
+
+def _showing(sql: Session, paths: list[str]) -> dict[str, int]:
+    """The files that still show something hidden, and for how many revisions."""
+    sql.files("history", HISTORY.schema, paths, addressed=True)
+    counts = sql.rows(
+        """SELECT _file, count(*) FROM history JOIN hidden USING (revision_id)
+        WHERE (hides_comment AND event_comment IS NOT NULL)
+            OR (hides_user AND coalesce(event_user_text, event_user_text_historical) IS NOT NULL)
+            OR (hides_text AND revision_text_sha1 IS NOT NULL)
+        GROUP BY _file"""
+    )
+    return {paths[number]: count for number, count in counts}
+
+
+def _blanked(lake: Lakehouse, sql: Session, partition: Partition) -> Draft:
+    draft = Draft(lake.open(HISTORY), partition)
+    cells = [f"if({flag}, NULL, {name}) AS {name}" for name, flag in _BLANKED.items()]
+    cells.append(
+        f"if(hides_text IS NULL, revision_deleted_parts, {_PARTS}) AS revision_deleted_parts"
+    )
+    query = f"SELECT history.* REPLACE ({', '.join(cells)}) FROM history "
+    query += "LEFT JOIN hidden USING (revision_id) ORDER BY event_timestamp"
+    for path in _showing(sql, draft.paths):
+        sql.files("history", HISTORY.schema, [path])
+        (new,) = map(Path, sql.write(HISTORY, query, lake.scratch))
+        # A file's name starts with that of its input, which a later load relies on.
+        draft.added.append(str(new.rename(new.with_name(f"{name_of(path)[:16]}-{new.name}"))))
+        draft.removed.add(path)
+    return draft

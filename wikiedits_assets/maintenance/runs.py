@@ -1,0 +1,32 @@
+"""Purges Dagster's old runs and ticks."""
+
+from datetime import UTC, timedelta
+from functools import partial
+
+import dagster as dg
+
+from wikiedits_assets.core.months import utc_now
+from wikiedits_assets.history.record import history_records
+from wikiedits_assets.maintenance.chores import Chores, Done
+
+RUNS_KEPT = timedelta(days=14)
+
+
+def purge_runs(chores: Chores, instance: dg.DagsterInstance) -> Done:
+    """A monthly snapshot's runs stay as long as it does: the UI shows its state from them."""
+    cutoff = (utc_now() - RUNS_KEPT).replace(tzinfo=UTC)
+    stored, count, freed = history_records(chores.lake), 0, 0
+    for run in instance.get_runs(dg.RunsFilter(updated_before=cutoff)):
+        partition = tuple(
+            run.tags.get(f"dagster/partition/{name}") for name in ("wiki", "snapshot")
+        )
+        if run.is_finished and partition not in stored:
+            chores.unless_dry(partial(instance.delete_run, run.run_id))
+            # Dagster empties the run's own SQLite file, but leaves it.
+            logs = (chores.lake.home / "dagster/history/runs").glob(f"{run.run_id}.db*")
+            freed += chores.delete("", {str(log): log.stat().st_size for log in logs}).freed_bytes
+            count += 1
+    for state in instance.all_instigator_state():
+        origin_id, selector_id = state.instigator_origin_id, state.selector_id
+        chores.unless_dry(partial(instance.purge_ticks, origin_id, selector_id, cutoff.timestamp()))
+    return Done("Dagster runs purged", count, freed)
