@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/wikiedits demo
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1
 
 faults: .venv/installed
 	KILLS=200 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 tests/faults

@@ -21,6 +21,21 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest start first, so that none is left to run alone at the end."""
+    slow = (
+        "test_cluster",
+        "test_up",
+        "with_the_daemon",
+        "test_engines",
+        "test_kills",
+        "tests/live",
+    )
+    items.sort(
+        key=lambda item: next((n for n, name in enumerate(slow) if name in item.nodeid), len(slow))
+    )
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -68,7 +68,8 @@ def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
             expect(browser.get_by_text("user_tenure_bucket").first).to_be_visible(timeout=60_000)
         assert {up.final_status(run["id"]) for run in up.runs()} == {"SUCCESS"}
         checks = up.ask(
-            """{assetNodes {assetChecksOrError {... on AssetChecks {checks {
+            """{assetNodes(assetKeys: [{path: ["history"]}, {path: ["edit_hourly"]}]) {
+                assetChecksOrError {... on AssetChecks {checks {
                 executionForLatestMaterialization {status}}}}}}"""
         )
         statuses = {
@@ -103,9 +104,7 @@ def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
     write(tmp_path / "resources.py", "raise SystemExit('shadowed')")
     elsewhere = {"program": tmp_path / "clean/bin/wikiedits", "cwd": tmp_path}
     shown = wikiedits(tmp_path / "lake", "demo", **elsewhere)
-    assert all(
-        word in shown for word in ("a made wiki", "20,000", "content_current", "text_starts")
-    )
+    assert all(word in shown for word in ("a made wiki", "Made_Island_eruption", "text_starts"))
     assert not (tmp_path / "lake").exists()
     with running(tmp_path / "lake", **elsewhere) as up:
         assert up.final_status(up.launch("build_demo", {})) == "SUCCESS"

@@ -34,6 +34,7 @@ def test_a_lake_of_each_released_format_opens_whole(lake, tmp_path, name):
         assert {table: len(rows) for table, rows in old.contents().items()} == ROWS[name]
         assert old.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 30
         assert old.trending().entries[0].title == "News"
+        old.runner.instance.add_dynamic_partitions("wiki", ["madewiki"])
         old.runner.run("content", "madewiki")
         assert old.metadata("content_current")["updates"] == 0
 

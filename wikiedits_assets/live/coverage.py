@@ -28,12 +28,12 @@ def end_of_dumps(lake: Lakehouse, wiki: str) -> datetime | None:
     return min(filter(None, ends), default=None)
 
 
-def missing_spans(lake: Lakehouse, wiki: str) -> list[Gap]:
+def missing_spans(lake: Lakehouse, wiki: str, after: datetime | None = None) -> list[Gap]:
     """Times after the wiki's dumps, and before its last event, that no events cover."""
     if not (progress := events_record(lake).wikis.get(wiki)):
         return []
     kept_since = max(progress.since, progress.clock - timedelta(lake.settings.event_retention_days))
-    start = end_of_dumps(lake, wiki) or kept_since
+    start = after or end_of_dumps(lake, wiki) or kept_since
     spans = [Gap(since=start, until=kept_since), *progress.gaps]
     clipped = [Gap(since=max(gap.since, start), until=gap.until) for gap in spans]
     return [gap for gap in clipped if gap.since < gap.until]

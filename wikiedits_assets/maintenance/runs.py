@@ -26,7 +26,7 @@ def purge_runs(chores: Chores, instance: dg.DagsterInstance) -> Done:
             logs = (chores.lake.home / "dagster/history/runs").glob(f"{run.run_id}.db*")
             freed += chores.delete("", {str(log): log.stat().st_size for log in logs}).freed_bytes
             count += 1
-    for state in instance.all_instigator_state():
+    for state in instance.all_instigator_state() if instance.schedule_storage else ():
         origin_id, selector_id = state.instigator_origin_id, state.selector_id
         chores.unless_dry(partial(instance.purge_ticks, origin_id, selector_id, cutoff.timestamp()))
     return Done("Dagster runs purged", count, freed)
