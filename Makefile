@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test faults spark lint bench constraints
+.PHONY: demo test faults spark docs lint bench constraints
 
 demo: .venv/installed
 	$(BIN)/wikiedits demo
@@ -29,6 +29,9 @@ spark: .venv/installed
 		test -f .tools/jars/$$(echo $${package#*:} | tr : -).jar || \
 		mvn --quiet dependency:copy -Dartifact=$$package -DoutputDirectory=.tools/jars || exit; \
 	done
+
+docs: .venv/installed
+	$(BIN)/python -m docs.generate
 
 constraints: .venv/installed
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -1,9 +1,10 @@
 """Loading history dumps, and starting up. Needs lbzip2."""
 
+import shutil
 import subprocess
 from statistics import median
 
-from benchmarks.measure import WIKIEDITS, command, empty_home, made_once, report
+from benchmarks.measure import WIKIEDITS, WORK, command, empty_home, made_once, report
 from wikiedits_assets.demo.dump_writers import history_lines
 from wikiedits_assets.demo.made_wiki import MadeWiki
 
@@ -33,7 +34,10 @@ def against_lbzip2():
 
 
 def tenfold():
-    small, large = load(3_000_000), load(30_000_000)
+    small, dump, home = load(3_000_000), history_dump(30_000_000), WORK / "explorer-30000000"
+    shutil.rmtree(home, ignore_errors=True)
+    large = command(WIKIEDITS, "load", dump, home=home)
+    (home / "built").touch()  # The explorer's benchmark reads this lake.
     detail = f"{large.seconds:.0f} s against {small.seconds:.1f} s"
     report(
         "`load` of 30 million rows ÷ 3 million", large.seconds / small.seconds, 12, detail=detail

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -118,6 +119,7 @@ def load_settings(home: Path | None = None) -> Settings:
     """The settings of the lake in `home`, by default the user's own."""
     default_home = os.environ.get("WIKIEDITS_HOME") or Settings.model_fields["home"].default
     home = Path(home or default_home).expanduser().resolve()
+    _refuse_misspelt_variables()
     try:
         return Settings(**_read_toml(home / "wikiedits.toml")).model_copy(update={"home": home})
     except SettingsError as error:
@@ -131,6 +133,19 @@ def load_settings(home: Path | None = None) -> Settings:
         ) from None
 
 
+def _refuse_misspelt_variables() -> None:
+    for name in os.environ:
+        setting = name.removeprefix("WIKIEDITS_")
+        is_login = setting.endswith(("_USERNAME", "_PASSWORD"))
+        if setting != name and not is_login and setting.lower() not in Settings.model_fields:
+            raise UserError(f"{name} is no setting. {_did_you_mean(setting)}")
+
+
+def _did_you_mean(name: str) -> str:
+    (nearest,) = get_close_matches(name.lower(), Settings.model_fields, n=1, cutoff=0)
+    return f"The nearest is {nearest}."
+
+
 def _read_toml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
@@ -140,5 +155,5 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not TOML in UTF-8: {error}") from None
     known = [name for name in Settings.model_fields if name != "home"]
     if unknown := [name for name in values if name.lower() not in known]:
-        raise UserError(f"{path}: no setting is called {unknown[0]}. Use {', '.join(known)}.")
+        raise UserError(f"{path}: no setting is called {unknown[0]}. {_did_you_mean(unknown[0])}")
     return {name.lower(): value for name, value in values.items()}

@@ -85,10 +85,9 @@ def test_a_file_whose_staged_text_was_cleared_loads_whole_again(lake, tmp_path):
 
 
 def test_monthly_snapshots_go_only_on_request_and_never_the_latest_whole_one(lake, tmp_path):
+    edit = event(revision_is_deleted_by_page_deletion="false")
     spans = {"2026-04": "all-time", "2026-05": "all-time", "2026-06": "2020", "2026-07": "2020"}
-    lake.load(
-        *(write(tmp_path / f"{s}.nnwiki.{span}.tsv", tsv(event())) for s, span in spans.items())
-    )
+    lake.load(*(write(tmp_path / f"{s}.nnwiki.{span}.tsv", tsv(edit)) for s, span in spans.items()))
     lake.maintain(keep_snapshots=1)
     for table in ("mediawiki_history", "edit_hourly", "wikistats_monthly"):
         assert lake.column(f"SELECT DISTINCT snapshot FROM {table} ORDER BY 1") == [

@@ -25,3 +25,11 @@ def test_a_wrong_setting_is_named(tmp_path, text, message):
     write(tmp_path / "wikiedits.toml", text)
     with pytest.raises(UserError, match=message):
         load_settings(tmp_path)
+
+
+def test_a_misspelt_variable_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("WIKIEDITS_DUMP_URL", "http://127.0.0.1:9")
+    with pytest.raises(
+        UserError, match=r"WIKIEDITS_DUMP_URL is no setting. The nearest is dumps_url"
+    ):
+        load_settings(tmp_path)

@@ -126,5 +126,5 @@ class Holdings:
             past,
             last=max(past.last, clock + timedelta(seconds=1)),
             complete_until=max(past.complete_until, clock),
-            gaps=past.gaps + missing_spans(self.lake, wiki),
+            gaps=past.gaps + missing_spans(self.lake, wiki, after=past.complete_until),
         )
