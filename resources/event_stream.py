@@ -49,6 +49,10 @@ class EventStream:
                         f"{url} answered 403 Forbidden. Wikimedia wants a way to reach you: set "
                         "CONTACT. If it is set, this address may be blocked."
                     )
+                if response.status_code == 404 and topics:  # It no longer has one of them.
+                    response.close()
+                    yield from self.frames(streams, {}, since)
+                    return
                 if not response.ok:
                     raise UserError(f"{url} answered {response.status_code} {response.reason}.")
                 yield from SSEClient(chunk for chunk in response.iter_content(None)).events()

@@ -1,37 +1,47 @@
 """Expires a table's old Iceberg snapshots and deletes their files, which PyIceberg leaves."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
-from pyiceberg.table import Table
+import pyiceberg.table
+from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.table.snapshots import Snapshot
 
-from resources.lakehouse import StoredTable
+from resources.lakehouse import Lakehouse, StoredTable
 from resources.storage import name_of
+from resources.tables import Table
 
 
-@dataclass(frozen=True)
-class Expiry:
-    stored: StoredTable
-    snapshot_ids: list[int]
-    sizes: dict[str, int]
-    """The files to delete."""
+def expire(
+    lake: Lakehouse,
+    table: Table,
+    choose: Callable[[list[Snapshot]], Iterable[Snapshot]],
+    orphans_before: datetime,
+    is_dry_run: bool = False,
+) -> dict[str, int]:
+    """`choose` picks from the snapshots, oldest first. Returns the sizes of the deleted files.
 
-    def carry_out(self) -> None:
-        if self.snapshot_ids:
-            self.stored.iceberg.maintenance.expire_snapshots().by_ids(self.snapshot_ids).commit()
-        for path in self.sizes:
-            self.stored.storage.delete(path)
-
-
-def plan_expiry(
-    stored: StoredTable, expiring: Iterable[Snapshot], orphans_before: datetime
-) -> Expiry:
-    """The current snapshot, and any that a branch or tag names, always stay.
-
-    A file that no snapshot refers to may belong to a commit under way, so it goes only when old.
+    The current snapshot, and any that a branch or tag names, always stay. A file that no snapshot
+    refers to may belong to a commit under way, so it goes only if older than `orphans_before`.
     """
+    with lake.lock(f"expire-{table.name}"):
+        stored = lake.open(table)
+        ids, sizes = _plan(stored, choose(stored.iceberg.snapshots()), orphans_before)
+        if is_dry_run:
+            return sizes
+        try:
+            if ids:
+                stored.iceberg.maintenance.expire_snapshots().by_ids(ids).commit()
+        except CommitFailedException:
+            return {}  # A writer was first. The next expiry takes these too.
+        for path in sizes:
+            lake.storage.delete(path)
+        return sizes
+
+
+def _plan(
+    stored: StoredTable, expiring: Iterable[Snapshot], orphans_before: datetime
+) -> tuple[list[int], dict[str, int]]:
     iceberg = stored.iceberg
     named = {ref.snapshot_id for ref in iceberg.refs().values()}
     expired = {s.snapshot_id: s for s in expiring if s.snapshot_id not in named}
@@ -47,10 +57,10 @@ def plan_expiry(
         if (name := name_of(path).removeprefix(".").removesuffix(".crc")) not in needed_names
         and (name in released_names or info.mtime < orphans_before.replace(tzinfo=UTC))
     }
-    return Expiry(stored, list(expired), sizes)
+    return list(expired), sizes
 
 
-def _files_of(iceberg: Table, snapshots: Iterable[Snapshot]) -> set[str]:
+def _files_of(iceberg: pyiceberg.table.Table, snapshots: Iterable[Snapshot]) -> set[str]:
     paths = set()
     for snapshot in snapshots:
         paths.add(snapshot.manifest_list)

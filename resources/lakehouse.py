@@ -136,7 +136,7 @@ class StoredTable:
 
     def time_span(self, file: DataFile, column: str) -> tuple[datetime, datetime]:
         """The bounds that Iceberg keeps of a timestamp column."""
-        field_id = self.table.schema.get_field_index(column) + 1
+        field_id = self.iceberg.schema().find_field(column).field_id
         first, last = (
             micros_to_timestamp(int.from_bytes(bounds[field_id], "little", signed=True))
             for bounds in (file.lower_bounds, file.upper_bounds)
@@ -183,7 +183,10 @@ class StoredTable:
 
     def _refuse_altered_columns(self) -> None:
         columns = [(column.field_id, column.name) for column in self.iceberg.schema().fields]
-        if columns != list(enumerate(self.table.schema.names, start=1)):
+        as_created = [
+            (field.field_id, field.names[0]) for field in self.iceberg.name_mapping() or ()
+        ]
+        if columns != as_created or [name for _, name in columns] != self.table.schema.names:
             raise UserError(f"Another engine changed the columns of {self.table.name}. Undo that.")
 
 

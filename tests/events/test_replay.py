@@ -2,6 +2,7 @@ import gzip
 import json
 from collections import Counter
 from datetime import datetime, timedelta
+from random import Random
 
 import pytest
 
@@ -14,6 +15,7 @@ from wikiedits_assets.demo.made_events import MadeStream, editor
 from wikiedits_assets.events.decode import decode
 from wikiedits_assets.events.following import events_record
 from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.recordings import recorded_hauls
 from wikiedits_assets.events.store import store
 from wikiedits_assets.events.table import EDIT_EVENTS
 
@@ -87,7 +89,7 @@ def test_bad_events_are_counted_and_none_moves_the_clock(lake, tmp_path):
     del nameless["revision"]["editor"], nameless["performer"]
     backdated["dt"] = backdated["revision"]["rev_dt"] = "2009-01-01T00:00:00Z"
     mistyped["page"]["page_id"] = "seven"
-    odd = [edits(1, made, datetime(year, 1, 1))[0] for year in (1970, 2019, 2099)]
+    odd = [edits(1, made, datetime(year, 1, 1))[0] for year in (1970, 2026, 2099)]
     path = jsonl(
         tmp_path / "events.jsonl",
         [a, b, a, *odd, b, canary, unknown, nameless, backdated, mistyped, [1]],
@@ -147,3 +149,41 @@ def test_the_table_stays_small_and_keeps_only_its_retention(lake, monkeypatch):
     assert days == list(range(0, 5 * len(days), 5))
     assert 70 <= days[-1] < 100
     assert lake.house.open(EDIT_EVENTS).iceberg.scan().to_arrow().num_rows == len(days)
+
+
+def stored(lake, messages):
+    """Without Dagster or the lists."""
+    for haul in recorded_hauls(jsonl(lake.home / "events.jsonl", messages)):
+        store(lake.house, lake.session, haul)
+    return events_record(lake.house)
+
+
+def test_a_suppressed_page_and_a_hidden_parents_hash_are_dropped_too(lake):
+    made = MadeStream()
+    hidden, child = edits(2, made)
+    doomed = made.change(NOON, 2, "Attack", editor(7))
+    stored(lake, [hidden, child, doomed])
+    suppression = made.change(NOON + timedelta(hours=1), 2, "Attack", {}, "delete")
+    suppression["revision"] = {"rev_id": 5, "is_editor_visible": False}
+    stored(lake, [suppression, hiding(hidden, text=False)])
+    left = str(lake.rows("FROM edit_events"))
+    assert (hidden["revision"]["rev_sha1"] in left, "Made editor 7" in left) == (False, False)
+    assert child["revision"]["rev_sha1"] in left
+
+
+def test_one_edit_from_two_kinds_of_recording_is_stored_once(lake):
+    (edit,) = edits(1)
+    same = {"wiki": "madewiki", "type": "edit", "title": "Blå", "meta": edit["meta"] | {"id": "x"}}
+    same["revision"] = {"new": edit["revision"]["rev_id"]}
+    stored(lake, [same, edit])
+    stored(lake, [same])
+    assert lake.column("SELECT page_id FROM edit_events") == [1]
+
+
+def test_the_time_between_two_recordings_is_a_gap_and_a_namesake_is_kept_out(lake):
+    public = MadeStream("hrwiki", "hr.wikipedia.org")
+    stored(lake, edits(1, public))
+    stored(lake, edits(1, MadeStream("hrwiki", "hr.corp.example", Random(2))))
+    record = stored(lake, edits(1, public, NOON - timedelta(days=20)))
+    assert list(map(str, record.wikis["hrwiki"].gaps)) == ["2026-07-12 12:00 to 2026-08-01 12:00"]
+    assert lake.column("SELECT domain FROM edit_events") == ["hr.wikipedia.org"] * 2

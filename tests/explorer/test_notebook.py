@@ -62,6 +62,10 @@ print(by_pandas["edits"].sum(), by_polars["edits"].sum(), sum(rows["edit_count"]
     assert output.splitlines()[-2:] == ["True user 1501", "1501 1501 1501"]
 
 
+def test_the_queries_for_page_text_have_answers(full_lake):
+    assert [bool(full_lake.rows(query)) for query in examples("content.md", "sql")] == [True] * 3
+
+
 def test_the_docs_account_for_a_plain_sum(full_lake):
     *_, account = examples("wikistats.md", "sql")
     rows = full_lake.dicts(account)

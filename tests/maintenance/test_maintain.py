@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 from resources.scratch import scratch_folder
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
 from wikiedits_assets.content.table import CONTENT_CURRENT
+from wikiedits_assets.demo.made_events import MadeStream
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.maintenance import runs
 
@@ -59,6 +60,10 @@ def test_hidden_and_deleted_text_is_left_in_no_file(site, lake):
     site.add_history("nnwiki", "2026-07", "all-time", tsv(event(1), event(2)))
     site.add_export("nnwiki", "2026-08-01", {"p1p2": nnwiki(page(1, hidden, revision(2, "kept")))})
     lake.runner.build(["nnwiki"])
+
+    told = MadeStream("nnwiki").change(datetime(2026, 8, 2), 1, "Page 1", {"user_text": "User 777"})
+    told["revision"] |= {"rev_id": 1, "comment": "hidden-comment"}
+    lake.replay([told])
 
     secrets = ("hidden-text", "hidden-comment", "User 777", "deleted-text")
     assert all(any(secret in text for text in everything_in(lake.home)) for secret in secrets)

@@ -17,7 +17,7 @@ from tests.support.cluster import (
     use,
 )
 from tests.support.deployment import descendants
-from tests.support.dumps import write
+from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import eventually, open_test_lake, start, wikiedits
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.made_wiki import MadeWiki
@@ -54,7 +54,7 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
     lake.load(dumps)
     with (
         postgres() as catalog,
-        seaweedfs(tmp_path / "s3") as (s3, _),
+        seaweedfs(tmp_path / "s3") as s3,
         spark_cluster(tmp_path / "work") as (master, worker),
     ):
         use(monkeypatch, s3 | {"CATALOG_URI": catalog})
@@ -122,3 +122,14 @@ def test_what_spark_lacks_is_named(on_spark, tmp_path, monkeypatch, variable, me
     monkeypatch.setenv(variable, str(tmp_path))
     with on_spark(tmp_path / "lake") as lake, pytest.raises(UserError, match=message):
         lake.load(made_dumps(tmp_path / "dumps", 10))
+
+
+def test_a_rest_catalog(lake, tmp_path, monkeypatch):
+    with seaweedfs(tmp_path / "s3", with_rest_catalog=True) as settings:
+        use(monkeypatch, settings)
+        with open_test_lake(tmp_path / "rest", lake.runner.instance) as remote:
+            for number in (2, 3):
+                edit = revision(number, f"text {number}", parent=1)
+                remote.load(write(tmp_path / "dump.xml", xml(page(1, edit))))
+            assert sum(step.freed_bytes for step in remote.maintain(expire_days=0).values())
+            assert remote.column("SELECT text FROM pages") == ["text 3"]

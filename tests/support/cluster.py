@@ -92,8 +92,8 @@ def postgres():
 
 
 @contextmanager
-def seaweedfs(folder):
-    """The settings for its bucket, and the address of its Iceberg REST catalog."""
+def seaweedfs(folder, with_rest_catalog=False):
+    """The settings for its bucket and, if asked, its Iceberg REST catalog."""
     if not (weed := shutil.which("weed", path=f"{TOOLS}/seaweedfs/bin:{os.environ['PATH']}")):
         pytest.skip("SeaweedFS is not installed (conda-forge: seaweedfs)")
     folder.mkdir()
@@ -122,7 +122,18 @@ def seaweedfs(folder):
             allow_bucket_creation=True,
         ).create_dir("lake")
         settings = {"WAREHOUSE": "s3://lake/warehouse", "S3_ENDPOINT": f"http://{endpoint}"}
-        yield settings | {"S3_ACCESS_KEY_ID": "lake", "S3_SECRET_ACCESS_KEY": SECRET}, ports
+        settings |= {"S3_ACCESS_KEY_ID": "lake", "S3_SECRET_ACCESS_KEY": SECRET}
+        if with_rest_catalog:
+            master, filer = (
+                f"127.0.0.1:{ports[f'{p}.port']}.{ports[f'{p}.port.grpc']}"
+                for p in ("master", "filer")
+            )
+            order = b"s3tables.bucket -create -name tables -account 000000000000\n"
+            shell = [weed, "shell", "-master", master, "-filer", filer]
+            subprocess.run(shell, input=order, check=True, capture_output=True)
+            settings["CATALOG_URI"] = f"http://127.0.0.1:{ports['s3.port.iceberg']}"
+            settings["CATALOG_PROPERTIES"] = json.dumps({"prefix": "tables"})
+        yield settings
 
 
 @contextmanager

@@ -59,7 +59,9 @@ def test_only_peoples_edits_to_articles_count():
     assert held(changes, now=10) == {"B": (1, 0)}
 
 
-@pytest.mark.parametrize("last", [change(1, "delete"), change(1, "move", is_article=False)])
+@pytest.mark.parametrize(
+    "last", [change(1, "delete"), change(1, "delete", None), change(1, "move", is_article=False)]
+)
 def test_a_page_that_is_deleted_or_leaves_the_articles_is_dropped(last):
     assert held([change(0), last], now=10) == {}
 

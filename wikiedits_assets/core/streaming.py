@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from resources.draft import Draft
 from resources.duck import Session
-from resources.expiry import plan_expiry
+from resources.expiry import expire
 from resources.lakehouse import Lakehouse
 from resources.tables import STRING, TIMESTAMP, Table
 from wikiedits_assets.core.audit import write_audit_publish
@@ -33,9 +33,9 @@ def keep_up(
 
 def expire_quickly(lake: Lakehouse, table: Table, snapshots_kept: int) -> None:
     """The few that stay are for readers who have just started."""
-    stored = lake.open(table)
-    expiring = stored.iceberg.snapshots()[:-snapshots_kept]
-    plan_expiry(stored, expiring, orphans_before=utc_now() - timedelta(hours=1)).carry_out()
+    expire(
+        lake, table, lambda snapshots: snapshots[:-snapshots_kept], utc_now() - timedelta(hours=1)
+    )
 
 
 def compacted(

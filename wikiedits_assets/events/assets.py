@@ -16,7 +16,6 @@ from resources.event_stream import EventStream, RefusedError
 from resources.for_dagster import Engine, Lake, Stream, Views
 from resources.lakehouse import Lakehouse
 from resources.settings import load_settings
-from wikiedits_assets.core.audit import Finding
 from wikiedits_assets.core.notices import counted, notices
 from wikiedits_assets.core.table_assets import Results, check_results, check_specs, table_spec
 from wikiedits_assets.events.follower import followed_hauls
@@ -53,7 +52,7 @@ def events(
     pageviews: Views,
 ) -> Results:
     totals: Counter[str] = Counter()
-    ranks, last_snapshot = Finding(RANKS, None), float("-inf")
+    last_snapshot = float("-inf")
     with ExitStack() as stack:
         sql = stack.enter_context(engine.session())
         if config.recordings:
@@ -69,13 +68,11 @@ def events(
             totals += haul.skipped + Counter({"new": new, "already stored": len(haul.events) - new})
             if time.monotonic() - last_snapshot >= SECONDS_BETWEEN_SNAPSHOTS - 1:
                 last_snapshot = time.monotonic()
-                if (ranks := take_snapshot(lake, sql, views)).problem:
-                    break
+                ranks = take_snapshot(lake, sql, views)
                 # A step can yield each result only once.
-                for key in context.selected_asset_keys if views else ():
+                for key in context.selected_asset_keys if views and not ranks.problem else ():
                     context.log_event(dg.AssetMaterialization(key))
-        else:
-            ranks = take_snapshot(lake, sql, views)
+        ranks = take_snapshot(lake, sql, views)
     others = "".join(f", {count:,} {kind}" for kind, count in totals.items() if kind != "new")
     notices.info(f"Stored {counted(totals['new'], 'new event')}{others}.")
     rows = {

@@ -80,7 +80,7 @@ def _page_change(event: Event, message: Message) -> list[Event]:
     if not kind or not page or not page.page_title:
         return []
     event.event_kind = kind
-    event.page_id, event.page_title = page.page_id, page.page_title.replace(" ", "_")
+    event.page_id, event.page_title = page.page_id or None, page.page_title.replace(" ", "_")
     event.page_namespace_id, event.page_is_redirect = page.namespace_id, page.is_redirect
     is_content = page.namespace_is_content
     event.page_is_content = page.namespace_id == 0 if is_content is None else is_content

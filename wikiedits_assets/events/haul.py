@@ -3,15 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
-from statistics import median_low
+from itertools import pairwise
 
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, in_utc, tomorrow
 from wikiedits_assets.events.record import EventsRecord, Gap, WikiProgress
 from wikiedits_assets.events.table import Event
 
 MAX_EVENTS = 50_000
-_FAR = timedelta(days=300)
+_FAR = timedelta(days=30)
+_SEAM = timedelta(minutes=2)
+"""Spans that come this close are taken to touch."""
 _EVENTS_THAT_PROVE_A_JUMP = 20
 
 
@@ -42,18 +43,30 @@ class Haul:
             self.covered[wiki] = min(first, since), max(last, until)
 
     def drop_odd_dates(self) -> None:
-        """So that none moves the clock: impossible times, and lone ones years from the rest."""
+        """So that none moves the clock: impossible times, and a few that lie far from the rest."""
         earliest, latest = FIRST_WIKI_EDIT.replace(tzinfo=UTC), tomorrow().replace(tzinfo=UTC)
-        possible = [event for event in self.events if earliest <= event.event_dt <= latest]
-        kept: list[Event] = []
-        if possible:
-            middle = median_low(event.event_dt for event in possible)
-            early, late = middle - _FAR, middle + _FAR
-            for is_near, run in groupby(possible, lambda event: early <= event.event_dt <= late):
-                events = list(run)
-                kept += events if is_near or len(events) >= _EVENTS_THAT_PROVE_A_JUMP else []
-        self.skipped += Counter({"oddly dated": len(self.events) - len(kept)})
-        self.events = kept
+        times = sorted(e.event_dt for e in self.events if earliest <= e.event_dt <= latest)
+        cuts = [n for n, (a, b) in enumerate(pairwise(times), start=1) if b - a > _FAR]
+        clusters = [times[start:end] for start, end in pairwise([0, *cuts, len(times)])]
+        largest = max(clusters, key=len)
+        sound = {
+            t for c in clusters if c is largest or len(c) >= _EVENTS_THAT_PROVE_A_JUMP for t in c
+        }
+        self._keep([event for event in self.events if event.event_dt in sound], "oddly dated")
+
+    def drop_namesakes(self, record: EventsRecord) -> None:
+        """Two sites may share a name, and a private one's titles must not join a public list."""
+        domains = {wiki: progress.domain for wiki, progress in record.wikis.items()}
+        ours = [
+            e
+            for e in self.events
+            if not e.page_title or domains.get(e.wiki_db, e.domain) == e.domain
+        ]
+        self._keep(ours, "from another site of the same name")
+
+    def _keep(self, events: list[Event], why_not_the_rest: str) -> None:
+        self.skipped += Counter({why_not_the_rest: len(self.events) - len(events)})
+        self.events = events
 
     def span(self) -> tuple[datetime, datetime]:
         times = [event.event_dt for event in self.events]
@@ -64,6 +77,9 @@ class Haul:
             record.topics[topic] = max(time, record.topics.get(topic, time))
         for wiki, (since, until) in self.covered.items():
             progress = record.wikis.setdefault(wiki, WikiProgress(since=since, clock=until))
+            between = Gap(since=min(until, progress.clock), until=max(since, progress.since))
+            if between.until - between.since > _SEAM:
+                progress.gaps.append(between)
             progress.since, progress.clock = min(progress.since, since), max(progress.clock, until)
             record.problems.pop(wiki, None)
         record.problems |= self.problems
@@ -72,7 +88,8 @@ class Haul:
         for wiki, gap in self.gaps:
             if wiki in record.wikis and gap not in record.wikis[wiki].gaps:
                 record.wikis[wiki].gaps.append(gap)
-        for wiki, domain in {event.wiki_db: event.domain for event in self.events}.items():
+        first_domains = {e.wiki_db: e.domain for e in reversed(self.events) if e.page_title}
+        for wiki, domain in first_domains.items():
             if wiki in record.wikis:
                 record.wikis[wiki].domain = record.wikis[wiki].domain or domain
         for wiki, domain in self.domains.items():

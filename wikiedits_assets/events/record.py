@@ -44,7 +44,8 @@ class EventsRecord(BaseModel):
 
     def domain(self, wiki: str) -> str | None:
         progress = self.wikis.get(wiki)
-        return (progress and progress.domain) or wikimedia_domain(wiki)
+        has_said = progress and (progress.domain or progress.batch)
+        return progress.domain if progress and has_said else wikimedia_domain(wiki)
 
     def is_public(self, wiki: str) -> bool:
         """Whether this is the Wikimedia wiki that its name suggests, and no private namesake."""

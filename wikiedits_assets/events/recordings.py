@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
@@ -19,11 +20,13 @@ MAX_EVENT_BYTES = 8 * 2**20
 
 def recorded_hauls(path: Path) -> Iterator[Haul]:
     """The clock is the events' own, and is shared by the wikis of one recording."""
-    wikis: set[str] = set()
+    wikis, start = set[str](), datetime.max
     for haul in one_ahead(_hauls(path)):
         haul.drop_odd_dates()
         wikis |= {event.wiki_db for event in haul.events}
-        haul.covered = dict.fromkeys(wikis, haul.span()) if haul.events else {}
+        if haul.events:
+            start = min(start, haul.span()[0])
+            haul.covered = dict.fromkeys(wikis, (start, haul.span()[1]))
         yield haul
     if not wikis:
         raise UserError(f"{path} holds no readable page_change or recentchange event.")

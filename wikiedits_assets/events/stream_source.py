@@ -7,6 +7,7 @@ from threading import Event as Signal
 
 import msgspec
 
+from resources.errors import UserError
 from resources.event_stream import EventStream
 from wikiedits_assets.core.months import in_utc, utc_now
 from wikiedits_assets.core.notices import notices
@@ -24,6 +25,7 @@ REWIND = timedelta(minutes=2)
 WARM_UP = timedelta(hours=1)
 """How far back a new lake starts, so that its first list is full."""
 RETENTION = timedelta(days=7)
+MAX_FRUITLESS_CONNECTIONS = 5
 RECONNECTS_FOR_SECONDS = 600
 """A later disconnect is the server's own cut, and ends the run."""
 
@@ -45,29 +47,34 @@ class StreamSource:
     def __init__(self, stream: EventStream, wikis: Sequence[str], record: EventsRecord) -> None:
         self._stream, self._wikis = stream, frozenset(wikis)
         self._topics = dict(record.topics)
-        self._start = _time(max(record.topics.values())) if record.topics else utc_now() - WARM_UP
+        self._start = self._position() or utc_now() - WARM_UP
         self._may_have_lost_events = utc_now() - self._start > RETENTION
-        # Wikis that were not followed for a while missed what the stream gave meanwhile.
-        self._gaps = [
-            (wiki, Gap(since=progress.clock, until=self._start))
-            for wiki, progress in record.wikis.items()
-            if wiki in wikis and progress.clock < self._start - REWIND
-        ]
+
+    def _position(self) -> datetime | None:
+        """That of the edits. The other streams may be ahead, or be kept for longer."""
+        times = [ms for topic, ms in self._topics.items() if topic.endswith(STREAMS[0])]
+        return _time(max(times)) if times else None
 
     def read(self, deliver: Callable[[Haul], None], stop: Signal) -> None:
-        deadline, pause = time.monotonic() + RECONNECTS_FOR_SECONDS, 0.5
+        deadline, fruitless, said = time.monotonic() + RECONNECTS_FOR_SECONDS, 0, "nothing"
         while True:
-            rewind = REWIND // timedelta(milliseconds=1)
-            topics = {topic: ms - rewind for topic, ms in self._topics.items()}
-            for frame in self._stream.frames(STREAMS, topics, since=_ms(self._start)):
+            topics = {topic: _ms(_time(ms) - REWIND) for topic, ms in self._topics.items()}
+            since = position - REWIND if (position := self._position()) else self._start
+            fruitless += 1
+            for frame in self._stream.frames(STREAMS, topics, _ms(since)):
                 if stop.is_set():
                     return
                 if frame.event == "message":
                     deliver(self._haul(frame.data, frame.id))
-                    pause = 0.5
-            if time.monotonic() > deadline or stop.wait(pause):
+                    fruitless = 0
+                else:
+                    said = repr(frame.data[:200])
+            if fruitless == MAX_FRUITLESS_CONNECTIONS:
+                raise UserError(
+                    f"{fruitless} connections to the stream gave no event. It said {said}."
+                )
+            if time.monotonic() > deadline or stop.wait(2**fruitless / 2):
                 return
-            pause = min(2 * pause, 60)
 
     def _haul(self, data: str, frame_id: str | None) -> Haul:
         haul = Haul()
@@ -77,10 +84,10 @@ class StreamSource:
         if "broken" not in haul.skipped:
             self._advance(frame_id)
             haul.topics = dict(self._topics)
-        if haul.events and (time := haul.span()[1]) > self._start - RETENTION:
-            self._note_any_gap(time)
+        is_edit = haul.events and haul.events[0].page_title
+        if is_edit and (time := haul.span()[1]) > self._start - RETENTION:
             haul.covered = dict.fromkeys(self._wikis, (self._start, min(time, utc_now())))
-            haul.gaps, self._gaps = self._gaps, []
+            haul.gaps = [(wiki, gap) for gap in self._lost_before(time) for wiki in self._wikis]
         haul.events = [event for event in haul.events if event.wiki_db in self._wikis]
         return haul
 
@@ -96,9 +103,9 @@ class StreamSource:
             if position.timestamp and known < position.timestamp <= now:
                 self._topics[position.topic] = position.timestamp
 
-    def _note_any_gap(self, first_event: datetime) -> None:
-        if self._may_have_lost_events and first_event > self._start + REWIND:
-            gap = Gap(since=self._start, until=first_event)
-            notices.warning(f"The stream no longer holds the events of {gap}. They are missing.")
-            self._gaps += [(wiki, gap) for wiki in self._wikis]
+    def _lost_before(self, first_event: datetime) -> list[Gap]:
+        is_lost = self._may_have_lost_events and first_event > self._start + REWIND
         self._may_have_lost_events = False
+        if is_lost:
+            notices.warning(f"The stream no longer holds the events before {first_event:%F %R}.")
+        return [Gap(since=self._start, until=first_event)] if is_lost else []

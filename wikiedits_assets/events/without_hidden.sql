@@ -5,6 +5,7 @@
 SELECT unblanked.* REPLACE (
     if(hides_comment, NULL, revision_comment) AS revision_comment,
     if(hides_text, NULL, revision_sha1) AS revision_sha1,
+    if(hides_parent, NULL, revision_parent_sha1) AS revision_parent_sha1,
     if(hides_user, NULL, user_id) AS user_id,
     if(hides_user, NULL, user_text) AS user_text,
     if(hides_user, NULL, user_groups) AS user_groups,
@@ -14,4 +15,6 @@ SELECT unblanked.* REPLACE (
 )
 FROM unblanked
 LEFT JOIN hidings USING (wiki_db, revision_id)
+LEFT JOIN (SELECT wiki_db, revision_id AS revision_parent_id, hides_text AS hides_parent FROM hidings)
+    USING (wiki_db, revision_parent_id)
 ORDER BY event_dt

@@ -9,7 +9,7 @@ from resources.action_api import ActionApi, login_variables
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.wikis import checked_wiki, wikimedia_domain
-from wikiedits_assets.events.following import followed, streamed
+from wikiedits_assets.events.following import followed
 from wikiedits_assets.live.apis import is_namesake
 from wikiedits_assets.live.site import site_info
 
@@ -19,7 +19,7 @@ def follow(lake: Lakehouse, wiki: str, api: str | None) -> None:
     if api is None and checked_wiki(wiki) not in settings.apis:
         if not wikimedia_domain(wiki) or is_namesake(lake, wiki):
             raise UserError(f"{wiki} is not a Wikimedia wiki. Give its API with --api URL.")
-        _save(lake, sorted({*streamed(settings), wiki}), {})
+        _save(lake, sorted({*settings.follow, wiki}), {})
     elif api is not None:
         address = urlsplit(api.replace("[", "") if "]" not in api else api)
         if address.scheme not in ("http", "https") or not address.hostname or address.username:
@@ -35,17 +35,17 @@ def follow(lake: Lakehouse, wiki: str, api: str | None) -> None:
             raise UserError(f"{wiki} and {twins[0]} would share one password. Choose another name.")
         with ActionApi(api, settings.contact, login_as=checked_wiki(wiki)) as client:
             site_info(client)
-        _save(lake, streamed(settings), {wiki: api})
+        _save(lake, [other for other in settings.follow if other != wiki], {wiki: api})
 
 
 def stop_following(lake: Lakehouse, wiki: str) -> None:
     if wiki not in followed(lake.settings):
         raise UserError(f"{wiki} is not followed.")
-    _save(lake, [other for other in streamed(lake.settings) if other != wiki], {wiki: None})
+    _save(lake, [other for other in lake.settings.follow if other != wiki], {wiki: None})
 
 
 def _save(lake: Lakehouse, on_stream: list[str], apis: dict[str, str | None]) -> None:
-    changes_stream = on_stream != streamed(lake.settings)
+    changes_stream = set(on_stream) != set(lake.settings.follow)
     if changes_stream and "WIKIEDITS_FOLLOW" in os.environ:
         raise UserError(
             "WIKIEDITS_FOLLOW is set, and overrides wikiedits.toml. Change or unset it."

@@ -9,7 +9,7 @@ from resources.action_api import ActionApi, Json
 from wikiedits_assets.core.months import in_utc
 from wikiedits_assets.core.sha1 import base36
 from wikiedits_assets.events.decode import LOG_KINDS, revert_evidence, visibility_events
-from wikiedits_assets.events.table import POLLED, Event
+from wikiedits_assets.events.table import POLLED, Event, as_arrow
 from wikiedits_assets.live.apis import api_time, by_request
 from wikiedits_assets.live.groups import RightsLog
 from wikiedits_assets.live.site import SiteInfo
@@ -45,6 +45,7 @@ class RecentChanges:
             if any(event.user_id for event in events):
                 rights = rights or RightsLog(self._api, since=end or start)
                 self._describe_editors(events, rights)
+            as_arrow(events)  # A value of the wrong type must fail this wiki, not the commit.
             yield events, reply
             self._seen |= set() if end else rows.keys()
 
@@ -54,7 +55,7 @@ class RecentChanges:
         if row["type"] != "log":
             event.event_kind = "create" if row["type"] == "new" else "edit"
             return self._with_revision(event, row, row["old_revid"], row["newlen"] - row["oldlen"])
-        log, details = (row["logtype"], row["logaction"]), row.get("logparams", {})
+        log, details = (row["logtype"], row["logaction"]), row.get("logparams") or {}
         if log == ("delete", "revision") and details.get("type") == "revision":
             return visibility_events(
                 event, list(map(int, details["ids"])), details["new"]["bitmask"]

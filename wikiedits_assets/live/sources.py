@@ -58,7 +58,7 @@ class Isolated:
                 return self.source.read(deliver, stop)
             except UserError as error:
                 problem = str(error)
-            except (LookupError, TypeError, ValueError) as error:
+            except Exception as error:  # Whatever one wiki sends, the others go on.
                 problem = f"The API's answer was not as expected ({error!r})."
             notices.warning(problem)
             deliver(Haul(problems=dict.fromkeys(self.wikis, problem)))
@@ -111,7 +111,7 @@ class CatchingUp:
                     self._fetch(Gap(since=end, until=since), deliver, stop)
                     reached = end
             for gap in progress.gaps if progress else ():
-                if not gap.is_final and gap not in filled:
+                if end and gap.until > end and not gap.is_final and gap not in filled:
                     self._fetch(gap, deliver, stop)
                     filled.append(gap)
             stop.wait(SECONDS_BETWEEN_CATCH_UPS if progress else 1)

@@ -1,4 +1,4 @@
-"""Blanks, in older history snapshots, what a wiki has hidden since."""
+"""Blanks, in older history snapshots and in events, what a wiki has hidden since."""
 
 from datetime import datetime
 from functools import partial
@@ -11,6 +11,8 @@ from resources.storage import name_of
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.events.following import events_record
+from wikiedits_assets.events.store import blank_stored, files_that_show_the_hidden
 from wikiedits_assets.events.table import EDIT_EVENTS
 from wikiedits_assets.history.record import history_records
 from wikiedits_assets.history.table import HISTORY
@@ -52,6 +54,24 @@ def blank_history(chores: Chores) -> Done:
             revisions += sum(showing.values())
             chores.publish(partial(_blanked, lake, sql, partition))
     return Done("hidden revisions blanked in history", revisions)
+
+
+def blank_events(chores: Chores) -> Done:
+    """The follower blanks what the stream says is hidden. A dump or the API may show more."""
+    lake, sql, files = chores.lake, chores.sql, 0
+
+    def blanked() -> Draft:
+        draft = Draft(lake.open(EDIT_EVENTS), ())
+        blank_stored(lake, sql, draft)
+        return draft
+
+    for wiki in events_record(lake).wikis:
+        name_hidden(lake, sql, wiki, since=None)
+        sql.keep("hidings", "SELECT $wiki AS wiki_db, * FROM hidden", wiki=wiki)
+        if showing := files_that_show_the_hidden(sql, lake.open(EDIT_EVENTS).paths()):
+            files += len(showing)
+            chores.publish(blanked)
+    return Done("files of events blanked likewise", files)
 
 
 def _showing(sql: Session, paths: list[str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from wikiedits_assets.core.months import in_utc, utc_now
 from wikiedits_assets.core.notices import in_bytes
 from wikiedits_assets.maintenance import staged, tables
 from wikiedits_assets.maintenance.chores import Chores, Done
-from wikiedits_assets.maintenance.hidden import blank_history
+from wikiedits_assets.maintenance.hidden import blank_events, blank_history
 from wikiedits_assets.maintenance.runs import purge_runs
 
 _LIVE_JOBS = ("follow", "live_counts", "stream_checks")
@@ -43,7 +43,7 @@ def tidy(
             tables.drop_snapshots(as_of_now(), keep) for keep in [config.keep_snapshots] if keep
         ]
         for step in (
-            *(blank_history, tables.compact_tables, tables.expire_snapshots),
+            *(blank_history, blank_events, tables.compact_tables, tables.expire_snapshots),
             *(staged.scrub_staged, staged.delete_unlisted, staged.clear_downloads),
         ):
             done.append(step(as_of_now()))

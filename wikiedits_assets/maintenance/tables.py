@@ -5,8 +5,10 @@ from datetime import UTC
 from functools import partial
 from itertools import pairwise
 
+from pyiceberg.table.snapshots import Snapshot
+
 from resources.draft import Draft
-from resources.expiry import plan_expiry
+from resources.expiry import expire
 from resources.tables import Table
 from wikiedits_assets.content.rewrite import compact, worth_compacting
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
@@ -61,18 +63,15 @@ def compact_tables(chores: Chores) -> Done:
 
 
 def expire_snapshots(chores: Chores) -> Done:
-    count = freed = 0
-    expiry_ms = chores.expiry.replace(tzinfo=UTC).timestamp() * 1000
+    expiry_ms, sizes = chores.expiry.replace(tzinfo=UTC).timestamp() * 1000, dict[str, int]()
+
+    def replaced(snapshots: list[Snapshot]) -> list[Snapshot]:
+        return [old for old, new in pairwise(snapshots) if new.timestamp_ms < expiry_ms]
+
     for table in TABLES:
-        stored = chores.lake.open(table)
-        iceberg = stored.iceberg
+        iceberg = chores.lake.open(table).iceberg
         for name in iceberg.refs():
             if name.startswith("draft_") and chores.is_idle:  # Left by a killed run on Spark.
                 chores.unless_dry(iceberg.manage_snapshots().remove_branch(name).commit)
-        replaced = [
-            old for old, new in pairwise(iceberg.snapshots()) if new.timestamp_ms < expiry_ms
-        ]
-        expiry = plan_expiry(stored, replaced, orphans_before=chores.idle_since)
-        chores.unless_dry(expiry.carry_out)
-        count, freed = count + len(expiry.sizes), freed + sum(expiry.sizes.values())
-    return Done("files of expired Iceberg snapshots, or of none", count, freed)
+        sizes |= expire(chores.lake, table, replaced, chores.idle_since, chores.is_dry_run)
+    return Done("files of expired Iceberg snapshots, or of none", len(sizes), sum(sizes.values()))

@@ -38,5 +38,5 @@ SELECT
     revision_sha1,
     revision_parent_sha1
 FROM changes
-WHERE page IN (FROM busy)
+WHERE page IN (FROM busy) OR (event_kind = 'delete' AND page_id IS NULL)
 ORDER BY event_dt, revision_id NULLS LAST, event_id

@@ -61,6 +61,8 @@ def held_pages(changes: Iterable[Change], now: float, rules: Rules) -> list[Page
         key = change.page_id or change.title
         if change.kind == "move" and not change.page_id and change.prior_title in pages:
             pages[key] = pages.pop(change.prior_title)
+        if change.kind == "delete" and not change.page_id:  # A polled one may have only the title.
+            key = next((k for k, page in pages.items() if page.latest.title == change.title), key)
         page = pages.get(key)
         if (
             change.kind == "delete"

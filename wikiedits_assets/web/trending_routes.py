@@ -59,6 +59,7 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
         held = request.headers.get("if-none-match")
         return answer.unchanged if held and (answer.etag in held or held == "*") else answer.whole
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
     async def health() -> JSONResponse:
         """The age of the last event from each followed wiki's source."""
