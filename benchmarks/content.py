@@ -74,7 +74,9 @@ def merges(pages=500_000):
 
 def tenfold(pages=5_000_000):
     with empty_home() as home:
-        for label, share in (("backfill", 0), ("merge of 1%", 0.01)):
-            cost = command(WIKIEDITS, "load", current_pages(pages, share), home=home)
-            what = f"Peak memory of `load` of 5 million pages, {label}, MiB"
-            report(what, cost.peak_mib, 2048, detail=f"{cost.seconds:.0f} s")
+        for label, arguments in (
+            ("5 million pages", [current_pages(pages)]),
+            ("1% of them, changed", [current_pages(pages, 0.01, only_changed=True), "--partial"]),
+        ):
+            cost = command(WIKIEDITS, "load", *arguments, home=home)
+            report(f"Peak memory of `load` of {label}, MiB", cost.peak_mib, 2048)

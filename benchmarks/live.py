@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-import os
 import random
 import time
 from collections import Counter
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import count
 from statistics import median
 from urllib.parse import parse_qsl, urlsplit
 
@@ -23,14 +24,13 @@ from wikiedits_assets.events.store import store
 from wikiedits_assets.live.content import apply_events
 from wikiedits_assets.query.run import open_lake, run_query
 
-EDITS, MOVES = 8000, 100
-
 
 class MadeApi(LoopbackServer):
     """Knows the revisions that it made up itself."""
 
     def __init__(self, pages):
         self.page_count, self.requests = pages, 0
+        self.edits, self.moves = pages * 8000 // 500_000, pages * 100 // 500_000
         self.stream, self.dice = MadeStream(WIKI), random.Random(1)
         self.titles, self.revisions, self.latest = {}, {}, {}
         self.words = ["".join(self.dice.choices("etaoinshrdlu", k=6)) for _ in range(2000)]
@@ -40,8 +40,8 @@ class MadeApi(LoopbackServer):
 
     def an_hour(self, start):
         self.revisions.clear()
-        for number in range(EDITS + MOVES):
-            page_id, is_move = self.dice.randint(1, self.page_count), number < MOVES
+        for number in range(self.edits + self.moves):
+            page_id, is_move = self.dice.randint(1, self.page_count), number < self.moves
             prior = {"page": {"page_title": self.title(page_id)}} if is_move else {}
             if is_move:
                 self.titles[page_id] = f"Moved_{start:%j%H}_{page_id}"
@@ -79,43 +79,51 @@ class MadeApi(LoopbackServer):
         exchange.reply(200, json.dumps({"query": {"pages": pages}}).encode())
 
 
-def hourly_refreshes(pages=500_000, hours=100):
+@contextmanager
+def live_lake(pages):
+    """Gives the time that its dump took to load, its API, and a function for each kind of work."""
+
+    def bring_events():
+        haul = Haul(list(api.an_hour(datetime(2026, 2, 1) + timedelta(hours=next(hours)))))
+        haul.covered = {WIKI: haul.span()}
+        store(lake, sql, haul)
+
     def hourly():
         assert not any(outcome.blockers for outcome in apply_events(lake, sql, WIKI))
         refresh(lake, sql, WIKI)
 
     def search():
-        run_query(
-            lake, sql, "SELECT count(*) FROM wmf_content.pages WHERE text LIKE '%xyz%'"
-        ).fetchall()
+        query = "SELECT count(*) FROM wmf_content.pages WHERE text LIKE '%xyz%'"
+        run_query(lake, sql, query).fetchall()
+
+    hours = count()
+    with empty_home() as home, MadeApi(pages) as api:
+        loading = command(WIKIEDITS, "load", current_pages(pages), home=home).seconds
+        (home / "wikiedits.toml").write_text(f'[apis]\n{WIKI} = "{api.url}"')
+        with open_lake(load_settings(home)) as (lake, sql):
+            yield loading, api, (bring_events, hourly, search)
+
+
+def one_refresh():
+    with live_lake(500_000) as (loading, api, (bring_events, hourly, _)):
+        bring_events()
+        first = seconds(hourly)
+    detail = f"{first:.1f} s against {loading:.1f} s"
+    report("An hourly refresh ÷ loading the dump", first / loading, 0.5, detail=detail)
+    report("Revisions per API request", (api.edits + api.moves) / api.requests, at_least=40)
+
+
+def hundred_refreshes():
+    """At a tenth of the pages and of the pace."""
 
     def processor_seconds(work):
         start = time.process_time()
         work()
         return time.process_time() - start
 
-    with empty_home() as home, MadeApi(pages) as api:
-        reload = command(WIKIEDITS, "load", current_pages(pages), home=home).seconds
-        os.environ["WIKIEDITS_APIS"] = json.dumps({WIKI: api.url})
-        refreshes, searches = [], []
-        with open_lake(load_settings(home)) as (lake, sql):
-            for hour in range(hours):
-                haul = Haul(list(api.an_hour(datetime(2026, 2, 1) + timedelta(hours=hour))))
-                haul.covered = {WIKI: haul.span()}
-                store(lake, sql, haul)
-                if hour == 0:
-                    first = seconds(hourly)
-                    detail = f"{first:.1f} s against {reload:.1f} s"
-                    report(
-                        "An hourly refresh ÷ loading the dump", first / reload, 0.5, detail=detail
-                    )
-                    report("Revisions per API request", (EDITS + MOVES) / api.requests, at_least=40)
-                else:
-                    refreshes.append(processor_seconds(hourly))
-                if not 3 < hour < hours - 3:
-                    searches.append(processor_seconds(search))
-        del os.environ["WIKIEDITS_APIS"]
-    for what, times in (("Refresh", refreshes), ("Search of all text", searches)):
-        early, late = median(times[:3]), median(times[-3:])
-        detail = f"{late:.1f} against {early:.1f} processor seconds, medians of 3"
-        report(f"{what}, last ÷ first of {hours}", late / early, 1.5, detail=detail)
+    with live_lake(50_000) as (_, _, works):
+        _, *costs = zip(*([*map(processor_seconds, works)] for _ in range(100)), strict=True)
+    for what, times in zip(("Refresh", "Search of all text"), costs, strict=True):
+        early, late = median(times[:5]), median(times[-5:])
+        detail = f"{late:.2f} against {early:.2f} processor seconds, medians of 5"
+        report(f"{what}, last ÷ first of 100", late / early, 1.5, detail=detail)

@@ -64,7 +64,7 @@ def full_history(size):
     return made_once(f"xml-{size}/benchwiki-20260101-pages-meta-history.xml", write)
 
 
-def current_pages(pages, changed_share=0.0):
+def current_pages(pages, changed_share=0.0, only_changed=False):
     """Pages of 2,000 bytes, cut from real text. A share of them have had a second edit."""
 
     def write(path):
@@ -78,6 +78,8 @@ def current_pages(pages, changed_share=0.0):
                 start, revision_id, year = cuts.randrange(len(corpus) - 2100), page_id, 2025
                 if changes.random() < changed_share:
                     start, revision_id, year = start + 50, pages + page_id, 2026
+                elif only_changed:
+                    continue
                 text = corpus[start : start + 2000].decode(errors="ignore")
                 file.write(
                     f"<page><title>Page {page_id}</title><ns>0</ns><id>{page_id}</id><revision>"
@@ -91,7 +93,7 @@ def current_pages(pages, changed_share=0.0):
             file.write(b"</mediawiki>\n")
 
     date, folder = (
-        ("20260201", f"pages-{pages}-{changed_share}")
+        ("20260201", f"pages-{pages}-{changed_share}{'-only' * only_changed}")
         if changed_share
         else ("20260101", f"pages-{pages}")
     )
