@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pyiceberg.table
 from pyiceberg.exceptions import CommitFailedException
@@ -37,6 +38,14 @@ def expire(
         for path in sizes:
             lake.storage.delete(path)
         return sizes
+
+
+def replaced_before(time: datetime) -> Callable[[list[Snapshot]], list[Snapshot]]:
+    """A snapshot is read until the next is committed, so that is when it starts to age."""
+    limit_ms = time.replace(tzinfo=UTC).timestamp() * 1000
+    return lambda snapshots: [
+        old for old, new in pairwise(snapshots) if new.timestamp_ms < limit_ms
+    ]
 
 
 def _plan(

@@ -17,14 +17,15 @@ from wikiedits_assets.launch.runner import Runner
 
 def load_made_wiki(runner: Runner) -> None:
     wiki = MadeWiki()
+    end = end_of(wiki.last_month)
     notices.info(f"Making {wiki.name} from a seed. None of its pages or editors is real.")
     # Kept in the lake, so that the UI can rebuild from them.
     folder = runner.lake.home / "made"
     tsv = folder / f"{wiki.last_month}.{wiki.name}.all-time.tsv.bz2"
-    xml = folder / f"{wiki.name}-{wiki.last_month.replace('-', '')}31-pages-meta-history.xml.bz2"
+    xml = folder / f"{wiki.name}-{end:%Y%m%d}-pages-meta-history.xml.bz2"
     files = [write_bz2(tsv, history_with_creations(wiki)), write_bz2(xml, xml_pieces(wiki))]
     runner.load(files, LoadOptions())
-    events = made_afternoon(end_of(wiki.last_month) + timedelta(hours=12))
+    events = made_afternoon(end - timedelta(minutes=5))
     runner.replay([write_bz2(folder / "events.jsonl.bz2", (f"{json.dumps(e)}\n" for e in events))])
 
 

@@ -2,6 +2,10 @@
 telemetry:
   enabled: false
 
+# The pop-up that asks for an email address.
+nux:
+  enabled: false
+
 python_logs:
   managed_python_loggers: [wikiedits]
   python_log_level: INFO

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from resources.action_api import MAX_LAG_SECONDS, ActionApi
 from resources.duck import Session
+from resources.expiry import expire, replaced_before
 from resources.lakehouse import Lakehouse
 from resources.parquet import write_parquet
 from resources.tables import BIGINT, STRING
@@ -25,9 +26,9 @@ from wikiedits_assets.content.merge_dumps import (
     merge_rows,
     name_sides,
 )
-from wikiedits_assets.content.table import CONTENT_HISTORY
+from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
 from wikiedits_assets.core.audit import Outcome, write_audit_publish
-from wikiedits_assets.core.months import utc_now
+from wikiedits_assets.core.months import FIRST_WIKI_EDIT, utc_now
 from wikiedits_assets.dumps.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
 from wikiedits_assets.events.following import events_record
 from wikiedits_assets.events.table import EDIT_EVENTS
@@ -36,6 +37,8 @@ from wikiedits_assets.live.revisions import Fetcher
 
 EVENTS_PER_COMMIT = 50_000
 RETRIED_FOR = timedelta(days=7)
+REPLACED_FILES_KEPT = timedelta(hours=3)
+"""An hour's edits touch most files, so maintenance's week would keep 168 copies of a wiki."""
 _MARGIN = timedelta(hours=1)
 """A dump's date may be its last edit's, and changes of that same moment may be after it."""
 
@@ -56,7 +59,10 @@ class _Leads:
 
 def apply_events(lake: Lakehouse, sql: Session, wiki: str) -> Iterator[Outcome]:
     """A commit for each stretch of events, so that a failure loses little."""
-    last_batch = events_record(lake).wikis[wiki].batch if wiki in events_record(lake).wikis else 0
+    for table in (CONTENT_HISTORY, CONTENT_CURRENT):
+        expire(lake, table, replaced_before(utc_now() - REPLACED_FILES_KEPT), FIRST_WIKI_EDIT)
+    progress = events_record(lake).wikis.get(wiki)
+    last_batch = progress.batch if progress else 0
     with api_of(lake, wiki) as api:
         prepare, audit = (
             partial(_draft, lake, sql, api, wiki, last_batch),

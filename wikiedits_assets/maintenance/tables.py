@@ -1,14 +1,10 @@
 """Drops, compacts and expires what the tables no longer need."""
 
 from collections import defaultdict
-from datetime import UTC
 from functools import partial
-from itertools import pairwise
-
-from pyiceberg.table.snapshots import Snapshot
 
 from resources.draft import Draft
-from resources.expiry import expire
+from resources.expiry import expire, replaced_before
 from resources.tables import Table
 from wikiedits_assets.content.rewrite import compact, worth_compacting
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
@@ -63,11 +59,7 @@ def compact_tables(chores: Chores) -> Done:
 
 
 def expire_snapshots(chores: Chores) -> Done:
-    expiry_ms, sizes = chores.expiry.replace(tzinfo=UTC).timestamp() * 1000, dict[str, int]()
-
-    def replaced(snapshots: list[Snapshot]) -> list[Snapshot]:
-        return [old for old, new in pairwise(snapshots) if new.timestamp_ms < expiry_ms]
-
+    replaced, sizes = replaced_before(chores.expiry), dict[str, int]()
     for table in TABLES:
         iceberg = chores.lake.open(table).iceberg
         for name in iceberg.refs():
