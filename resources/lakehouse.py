@@ -4,7 +4,9 @@ import logging
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, reduce
+from itertools import starmap
 from pathlib import Path
+from typing import Any, cast
 from uuid import uuid4
 
 import pyarrow as pa
@@ -177,9 +179,9 @@ class StoredTable:
 
     def predicate(self, partition: PartitionValues) -> BooleanExpression:
         pairs = zip(self.table.partitioning, partition, strict=False)
-        # mypy knows the fields of these models, but not their constructors.
-        equalities = (EqualTo(name, value) for name, value in pairs)  # type: ignore[call-arg, misc]
-        return reduce(And, equalities, AlwaysTrue())  # type: ignore[arg-type]
+        both: Any = And  # mypy knows the fields of these models, but not their constructors.
+        equal: Any = EqualTo
+        return reduce(both, starmap(equal, pairs), cast(BooleanExpression, AlwaysTrue()))
 
     def _refuse_altered_columns(self) -> None:
         columns = [(column.field_id, column.name) for column in self.iceberg.schema().fields]

@@ -106,7 +106,7 @@ def clear_downloads(chores: Chores) -> Done:
     lake = chores.lake
     newest = {key.wiki: record for key, record in history_records(lake).items() if record.build}
     needed = {file.path for record in newest.values() for file in record.files}
-    sizes = {}
+    sizes: dict[str, int] = {}
     for version in (lake.home / "downloads").rglob("*.version"):
         whole = version.with_suffix("")
         files = [path for path in (whole, version.with_suffix(".part"), version) if path.exists()]
