@@ -3,7 +3,6 @@
 import hashlib
 import json
 import random
-import time
 from collections import Counter
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -12,7 +11,7 @@ from statistics import median
 from urllib.parse import parse_qsl, urlsplit
 
 from benchmarks.content import WIKI
-from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
+from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report, seconds
 from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
 from tests.support.merging import refresh
@@ -115,12 +114,6 @@ def one_refresh():
 
 def hundred_refreshes():
     """At a tenth of the pages and of the pace."""
-
-    def processor_seconds(work):
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
     with live_lake(50_000) as (_, _, works):
         _, *costs = zip(*([*map(processor_seconds, works)] for _ in range(100)), strict=True)
     for what, times in zip(("Refresh", "Search of all text"), costs, strict=True):

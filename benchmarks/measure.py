@@ -69,6 +69,13 @@ def seconds(function, *arguments):
     return time.perf_counter() - start
 
 
+def processor_seconds(function, *arguments):
+    """For comparing the start of a long run with its end, whatever else the machine does."""
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
+
+
 @contextmanager
 def empty_home():
     WORK.mkdir(exist_ok=True)

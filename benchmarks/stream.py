@@ -18,7 +18,15 @@ import requests
 import uvicorn
 from fastapi import Response
 
-from benchmarks.measure import NOWHERE, WIKIEDITS, command, empty_home, made_once, report, seconds
+from benchmarks.measure import (
+    NOWHERE,
+    WIKIEDITS,
+    command,
+    empty_home,
+    made_once,
+    processor_seconds,
+    report,
+)
 from resources.settings import load_settings
 from tests.support.deployment import running
 from tests.support.event_stream import MockEventStream, jsonl
@@ -134,8 +142,8 @@ def cached_answers():
     report("Cached answers ÷ an empty route", ours / peer, at_least=0.8, detail=detail)
 
 
-def simulated_week(commits_per_day=144):
-    """A commit for each ten minutes, of a tenth of English Wikipedia's edits."""
+def simulated_week(commits_per_day=72):
+    """A commit for each twenty minutes, of a tenth of English Wikipedia's edits."""
     events, days = busy_wiki(seconds_apart=5), []
     with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
         for _ in range(7):
@@ -144,7 +152,7 @@ def simulated_week(commits_per_day=144):
                 messages = islice(events, 86_400 // 5 // commits_per_day)
                 haul = Haul([event for m in messages for event in decode(json.dumps(m), Counter())])
                 haul.covered = {"madewiki": haul.span()}
-                times.append(seconds(store, lake, sql, haul))
+                times.append(processor_seconds(store, lake, sql, haul))
                 if commit % 2:
                     take_snapshot(lake, sql, None)
                 sizes.append(
@@ -155,7 +163,7 @@ def simulated_week(commits_per_day=144):
             )
     for what, unit, second, last in zip(
         ("Commit time", "Memory", "Metadata size"),
-        ("ms", "MiB", "MiB"),
+        ("processor ms", "MiB", "MiB"),
         days[1],
         days[-1],
         strict=True,
