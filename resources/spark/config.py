@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 
 from resources.catalogs import CATALOG_NAME, catalog_url, rest_options
@@ -37,7 +36,6 @@ def launch_properties(settings: Settings) -> dict[str, str]:
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={quiet}",
         "spark.ui.enabled": "false",  # It has no login, and listens on every address.
         "spark.ui.showConsoleProgress": "false",
-        "spark.pyspark.python": sys.executable,
         "spark.executorEnv.PYTHONSAFEPATH": "1",  # A user's resources.py must not be imported.
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
         "spark.sql.session.timeZone": "UTC",

@@ -1,7 +1,9 @@
 """Spark as a Dagster resource."""
 
 import logging
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +38,8 @@ class SparkEngine(LazyPySparkResource):  # type: ignore[misc]
             builder = SparkSession.builder.config(
                 map=launch_properties(settings) | self.spark_config
             )
+            # Left unset, executors take any python3, which lacks this package.
+            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             try:
                 self._spark_session = builder.getOrCreate()
             except PySparkRuntimeError:

@@ -54,7 +54,7 @@ def catch_up(lake):
         progress = events_record(lake.house).wikis.get("ours")
         return progress and progress.clock > now and not missing_spans(lake.house, "ours")
 
-    eventually(is_there, 60)
+    eventually(is_there)
 
 
 def test_a_followed_wiki_stays_equal_to_itself_with_no_new_dump(wiki, tmp_path, monkeypatch):

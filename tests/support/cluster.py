@@ -6,7 +6,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -144,7 +143,6 @@ def spark_cluster(folder):
         "SPARK_HOME": str(home),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_DAEMON_JAVA_OPTS": f"{QUICK_JAVA} -Dspark.master.rest.enabled=false",
-        "PYSPARK_PYTHON": sys.executable,
     }
     master = f"spark://127.0.0.1:{(master_port := free_port())}"
     with ExitStack() as servers:

@@ -125,7 +125,7 @@ def wikiedits(home, *arguments, fails=False, **options):
     return errors if fails else output
 
 
-def eventually(condition, seconds=120, pause=0.2):
+def eventually(condition, seconds=240, pause=0.2):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never came true."

@@ -129,4 +129,4 @@ def running_mediawiki(folder):
             eventually(wiki.is_up)
             yield wiki
         finally:
-            server.terminate()
+            server.kill()
