@@ -1,7 +1,7 @@
 """Sources that read a wiki's recent changes: to follow it, and to catch up with its dump."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from threading import Event as Signal
 
@@ -118,7 +118,9 @@ class CatchingUp:
 
     def _fetch(self, span: Gap, deliver: Deliver, stop: Signal) -> None:
         with api_of(self.lake, self.wiki) as api:
-            changes = RecentChanges(api, self.wiki, site_info(api))
+            site = site_info(api)  # Through a mirror it may give another domain than the stream.
+            domain = events_record(self.lake).domain(self.wiki) or site.domain
+            changes = RecentChanges(api, self.wiki, replace(site, domain=domain))
             for events, reply in changes.pages(span.until, span.since):
                 if stop.is_set():
                     return
