@@ -43,7 +43,6 @@ def launch_properties(settings: Settings) -> dict[str, str]:
         "spark.sql.parquet.compression.codec": "zstd",
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # A row may hold megabytes of text.
         "spark.sql.iceberg.vectorization.enabled": "false",
-        "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
         **({"spark.driver.host": "127.0.0.1"} if settings.spark_master.startswith("local") else {}),
         **_jars(settings),
         **settings.spark_properties,

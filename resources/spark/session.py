@@ -39,8 +39,7 @@ class SparkSql(AnySession):
         if not paths:
             rows = self.spark.createDataFrame([], f"{columns}, _file int, _pos bigint").limit(0)
         else:
-            literal_paths = ["".join(f"\\{c}" if c in "\\*?[]{}" else c for c in p) for p in paths]
-            rows = self.spark.read.schema(columns).parquet(*literal_paths)
+            rows = self.spark.read.schema(columns).parquet(*map(_literal, paths))
             numbers = {name_of(path): number for number, path in enumerate(paths)}
             lookup = column.from_json(column.lit(json.dumps(numbers)), "map<string, int>")
             rows = rows.select(
@@ -62,7 +61,10 @@ class SparkSql(AnySession):
         self._frame(query, {}).createOrReplaceTempView(name)
 
     def keep(self, name: str, query: str, **parameters: object) -> None:
-        self._frame(query, parameters).cache().createOrReplaceTempView(name)
+        # Not cached: a cache keeps its plan, and Spark cannot inline one CTE twice in a query.
+        rows, folder = self._frame(query, parameters), self._new_folder()
+        rows.write.parquet(folder)
+        self.spark.read.schema(rows.schema).parquet(_literal(folder)).createOrReplaceTempView(name)
 
     def rows(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self._frame(query, parameters).collect()]
@@ -82,6 +84,9 @@ class SparkSql(AnySession):
         return [path for path in paths if self.storage.footer(path).num_rows]
 
     def new_folder(self, lake: Lakehouse) -> str:
+        return self._new_folder()
+
+    def _new_folder(self) -> str:
         self.folders.append(f"{self.storage.warehouse}/staging/{uuid4().hex}")
         return self.folders[-1]
 
@@ -98,6 +103,11 @@ class SparkSql(AnySession):
 
     def _frame(self, query: str, parameters: dict[str, object]) -> DataFrame:
         return self.spark.sql(for_spark(query, parameters))
+
+
+def _literal(path: str) -> str:
+    """Hadoop reads a path as a pattern."""
+    return "".join(f"\\{character}" if character in "\\*?[]{}" else character for character in path)
 
 
 def _or_user_error(work: Callable[[Item], Result], item: Item) -> Result | UserError:

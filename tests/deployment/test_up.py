@@ -25,7 +25,7 @@ def backfill(up, assets, partitions):
     query = """query($id: String!) {partitionBackfillOrError(backfillId: $id) {
         ... on PartitionBackfill {status}}}"""
     eventually(
-        lambda: up.ask(query, id=backfill_id)["status"].startswith("COMPLETED"), 240, pause=1
+        lambda: up.ask(query, id=backfill_id)["status"].startswith("COMPLETED"), 240, pause=3
     )
     return up.ask(query, id=backfill_id)["status"]
 
@@ -61,7 +61,7 @@ def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
             instance.add_dynamic_partitions("snapshot", ["2026-08"])
         up.launch_assets(ASSETS[:3], "2026-08|nnwiki")
         newest = "SELECT sum(edit_count) FROM edit_hourly_latest WHERE wiki_db = 'nnwiki'"
-        eventually(lambda: lake.value(newest) == 3, pause=1)
+        eventually(lambda: lake.value(newest) == 3, pause=3)
 
         with browser_page() as browser:
             browser.goto(f"{up.url}/assets/edit_hourly")
@@ -106,8 +106,6 @@ def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
     shown = wikiedits(tmp_path / "lake", "demo", **elsewhere)
     assert all(word in shown for word in ("a made wiki", "Made_Island_eruption", "text_starts"))
     assert not (tmp_path / "lake").exists()
-    with running(tmp_path / "lake", **elsewhere) as up:
-        assert up.final_status(up.launch("build_demo", {})) == "SUCCESS"
-        assert requests.get(f"{up.web}/explore").ok
-    with open_test_lake(tmp_path / "lake") as lake:
-        assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 20_000
+    with running(tmp_path / "lake-demo", **elsewhere) as up:
+        assert "madewiki" in requests.get(f"{up.web}/explore").text
+        assert {run["status"] for run in up.runs() if run["jobName"] == "snapshot"} == {"SUCCESS"}

@@ -67,16 +67,14 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
         with open_test_lake(home) as shared:
             before = shared.state()
             with start(home, "load", dumps, stdout=None, stderr=None) as doomed:
-                eventually(lambda: len(executors(worker)) == 2)
+                eventually(lambda: len(executors(worker)) == 2, pause=1)
                 for process in (*descendants(doomed), doomed):
                     process.kill()
             assert shared.state() == before
             eventually(lambda: not executors(worker))
 
             load = start(home, "load", dumps)
-            eventually(
-                lambda: shared.house.storage.files_in("s3://lake/warehouse/staged"), pause=0.5
-            )
+            eventually(lambda: shared.house.storage.files_in("s3://lake/warehouse/staged"), pause=1)
             lost, _ = executors(worker)
             commands = str([command_of(p) for p in descendants(worker) + descendants(load)])
             lost.kill()

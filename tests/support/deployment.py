@@ -60,7 +60,7 @@ class Deployment:
             (found,) = (run["status"] for run in self.runs() if run["id"] == run_id)
             return found if found in ("SUCCESS", "FAILURE") else None
 
-        return eventually(status)
+        return eventually(status, pause=2)
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def running(home, **options):
     deployment = Deployment(process, f"http://127.0.0.1:{port}")
     deployment.web = f"http://127.0.0.1:{web_port}"
     try:
-        eventually(deployment.is_ready)
+        eventually(deployment.is_ready, pause=1)
         yield deployment
     finally:
         deployment.descendants = descendants(process)
