@@ -35,6 +35,8 @@ def connect(settings: Settings, scratch: Path) -> Iterator[duckdb.DuckDBPyConnec
         if (storage := Storage(settings)).is_s3:
             from resources.duck_s3 import DuckS3  # Slow to import.
 
+            # Reads call back into Python, which a background thread must not do as it exits.
+            connection.execute("SET async_threads = 0")
             connection.register_filesystem(DuckS3(storage.s3))
         try:
             yield connection

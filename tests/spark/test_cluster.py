@@ -78,7 +78,7 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
             lost, _ = executors(worker)
             commands = str([command_of(p) for p in descendants(worker) + descendants(load)])
             lost.kill()
-            output, errors = load.communicate()
+            output, errors = load.communicate(timeout=600)
             assert load.returncode == 0, errors
             assert_same_tables(lake, shared, *LARGE_TABLES)
             assert all(path.startswith("s3://lake/") for path in shared.house.open(HISTORY).paths())
