@@ -16,6 +16,7 @@ from resources.http import TIMEOUT_SECONDS, http_session
 Json = dict[str, Any]
 IDS_PER_REQUEST = 50
 MAX_LAG_SECONDS = 5
+_PARTS_OF_A_REPLY = {"query", "batchcomplete", "error", "login"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -38,10 +39,8 @@ class ActionApi:
         self._session = http_session(contact, retries=4, also_post=True)
         self._variables = login_variables(login_as) if login_as else None
         self._is_logged_in = False
-        self._pause, self._next_request = (
-            60 / requests_per_minute if requests_per_minute else 0,
-            0.0,
-        )
+        self._pause = 60 / requests_per_minute if requests_per_minute else 0
+        self._next_request = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -123,12 +122,7 @@ class ActionApi:
             reply = response.json()
         except ValueError:
             reply = None
-        if not isinstance(reply, dict) or not reply.keys() & {
-            "query",
-            "batchcomplete",
-            "error",
-            "login",
-        }:
+        if not isinstance(reply, dict) or not reply.keys() & _PARTS_OF_A_REPLY:
             raise UserError(
                 f"{self.url} is no MediaWiki API (it answered {response.status_code}). "
                 "The address usually ends in /api.php."

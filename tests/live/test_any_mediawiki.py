@@ -52,7 +52,7 @@ def catch_up(lake):
 
     def is_there():
         progress = events_record(lake.house).wikis.get("ours")
-        return progress and progress.clock > now and not missing_spans(lake.house, "ours")
+        return progress and progress.clock > now and not missing_spans(lake.house)["ours"]
 
     eventually(is_there)
 

@@ -75,7 +75,7 @@ def test_shuffled_and_repeated_events_give_the_wikis_own_pages(
         refresh()
     stream.publish(*dice.sample(events, len(events)))
     # These runs are short, and one may end before it has caught up.
-    eventually(lambda: not missing_spans(lake.house, "nnwiki") or not lake.runner.run("follow"))
+    eventually(lambda: not missing_spans(lake.house).get("nnwiki") or not lake.runner.run("follow"))
     refresh()
     assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
     assert admin.edit("Gamma", "now it is there") == late
@@ -132,7 +132,7 @@ def test_live_counts_start_where_the_snapshot_ends(lake, tmp_path):
         ("01 01", "live", "Mobile web", [], 1),
         ("31 23", "2026-07", "Other", [], 1),
     ]
-    assert list(map(str, missing_spans(lake.house, "nnwiki"))) == [
+    assert list(map(str, missing_spans(lake.house)["nnwiki"])) == [
         "2026-08-01 00:00 to 2026-08-01 00:05"
     ]
     assert not lake.check("edit_hourly_live", "no_missing_spans").passed

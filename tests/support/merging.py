@@ -4,8 +4,9 @@ from functools import partial
 
 from wikiedits_assets.content import current, merge_dumps
 from wikiedits_assets.core.audit import write_audit_publish
+from wikiedits_assets.dumps.accepted import accept
 from wikiedits_assets.dumps.survey import LoadOptions, survey
-from wikiedits_assets.dumps.xml_staging import accept, examine
+from wikiedits_assets.dumps.xml_staging import examine
 
 
 def merge_dump(lake, sql, path, as_of=None):

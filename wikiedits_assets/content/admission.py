@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from resources.draft import Draft
 from resources.errors import UserError
-from resources.lakehouse import Lakehouse
+from resources.lakehouse import Lakehouse, StoredTable
 from resources.session import AnySession
 from wikiedits_assets.content.merge import Merge
 from wikiedits_assets.content.table import CONTENT_HISTORY
@@ -47,6 +47,11 @@ class ContentRecord(BaseModel):
     @classmethod
     def of(cls, draft: Draft) -> Self | None:
         return cls.model_validate_json(draft.record) if draft.record else None
+
+    @classmethod
+    def stored_in(cls, stored: StoredTable) -> dict[str, Self]:
+        """By wiki."""
+        return {wiki: cls.model_validate_json(text) for (wiki,), text in stored.records().items()}
 
     @classmethod
     def after(cls, dump: StagedDump, before: Self | None) -> Self:

@@ -20,9 +20,10 @@ from wikiedits_assets.core.audit import (
 )
 from wikiedits_assets.core.notices import counted, notices
 from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.dumps.accepted import staged_dumps_of_wiki
 from wikiedits_assets.dumps.records import StagedDump
 from wikiedits_assets.dumps.xml_reader import REVISIONS
-from wikiedits_assets.dumps.xml_staging import staged_dumps_of_wiki, staged_paths
+from wikiedits_assets.dumps.xml_staging import staged_paths
 from wikiedits_assets.events.table import EDIT_EVENTS
 
 ALL_REVISIONS = Check(
@@ -39,7 +40,7 @@ def merge_staged(
 ) -> Iterator[Outcome]:
     """Merges the dumps that wait or, to repair any damage, the last one again. A commit each."""
     dumps = staged_dumps_of_wiki(lake, wiki)
-    if record := ContentRecord.of(Draft(lake.open(CONTENT_HISTORY), (wiki,))):
+    if record := ContentRecord.stored_in(lake.open(CONTENT_HISTORY)).get(wiki):
         last = [dump for dump in dumps if repair and dump.accepted == record.merged_at]
         dumps = [dump for dump in dumps if dump.accepted not in record.considered] or last
     for dump in dumps:

@@ -12,10 +12,11 @@ from wikiedits_assets.content.admission import refuse_on_doubt
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.partitions import SNAPSHOT_BY_WIKI, partition_of
 from wikiedits_assets.core.table_assets import HEAVY_POOL
+from wikiedits_assets.dumps.accepted import accept, staged_dumps
 from wikiedits_assets.dumps.deliveries import download, redeliver, refuse_another_site
 from wikiedits_assets.dumps.records import BuildOptions, Delivery
 from wikiedits_assets.dumps.xml_reader import REVISIONS
-from wikiedits_assets.dumps.xml_staging import accept, examine, staged_dumps
+from wikiedits_assets.dumps.xml_staging import examine
 
 
 class DumpRequest(dg.Config):

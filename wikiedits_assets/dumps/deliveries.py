@@ -7,6 +7,7 @@ from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.accepted import staged_dumps, staged_dumps_of_wiki
 from wikiedits_assets.dumps.downloads import download_all
 from wikiedits_assets.dumps.names import xml_name
 from wikiedits_assets.dumps.records import BuildOptions, Delivery, Span, XmlDump
@@ -14,7 +15,6 @@ from wikiedits_assets.dumps.site_content import newest_xml_dump
 from wikiedits_assets.dumps.site_history import SiteHistory
 from wikiedits_assets.dumps.survey import tsv_file, xml_file
 from wikiedits_assets.dumps.unpack import discarding_damaged_downloads
-from wikiedits_assets.dumps.xml_staging import staged_dumps, staged_dumps_of_wiki
 from wikiedits_assets.history.record import build_options, history_records
 
 

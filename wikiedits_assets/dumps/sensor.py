@@ -12,11 +12,11 @@ from resources.for_dagster import Lake, Site
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.partitions import SNAPSHOTS, key_of
 from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.dumps.accepted import staged_dumps_of_wiki
 from wikiedits_assets.dumps.assets import DumpRequest
 from wikiedits_assets.dumps.records import BuildOptions
 from wikiedits_assets.dumps.site_content import newest_xml_dump
 from wikiedits_assets.dumps.site_history import SiteHistory
-from wikiedits_assets.dumps.xml_staging import staged_dumps_of_wiki
 from wikiedits_assets.history.record import build_options, history_records
 
 _SECONDS_PER_TICK = 40  # Dagster cuts a sensor off at 60.
@@ -52,11 +52,9 @@ def new_snapshots(
     busy = {run.tags.get("dagster/partition/wiki") for run in running}
     due: dict[Partition, BuildOptions] = {}
     for wiki in wikis:
-        if (
-            wiki in busy
-            or time.monotonic() > deadline
-            or not (options := build_options(lake, wiki))
-        ):
+        if time.monotonic() > deadline:
+            break
+        if wiki in busy or not (options := build_options(lake, wiki)):
             continue
         try:
             if partition := _due(lake, site, wiki, options):

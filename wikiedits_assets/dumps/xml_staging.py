@@ -4,11 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import count, takewhile
-from pathlib import Path
+from itertools import count
 
 from filelock import FileLock
-from pydantic import TypeAdapter
 
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
@@ -16,7 +14,6 @@ from resources.session import AnySession
 from resources.storage import Storage
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow, utc_now
 from wikiedits_assets.core.parallel import in_processes
-from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.dumps.records import DumpFile, StagedDump, XmlDump
 from wikiedits_assets.dumps.xml_chunks import Chunk, chunks, read_header
 from wikiedits_assets.dumps.xml_reader import REVISIONS, write_chunks
@@ -29,7 +26,6 @@ _DISAGREEMENTS = """
         revision_id, page_id,
         user_is_visible, revision_comment_is_visible, revision_content_is_visible
     )) FROM dump"""
-_DUMPS = TypeAdapter(list[StagedDump])
 
 
 def staged_folder(storage: Storage, sha256: str = "") -> str:
@@ -124,52 +120,3 @@ def examine(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> StagedDump:
         has_text=has_text,
         last_edit=last_edit,
     )
-
-
-def staged_dumps(lake: Lakehouse, partition: Partition) -> list[StagedDump]:
-    """The dumps that make up a partition of xml_revisions, oldest first."""
-    path = _list_path(lake, partition)
-    return _DUMPS.validate_json(path.read_bytes()) if path.exists() else []
-
-
-def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
-    snapshots = [path.stem for path in _list_path(lake, Partition(wiki, "")).parent.glob("*.json")]
-    dumps = [dump for month in snapshots for dump in staged_dumps(lake, Partition(wiki, month))]
-    return sorted(dumps, key=lambda dump: dump.accepted)
-
-
-def staged_wikis(lake: Lakehouse) -> list[str]:
-    return sorted(folder.name for folder in lake.home.glob("staged/wikis/*/"))
-
-
-def forget_dumps(lake: Lakehouse, partition: Partition) -> None:
-    _list_path(lake, partition).unlink(missing_ok=True)
-
-
-def accept(lake: Lakehouse, sql: AnySession, partition: Partition, dump: StagedDump) -> None:
-    """Adds a dump to the partition, in place of older ones that it makes needless."""
-    with lake.lock(f"staged-{partition.wiki}"):
-        others = [d for d in staged_dumps(lake, partition) if d.fingerprint != dump.fingerprint]
-        older = list(takewhile(lambda other: other.made.first <= dump.made.last, others))
-        kept = [other for other in older if not _supersedes(lake, sql, dump, other)]
-        unfinished = lake.new_folder() / "dumps.json"
-        accepted = dump.model_copy(update={"accepted": utc_now()})
-        unfinished.write_bytes(_DUMPS.dump_json([*kept, accepted, *others[len(older) :]], indent=1))
-        _list_path(lake, partition).parent.mkdir(parents=True, exist_ok=True)
-        unfinished.replace(_list_path(lake, partition))
-
-
-def _supersedes(lake: Lakehouse, sql: AnySession, new: StagedDump, old: StagedDump) -> bool:
-    if (new.is_current_only and not old.is_current_only) or (old.has_text and not new.has_text):
-        return False
-    if new.scope == "complete":
-        return True
-    if old.scope == "complete":
-        return False  # It is what shows the snapshot to be whole.
-    sql.files("newer", REVISIONS, staged_paths(lake, sql, [new]))
-    sql.files("older", REVISIONS, staged_paths(lake, sql, [old]))
-    return not sql.value("SELECT count(*) FROM older ANTI JOIN newer USING (revision_id)")
-
-
-def _list_path(lake: Lakehouse, partition: Partition) -> Path:
-    return lake.home / "staged" / "wikis" / partition.wiki / f"{partition.snapshot}.json"

@@ -17,8 +17,8 @@ from wikiedits_assets.core.months import month_of
 from wikiedits_assets.core.snapshots import Coverage, Partition
 from wikiedits_assets.edit_hourly.monthly import is_finished, monthly_edits
 from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.history.derived import name_history
 from wikiedits_assets.history.summary import IS_EDIT
-from wikiedits_assets.history.table import HISTORY
 
 SUMS_MATCH = Check(
     "sums_match_history", "edit_count and text_bytes_diff sum to history's.", blocking=True
@@ -33,7 +33,7 @@ CHECKS = (SUMS_MATCH, UNIQUE_KEY, KNOWN_LABELS, NO_MONTH_SHRANK)
 
 def audit_edit_hourly(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
     sql.files("edit_hourly", EDIT_HOURLY.schema, draft.paths)
-    sql.files("history", HISTORY.schema, draft.sources or lake.open(HISTORY).paths(draft.partition))
+    name_history(lake, sql, draft)
     ours = sql.row("SELECT coalesce(sum(edit_count), 0), sum(text_bytes_diff) FROM edit_hourly")
     theirs = sql.row(f"SELECT count(*), sum(revision_text_bytes_diff) FROM history WHERE {IS_EDIT}")
     mismatch = f"Edits and bytes sum to {ours}, but to {theirs} in history"

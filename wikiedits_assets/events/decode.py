@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from wikiedits_assets.core.editors import ADDRESS, TEMPORARY_NAME
 from wikiedits_assets.core.wikis import is_wiki_name
 from wikiedits_assets.events.table import Event
 from wikiedits_assets.events.wire import Lengths, Message, Revision, User
@@ -30,8 +31,7 @@ _REVERT_COMMENT = re.compile(
     r"|revertid|deshecha|annullat|отмена|откат|änderung(?:en)? .* (?:rückgängig|zurückgesetzt))",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}|[0-9A-Fa-f]{0,4}(:[0-9A-Fa-f]{0,4}){2,7}")
-_TEMPORARY = re.compile(r"~2\d{3}-[\d-]+")
+_ADDRESS, _TEMPORARY = re.compile(ADDRESS), re.compile(TEMPORARY_NAME)
 _NOBODY, _NO_REVISION = User(), Revision()
 _is_wiki_name = lru_cache(maxsize=4096)(is_wiki_name)
 
@@ -55,14 +55,7 @@ def decode(data: bytes | str, skipped: Counter[str]) -> list[Event]:
         event = Event(
             event_id, time, "", wiki, meta.domain or message.server_name, page_url=meta.uri
         )
-        fill = (
-            _page_change
-            if message.wiki_id
-            else _recent_change
-            if message.wiki
-            else _revision_change
-        )
-        if events := fill(event, message):
+        if events := _filled(event, message):
             return events
         skipped["of another type"] += 1
     return []
@@ -72,6 +65,13 @@ def revert_evidence(is_stated: bool, comment: str | None) -> str | None:
     return (
         "event" if is_stated else "comment" if comment and _REVERT_COMMENT.match(comment) else None
     )
+
+
+def _filled(event: Event, message: Message) -> list[Event]:
+    """Each stream names the wiki in a field of its own."""
+    if message.wiki_id:
+        return _page_change(event, message)
+    return _recent_change(event, message) if message.wiki else _revision_change(event, message)
 
 
 def _page_change(event: Event, message: Message) -> list[Event]:

@@ -36,11 +36,3 @@ def lags(settings: Settings, record: EventsRecord) -> dict[str, timedelta | None
 
 def is_stale(lag: timedelta | None) -> bool:
     return lag is None or lag > STALE_AFTER
-
-
-def in_words(span: timedelta) -> str:
-    seconds = max(0, round(span.total_seconds()))
-    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds // length:,} {unit}"
-    return f"{seconds} s"

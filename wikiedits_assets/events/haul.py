@@ -42,10 +42,13 @@ class Haul:
             first, last = self.covered.get(wiki, (since, until))
             self.covered[wiki] = min(first, since), max(last, until)
 
-    def drop_odd_dates(self) -> None:
-        """So that none moves the clock: impossible times, and a few that lie far from the rest."""
+    def drop_impossible_dates(self) -> None:
         earliest, latest = FIRST_WIKI_EDIT.replace(tzinfo=UTC), tomorrow().replace(tzinfo=UTC)
-        times = sorted(e.event_dt for e in self.events if earliest <= e.event_dt <= latest)
+        self._keep([e for e in self.events if earliest <= e.event_dt <= latest], "oddly dated")
+
+    def drop_stray_dates(self) -> None:
+        """A recording has no clock but its events, so a few that lie far from the rest must go."""
+        times = sorted(event.event_dt for event in self.events)
         cuts = [n for n, (a, b) in enumerate(pairwise(times), start=1) if b - a > _FAR]
         clusters = [times[start:end] for start, end in pairwise([0, *cuts, len(times)])]
         largest = max(clusters, key=len)

@@ -22,7 +22,8 @@ def recorded_hauls(path: Path) -> Iterator[Haul]:
     """The clock is the events' own, and is shared by the wikis of one recording."""
     wikis, start = set[str](), datetime.max
     for haul in one_ahead(_hauls(path)):
-        haul.drop_odd_dates()
+        haul.drop_impossible_dates()
+        haul.drop_stray_dates()
         wikis |= {event.wiki_db for event in haul.events}
         if haul.events:
             start = min(start, haul.span()[0])

@@ -79,7 +79,7 @@ class StreamSource:
     def _haul(self, data: str, frame_id: str | None) -> Haul:
         haul = Haul()
         haul.events = decode(data, haul.skipped)
-        haul.drop_odd_dates()
+        haul.drop_impossible_dates()
         # Half a frame may come with a whole id, which must not take the position past it.
         if "broken" not in haul.skipped:
             self._advance(frame_id)

@@ -6,9 +6,10 @@ from itertools import takewhile
 import dagster as dg
 
 from resources.for_dagster import Lake
+from wikiedits_assets.core.notices import in_words
 from wikiedits_assets.deployment.dead_runs import fail_dead_runs
 from wikiedits_assets.events.assets import REFUSED_TAG, events
-from wikiedits_assets.events.following import events_record, followed, in_words, is_stale, lags
+from wikiedits_assets.events.following import events_record, followed, is_stale, lags
 
 LONGEST_PAUSE_SECONDS = 900
 _HEALTHY_RUN_SECONDS = 60

@@ -15,7 +15,7 @@ from wikiedits_assets.events.record import Gap, WikiProgress
 from wikiedits_assets.explorer.queries import relation_of
 from wikiedits_assets.explorer.view import LATEST, LIVE, View
 from wikiedits_assets.history.record import history_records
-from wikiedits_assets.live.coverage import missing_spans
+from wikiedits_assets.live.coverage import gaps_after
 from wikiedits_assets.query.views import create_views
 
 
@@ -126,5 +126,5 @@ class Holdings:
             past,
             last=max(past.last, clock + timedelta(seconds=1)),
             complete_until=max(past.complete_until, clock),
-            gaps=past.gaps + missing_spans(self.lake, wiki, after=past.complete_until),
+            gaps=past.gaps + gaps_after(past.complete_until, self.live[wiki], self.lake.settings),
         )

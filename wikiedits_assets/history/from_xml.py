@@ -3,11 +3,13 @@
 from resources.draft import Draft
 from resources.lakehouse import Lakehouse
 from resources.session import AnySession
+from wikiedits_assets.core.editors import BOT_NAME, TEMPORARY_NAME
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.dumps.accepted import staged_dumps
 from wikiedits_assets.dumps.xml_reader import REVISIONS
-from wikiedits_assets.dumps.xml_staging import staged_dumps, staged_paths
+from wikiedits_assets.dumps.xml_staging import staged_paths
 from wikiedits_assets.history.record import HistoryRecord
 from wikiedits_assets.history.summary import edit_span
 from wikiedits_assets.history.table import HISTORY
@@ -31,9 +33,8 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Dr
     sql.files("xml_revisions", REVISIONS, staged_paths(lake, sql, dumps), addressed=True)
     name_facts(lake, sql, partition.wiki)
     query = sql_beside(__file__, "from_xml.sql")
-    draft.replace_all(
-        sql.write(HISTORY, query, sql.new_folder(lake), is_whole=is_whole, **partition._asdict())
-    )
+    given = {"bot_name": BOT_NAME, "temporary_name": TEMPORARY_NAME, **partition._asdict()}
+    draft.replace_all(sql.write(HISTORY, query, sql.new_folder(lake), is_whole=is_whole, **given))
 
     sql.files("history", HISTORY.schema, draft.paths)
     first_edit, last_edit, _ = edit_span(sql, partition.snapshot)

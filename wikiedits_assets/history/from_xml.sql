@@ -3,7 +3,7 @@
 --
 -- Reads   xml_revisions: staged rows; _file and _pos give the order in which they were loaded
 --         content_namespaces, memberships, tagged: what the wiki's API said, if it was asked
--- $wiki, $snapshot
+-- $wiki, $snapshot, $bot_name, $temporary_name
 -- $is_whole: false for a part of a wiki, where any editor might look like a newcomer
 
 WITH revisions AS (
@@ -114,14 +114,14 @@ SELECT
     registered AS event_user_registration_timestamp,
     CASE WHEN r.user_text IS NOT NULL THEN list_filter(
         [
-            CASE WHEN regexp_matches(lower(r.user_text), 'bot([^a-z]|$)') THEN 'name' END,
+            CASE WHEN regexp_matches(lower(r.user_text), $bot_name) THEN 'name' END,
             CASE WHEN list_contains(event_user_groups_historical, 'bot') THEN 'group' END
         ],
         lambda sign: sign IS NOT NULL
     ) END AS event_user_is_bot_by_historical,
     event_user_is_bot_by_historical AS event_user_is_bot_by,
     r.user_is_anonymous AS event_user_is_anonymous,
-    regexp_matches(r.user_text, '^~2[0-9]{3}-[0-9-]+$') AS event_user_is_temporary,
+    regexp_matches(r.user_text, $temporary_name) AS event_user_is_temporary,
     r.user_text LIKE '%>%' AS event_user_is_cross_wiki,
     NOT (r.user_is_anonymous OR event_user_is_temporary OR r.user_id = 0) AS event_user_is_permanent,
     user_first_dt AS event_user_first_edit_timestamp,

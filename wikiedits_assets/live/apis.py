@@ -9,7 +9,7 @@ from resources.action_api import IDS_PER_REQUEST, ActionApi
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.wikis import wikimedia_domain
-from wikiedits_assets.dumps.xml_staging import staged_dumps_of_wiki
+from wikiedits_assets.dumps.accepted import staged_dumps_of_wiki
 
 
 def api_of(lake: Lakehouse, wiki: str) -> ActionApi:

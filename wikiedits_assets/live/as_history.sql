@@ -4,7 +4,7 @@
 --         counted: the latest snapshot's edits from $since on, which must not count again
 --         earlier: all of its edits if it was made from XML, else none. Then editors' counts
 --                  and reverts carry on from it, as the next dump's will.
--- $wiki, $since, $follows_xml
+-- $wiki, $since, $follows_xml, $bot_name
 
 WITH own AS (
     FROM events WHERE wiki_db = $wiki AND event_dt >= $since
@@ -89,7 +89,7 @@ SELECT
     list_filter(user_groups, lambda name: name NOT IN ('*', 'user', 'autoconfirmed', 'temp'))
         AS event_user_groups_historical,
     CASE
-        WHEN regexp_matches(lower(user_text), 'bot([^a-z]|$)') THEN ['name']
+        WHEN regexp_matches(lower(user_text), $bot_name) THEN ['name']
         WHEN user_text IS NOT NULL THEN []
     END AS event_user_is_bot_by_historical,
     user_registration_dt AS event_user_registration_timestamp,

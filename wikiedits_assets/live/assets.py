@@ -24,10 +24,8 @@ from wikiedits_assets.live.table import EDIT_HOURLY_LIVE
 )
 def edit_hourly_live(context: dg.AssetExecutionContext, lake: Lake, engine: Engine) -> Results:
     with engine.session() as sql:
-        prepare, audit = (
-            partial(draft_live_counts, lake, sql),
-            partial(audit_live_counts, lake, sql),
-        )
+        prepare = partial(draft_live_counts, lake, sql)
+        audit = partial(audit_live_counts, lake, sql)
         yield from audit_and_publish(context, lake.open(EDIT_HOURLY_LIVE), (), prepare, audit)
     expire_quickly(lake, EDIT_HOURLY_LIVE, snapshots_kept=4)
 

@@ -5,8 +5,7 @@ Events only say what to look at. The wiki says how it is now, so their order doe
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from uuid import uuid4
 
@@ -31,30 +30,13 @@ from wikiedits_assets.core.audit import Outcome, write_audit_publish
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, utc_now
 from wikiedits_assets.dumps.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
 from wikiedits_assets.events.following import events_record
-from wikiedits_assets.events.table import EDIT_EVENTS
 from wikiedits_assets.live.apis import api_of
+from wikiedits_assets.live.leads import Leads, next_leads
 from wikiedits_assets.live.revisions import Fetcher
 
-EVENTS_PER_COMMIT = 50_000
 RETRIED_FOR = timedelta(days=7)
 REPLACED_FILES_KEPT = timedelta(hours=3)
 """An hour's edits touch most files, so maintenance's week would keep 168 copies of a wiki."""
-_MARGIN = timedelta(hours=1)
-"""A dump's date may be its last edit's, and changes of that same moment may be after it."""
-
-
-@dataclass
-class _Leads:
-    """What a stretch of events says to look at."""
-
-    last_batch: int
-    newest: datetime = datetime.min
-    revisions: dict[int, tuple[int | None, datetime]] = field(default_factory=dict)
-    """Each with its page, and since when it has been wanted."""
-    pages: set[int] = field(default_factory=set)
-    titles: set[str] = field(default_factory=set)
-    rewritten: set[int | str] = field(default_factory=set)
-    """Pages whose older revisions changed, by id or title."""
 
 
 def apply_events(lake: Lakehouse, sql: Session, wiki: str) -> Iterator[Outcome]:
@@ -64,10 +46,8 @@ def apply_events(lake: Lakehouse, sql: Session, wiki: str) -> Iterator[Outcome]:
     progress = events_record(lake).wikis.get(wiki)
     last_batch = progress.batch if progress else 0
     with api_of(lake, wiki) as api:
-        prepare, audit = (
-            partial(_draft, lake, sql, api, wiki, last_batch),
-            partial(audit_content_history, sql),
-        )
+        prepare = partial(_draft, lake, sql, api, wiki, last_batch)
+        audit = partial(audit_content_history, sql)
         while outcome := write_audit_publish(prepare, audit):
             yield outcome
             record = ContentRecord.of(outcome.draft)
@@ -83,15 +63,11 @@ def _draft(
         return None
     stored = merge.paths
     sql.files("all_stored", CONTENT_HISTORY.schema, stored)
-    leads = _leads(lake, sql, wiki, record, last_batch)
+    leads = next_leads(lake, sql, wiki, record, last_batch)
     # A lagging copy of the wiki's database would still show what was just hidden or deleted.
     if wiki not in lake.settings.apis:
-        time.sleep(
-            min(
-                MAX_LAG_SECONDS,
-                max(0, MAX_LAG_SECONDS - (utc_now() - leads.newest).total_seconds()),
-            )
-        )
+        age = max(0, (utc_now() - leads.newest).total_seconds())
+        time.sleep(max(0, MAX_LAG_SECONDS - age))
 
     now, fetcher, whole = utc_now(), Fetcher(api), set[int]()
     staged = write_parquet(
@@ -125,45 +101,7 @@ def _ids(page_ids: set[int]) -> pa.Table:
     return pa.table({"page_id": pa.array(list(page_ids), BIGINT)})
 
 
-def _leads(
-    lake: Lakehouse, sql: Session, wiki: str, record: ContentRecord, final_batch: int
-) -> _Leads:
-    since = record.as_of - _MARGIN
-    paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max)
-    sql.files("events", EDIT_EVENTS.schema, paths)
-    waiting = """FROM events WHERE wiki_db = $wiki AND batch > $applied
-        AND event_dt >= $since AND event_kind != 'tags'"""
-    given = {"wiki": wiki, "applied": record.events_applied, "since": since}
-    last_batch = sql.value(
-        f"SELECT max(batch) FROM (SELECT batch {waiting} ORDER BY batch LIMIT {EVENTS_PER_COMMIT})",
-        **given,
-    )
-    leads, now = (
-        _Leads(
-            last_batch or max(final_batch, record.events_applied), revisions=dict(record.wanted)
-        ),
-        utc_now(),
-    )
-    for when, kind, page_id, title, prior_title, revision_id, is_stored in sql.rows(
-        f"""SELECT event_dt, event_kind, page_id, page_title, prior_page_title, revision_id,
-            revision_id IN
-                (SELECT revision_id FROM all_stored WHERE row_content_update_dt IS NOT NULL)
-        {waiting} AND batch <= $last""",
-        last=leads.last_batch,
-        **given,
-    ):
-        leads.newest = max(leads.newest, when)
-        if revision_id and kind != "delete" and (kind == "visibility" or not is_stored):
-            leads.revisions.setdefault(revision_id, (page_id, now))
-        if kind in ("move", "delete", "undelete", "import", "protect") or not revision_id:
-            leads.pages |= {page_id} - {None}
-            leads.titles |= {title, prior_title} - {None}
-        if kind in ("undelete", "import"):
-            leads.rewritten |= {page_id, title} - {None}
-    return leads
-
-
-def _fetch(sql: Session, fetcher: Fetcher, leads: _Leads, whole: set[int]) -> Iterator[pa.Table]:
+def _fetch(sql: Session, fetcher: Fetcher, leads: Leads, whole: set[int]) -> Iterator[pa.Table]:
     """Adds to `whole` the pages of which every revision was fetched."""
     yield from fetcher.revisions(leads.revisions)
     yield from fetcher.latest((), leads.titles)

@@ -16,6 +16,7 @@ from wikiedits_assets.core.audit import (
     repeated_keys,
     unknown_labels,
 )
+from wikiedits_assets.core.editors import BOT_NAME
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT
 from wikiedits_assets.core.snapshots import Coverage, Partition
 from wikiedits_assets.core.sql_files import sql_beside
@@ -75,18 +76,14 @@ def _name_edits(
     counted = f"SELECT revision_id FROM snapshot WHERE {IS_EDIT} AND event_timestamp >= $since"
     sql.keep("counted", counted, since=since)
     query = sql_beside(__file__, "as_history.sql")
-    sql.keep("history", query, wiki=wiki, since=since, follows_xml=follows_xml)
+    sql.keep("history", query, wiki=wiki, since=since, follows_xml=follows_xml, bot_name=BOT_NAME)
 
 
 def audit_live_counts(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[Finding]:
     sql.files("live_rows", EDIT_HOURLY_LIVE.schema, draft.added or draft.paths)
     yield repeated_keys(sql, EDIT_HOURLY_LIVE, "live_rows")
     yield unknown_labels(sql, EDIT_HOURLY_LIVE, "live_rows")
-    lacking = [
-        f"{wiki} lacks {gap}"
-        for wiki in events_record(lake).wikis
-        for gap in missing_spans(lake, wiki)
-    ]
+    lacking = [f"{wiki} lacks {gap}" for wiki, gaps in missing_spans(lake).items() for gap in gaps]
     yield Finding(NO_MISSING_SPANS, "; ".join(lacking) or None)
 
 

@@ -60,11 +60,10 @@ def name_facts(lake: Lakehouse, sql: AnySession, wiki: str) -> None:
     """Names the three relations, which are empty for a wiki whose API was never asked."""
     files = lake.storage.files_in(_folder(lake, wiki))
     finished = [path for path in files if path.endswith("/done")]
-    newest = max(finished, key=lambda path: files[path].mtime_ns, default="/done").removesuffix(
-        "done"
-    )
+    newest = max(finished, key=lambda path: files[path].mtime_ns, default="/done")
     for name, schema in _SCHEMAS.items():
-        sql.files(name, schema, [path for path in files if path.startswith(newest + name)])
+        stem = newest.removesuffix("done") + name
+        sql.files(name, schema, [path for path in files if path.startswith(stem)])
 
 
 def _folder(lake: Lakehouse, wiki: str) -> str:

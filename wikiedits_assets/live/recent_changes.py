@@ -106,10 +106,8 @@ class RecentChanges:
         )
         if not row.get("userhidden"):
             event.user_id, event.user_text = row.get("userid") or None, row.get("user")
-            event.user_is_anonymous, event.user_is_temporary = (
-                bool(row.get("anon")),
-                bool(row.get("temp")),
-            )
+            event.user_is_anonymous = bool(row.get("anon"))
+            event.user_is_temporary = bool(row.get("temp"))
             event.user_is_bot, event.user_groups = bool(row.get("bot")), []
         if "mw-reverted" not in row["tags"]:
             return [event]

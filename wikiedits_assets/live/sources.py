@@ -17,7 +17,7 @@ from wikiedits_assets.events.haul import Haul
 from wikiedits_assets.events.record import Gap
 from wikiedits_assets.events.stream_source import WARM_UP, StreamSource
 from wikiedits_assets.live.apis import api_of, api_time, is_namesake
-from wikiedits_assets.live.coverage import end_of_dumps
+from wikiedits_assets.live.coverage import ends_of_dumps
 from wikiedits_assets.live.recent_changes import RecentChanges
 from wikiedits_assets.live.site import site_info
 
@@ -101,10 +101,8 @@ class CatchingUp:
     def read(self, deliver: Deliver, stop: Signal) -> None:
         reached, filled = datetime.max, []
         while not stop.is_set():
-            progress, end = (
-                events_record(self.lake).wikis.get(self.wiki),
-                end_of_dumps(self.lake, self.wiki),
-            )
+            progress = events_record(self.lake).wikis.get(self.wiki)
+            end = ends_of_dumps(self.lake).get(self.wiki)
             if progress and end:
                 end = max(end, utc_now() - timedelta(self.lake.settings.event_retention_days))
                 if end < (since := min(reached, progress.since)):
@@ -140,12 +138,8 @@ class CatchingUp:
             notices.warning(
                 f"{self.wiki} no longer lists the changes of {gap}. Only a dump has them."
             )
-        covered = {self.wiki: (span.since, span.until)}
-        deliver(
-            Haul(
-                covered=covered, filled=[(self.wiki, span)], gaps=[(self.wiki, gap) for gap in lost]
-            )
-        )
+        covered, gaps = {self.wiki: (span.since, span.until)}, [(self.wiki, gap) for gap in lost]
+        deliver(Haul(covered=covered, filled=[(self.wiki, span)], gaps=gaps))
 
 
 def _forgotten(api: ActionApi, since: datetime) -> list[Gap]:
@@ -156,8 +150,5 @@ def _forgotten(api: ActionApi, since: datetime) -> list[Gap]:
     )
     first, last = since + timedelta(seconds=1), oldest - timedelta(seconds=1)
     edits = api.listed("allrevisions", arvstart=api_time(last), arvend=api_time(first), arvlimit=1)
-    return (
-        [Gap(since=since, until=oldest, is_final=True)]
-        if first <= last and next(edits, None)
-        else []
-    )
+    was_edited = first <= last and next(edits, None)
+    return [Gap(since=since, until=oldest, is_final=True)] if was_edited else []

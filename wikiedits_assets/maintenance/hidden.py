@@ -11,8 +11,8 @@ from resources.storage import name_of
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.events.blanking import blank_stored, files_that_show_the_hidden
 from wikiedits_assets.events.following import events_record
-from wikiedits_assets.events.store import blank_stored, files_that_show_the_hidden
 from wikiedits_assets.events.table import EDIT_EVENTS
 from wikiedits_assets.history.record import history_records
 from wikiedits_assets.history.table import HISTORY

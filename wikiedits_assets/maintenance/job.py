@@ -39,9 +39,9 @@ def tidy(
         return Chores(lake, sql, expiry, idle_since, is_idle, config.dry_run)
 
     with lake.lock("maintain"), engine.session() as sql:
-        done = [
-            tables.drop_snapshots(as_of_now(), keep) for keep in [config.keep_snapshots] if keep
-        ]
+        done = []
+        if config.keep_snapshots:
+            done.append(tables.drop_snapshots(as_of_now(), config.keep_snapshots))
         for step in (
             *(blank_history, blank_events, tables.compact_tables, tables.expire_snapshots),
             *(staged.scrub_staged, staged.delete_unlisted, staged.clear_downloads),
@@ -53,9 +53,7 @@ def tidy(
     return done
 
 
-@dg.job(
-    description="Compacts, expires and frees disk, as `wikiedits maintain` does.",
-)
+@dg.job(description="Compacts, expires and frees disk, as `wikiedits maintain` does.")
 def maintain() -> None:
     tidy()
 

@@ -8,21 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from resources.draft import Draft
 from resources.storage import name_of
 from wikiedits_assets.content.admission import ContentRecord
 from wikiedits_assets.content.table import CONTENT_HISTORY, SLOTS_COLUMN
 from wikiedits_assets.core.months import in_utc
 from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.dumps.accepted import staged_dumps_of_wiki, staged_wikis
 from wikiedits_assets.dumps.records import StagedDump
 from wikiedits_assets.dumps.xml_reader import REVISIONS
-from wikiedits_assets.dumps.xml_staging import (
-    SCRUBBED,
-    staged_dumps_of_wiki,
-    staged_folder,
-    staged_wikis,
-    staging_lock,
-)
+from wikiedits_assets.dumps.xml_staging import SCRUBBED, staged_folder, staging_lock
 from wikiedits_assets.history.record import history_records
 from wikiedits_assets.maintenance.chores import Chores, Done
 from wikiedits_assets.maintenance.hidden import name_hidden
@@ -40,7 +34,7 @@ def scrub_staged(chores: Chores) -> Done:
     """History can still be rebuilt from the narrow columns. Text stays only to repair content."""
     lake, files, freed = chores.lake, 0, 0
     for wiki in staged_wikis(lake):
-        record = ContentRecord.of(Draft(lake.open(CONTENT_HISTORY), (wiki,)))
+        record = ContentRecord.stored_in(lake.open(CONTENT_HISTORY)).get(wiki)
         for dump in staged_dumps_of_wiki(lake, wiki):
             if record and dump.accepted in record.considered and chores.is_idle:
                 is_last = dump.fingerprint == record.merged[-1]

@@ -10,7 +10,7 @@ from wikiedits_assets.content.rewrite import compact, worth_compacting
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
 from wikiedits_assets.core.snapshots import Partition, latest_partitions
 from wikiedits_assets.core.streaming import FULL_FILE_ROWS, compacted
-from wikiedits_assets.dumps.xml_staging import forget_dumps
+from wikiedits_assets.dumps.accepted import forget_dumps
 from wikiedits_assets.events.table import EDIT_EVENTS
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.maintenance.chores import Chores, Done

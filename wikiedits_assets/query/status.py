@@ -6,9 +6,9 @@ from typing import TextIO
 
 from resources.lakehouse import Lakehouse, PartitionValues, StoredTable
 from wikiedits_assets.core.months import month_of, start_of
-from wikiedits_assets.core.notices import in_bytes
+from wikiedits_assets.core.notices import in_bytes, in_words
 from wikiedits_assets.core.snapshots import Coverage, latest_partitions
-from wikiedits_assets.events.following import events_record, in_words, lags
+from wikiedits_assets.events.following import events_record, lags
 from wikiedits_assets.events.record import Gap
 from wikiedits_assets.live.coverage import missing_spans
 from wikiedits_assets.query.output import print_table
@@ -43,6 +43,7 @@ def _lines(stored: StoredTable) -> list[_Line]:
     for file in stored.files():
         files[stored.partition_of(file)].append(file)
     descriptions = _describe_snapshots(stored) if stored.table.has_snapshots else {}
+    short_name = stored.table.name.partition(".")[2].removeprefix("mediawiki_").removesuffix("_v1")
     lines = []
     for partition in files.keys() | descriptions.keys():
         covers, notes = descriptions.get(partition, ("", ""))
@@ -50,9 +51,7 @@ def _lines(stored: StoredTable) -> list[_Line]:
             _Line(
                 wiki="".join(partition[:1]),
                 snapshot="".join(partition[1:]),
-                table=stored.table.name.partition(".")[2]
-                .removeprefix("mediawiki_")
-                .removesuffix("_v1"),
+                table=short_name,
                 covers=covers,
                 rows=f"{stored.row_count(partition):,}",
                 disk=in_bytes(sum(file.file_size_in_bytes for file in files[partition])),
@@ -64,11 +63,11 @@ def _lines(stored: StoredTable) -> list[_Line]:
 
 def _stream_lines(lake: Lakehouse) -> list[_Line]:
     record = events_record(lake)
-    lag = lags(lake.settings, record)
+    lag, missing = lags(lake.settings, record), missing_spans(lake)
     lines = []
     for wiki, progress in record.wikis.items():
         notes = [f"lag {in_words(behind)}"] if (behind := lag.get(wiki)) is not None else []
-        notes += [f"lacks {gap}" for gap in missing_spans(lake, wiki)]
+        notes += [f"lacks {gap}" for gap in missing[wiki]]
         notes += [record.problems[wiki]] if wiki in record.problems else []
         covers = str(Gap(since=progress.since, until=progress.clock))
         lines.append(_Line(wiki, "", "edit_events", covers, "", "", ", ".join(notes)))
@@ -81,13 +80,12 @@ def _describe_snapshots(stored: StoredTable) -> dict[PartitionValues, tuple[str,
     descriptions: dict[PartitionValues, tuple[str, str]] = {}
     for partition, coverage in Coverage.stored_in(stored).items():
         first, last, until = coverage.first_edit, coverage.last_edit, coverage.complete_until
+        is_unfinished = last and until and last >= start_of(month_of(until))
         notes = {
             "latest": partition in latest,
             "part": not coverage.is_whole,
             "from XML": coverage.source == "xml",
-            f"{last and month_of(last)} unfinished": last
-            and until
-            and last >= start_of(month_of(until)),
+            f"{last and month_of(last)} unfinished": is_unfinished,
         }
         descriptions[partition] = (
             f"{first:%Y-%m-%d} to {last:%Y-%m-%d}" if first and last else "no dated edits",

@@ -9,8 +9,8 @@ from resources.duck import Session
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.core.notices import notices
-from wikiedits_assets.events.following import events_record, followed, in_words, is_stale
+from wikiedits_assets.core.notices import in_words, notices
+from wikiedits_assets.events.following import events_record, followed, is_stale
 from wikiedits_assets.events.record import Gap
 from wikiedits_assets.trending.lists import track
 from wikiedits_assets.trending.table import TRENDING_SNAPSHOT

@@ -1,1 +1,1 @@
-"""The web server: the trending API and its page."""
+"""The web server: the trending API, its page and the explorer."""

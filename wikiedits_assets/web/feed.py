@@ -136,10 +136,8 @@ class Feed:
                 state.tracked[wiki] = track(
                     lake, sql, wiki, progress.clock if progress else FIRST_WIKI_EDIT
                 )
-        trending, at = (
-            state.tracked[wiki].list_for(hours),
-            state.tracked[wiki].at.replace(tzinfo=UTC),
-        )
+        tracked = state.tracked[wiki]
+        trending, at = tracked.list_for(hours), tracked.at.replace(tzinfo=UTC)
         feed = FeedBody(timestamp=at, ts=at, pages=list(map(_feed_page, trending.entries)))
         body = feed.model_dump_json(by_alias=True).encode()
         is_public = state.record.is_public(wiki)

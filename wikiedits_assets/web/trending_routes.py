@@ -6,7 +6,8 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.events.following import in_words, is_stale, lags
+from wikiedits_assets.core.notices import in_words
+from wikiedits_assets.events.following import is_stale, lags
 from wikiedits_assets.trending.lists import MAX_HOURS
 from wikiedits_assets.web.feed import Feed, FeedBody, State
 from wikiedits_assets.web.pages import render

@@ -16,8 +16,8 @@ from wikiedits_assets.core.audit import (
 from wikiedits_assets.core.notices import counted
 from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.history.derived import name_history
 from wikiedits_assets.history.summary import IS_EDIT
-from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
 
 SUMS_MATCH = Check(
@@ -33,7 +33,7 @@ CHECKS = (SUMS_MATCH, RECONCILES, UNIQUE_KEY, KNOWN_LABELS)
 
 def audit_wikistats(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[Finding]:
     sql.files("wikistats_monthly", WIKISTATS_MONTHLY.schema, draft.paths)
-    sql.files("history", HISTORY.schema, draft.sources or lake.open(HISTORY).paths(draft.partition))
+    name_history(lake, sql, draft)
     sql.files("edit_hourly", EDIT_HOURLY.schema, lake.open(EDIT_HOURLY).paths(draft.partition))
     yield Finding(SUMS_MATCH, _mismatch(sql))
     yield Finding(RECONCILES, _unreconciled(sql))

@@ -3,11 +3,10 @@
 from resources.draft import Draft
 from resources.duck import Session
 from resources.lakehouse import Lakehouse
-from wikiedits_assets.core.notices import notices
-from wikiedits_assets.core.snapshots import Coverage, Partition
+from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.history.derived import open_derived
 from wikiedits_assets.history.summary import time_slices
-from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
 
 EDITS_PER_SLICE = 500_000
@@ -18,14 +17,9 @@ Slices are of whole months, since an editor is counted once in each.
 
 
 def draft_wikistats(lake: Lakehouse, sql: Session, partition: Partition) -> Draft | None:
-    # Opened first: a rival that reads a newer history then makes this commit fail.
-    draft = Draft(lake.open(WIKISTATS_MONTHLY), partition)
-    history = lake.open(HISTORY)
-    if (coverage := Coverage.stored_in(history).get(partition)) is None:
-        notices.info(f"{partition} is skipped: it has no history.")
+    if not (opened := open_derived(lake, sql, WIKISTATS_MONTHLY, partition)):
         return None
-    draft.sources = history.paths(partition)
-    sql.files("history", HISTORY.schema, draft.sources)
+    draft, coverage = opened
     query, folder = sql_beside(__file__, "wikistats_monthly.sql"), lake.new_folder()
     facts = {"from_xml": coverage.source == "xml", "is_whole": coverage.is_whole}
     facts_and_names = facts | partition._asdict()
@@ -36,5 +30,4 @@ def draft_wikistats(lake: Lakehouse, sql: Session, partition: Partition) -> Draf
             WIKISTATS_MONTHLY, query, folder, since=since, until=until, **facts_and_names
         )
     )
-    draft.record = coverage.model_dump_json()
     return draft
