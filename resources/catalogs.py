@@ -11,6 +11,7 @@ from resources.settings import Settings
 from resources.storage import Storage
 
 CATALOG_NAME = "wikiedits"
+FILE_IO = {"py-io-impl": "resources.durable_io.DurableFileIO"}
 
 
 def catalog_url(settings: Settings) -> URL:
@@ -31,7 +32,7 @@ def open_catalog(settings: Settings) -> Catalog:
     storage.refuse_if_unreachable()
     options = {
         "warehouse": storage.warehouse,
-        "py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO",
+        **FILE_IO,
         "s3.endpoint": str(settings.s3_endpoint or "").rstrip("/"),
         "s3.region": settings.s3_region,
         "s3.access-key-id": settings.s3_access_key_id.get_secret_value(),

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from resources.errors import UserError
 from resources.settings import Settings
+from resources.storage import replace_text
 
 FORMAT_VERSION = 1
 
@@ -52,5 +53,4 @@ def record_folder(settings: Settings) -> None:
     uses_sqlite = not settings.catalog_uri.get_secret_value()
     record = LakeFolder(home=settings.home, has_sqlite_catalog=uses_sqlite).model_dump_json()
     if not (path := _path(settings)).exists() or path.read_text(encoding="utf-8") != record:
-        (unfinished := path.with_suffix(".new")).write_text(record, encoding="utf-8")
-        unfinished.replace(path)
+        replace_text(path, record)

@@ -9,7 +9,7 @@ from pyiceberg.serializers import FromInputFile
 from pyiceberg.table import Table
 from sqlalchemy import URL
 
-from resources.catalogs import CATALOG_NAME
+from resources.catalogs import CATALOG_NAME, FILE_IO
 from resources.errors import UserError
 from resources.settings import Settings
 
@@ -36,7 +36,7 @@ def relocate(settings: Settings) -> None:
         tables = database.execute(query).fetchall()
     (unfinished := path.with_suffix(".new")).unlink(missing_ok=True)
     uri = str(URL.create("sqlite", database=str(unfinished)))
-    with SqlCatalog(CATALOG_NAME, uri=uri, warehouse=str(warehouse)) as catalog:
+    with SqlCatalog(CATALOG_NAME, uri=uri, warehouse=str(warehouse), **FILE_IO) as catalog:
         for namespace, name, metadata in tables:
             io = _FromHere(metadata.rpartition("/metadata/")[0], f"{warehouse}/{namespace}/{name}")
             old_metadata = FromInputFile.table_metadata(io.new_input(metadata))

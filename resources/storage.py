@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,6 +16,7 @@ from pyarrow import fs
 from resources.errors import UserError
 from resources.settings import Settings
 
+DONE = "done"
 _S3 = "s3://"
 
 
@@ -26,6 +28,24 @@ class DataPath(str):
 
 def name_of(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def replace_text(path: Path, text: str, mode: int = 0o666) -> None:
+    """After a kill or a power cut, a local file has either its old text or its new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.{uuid4().hex}")
+    unfinished.touch(mode)
+    try:
+        unfinished.write_text(text, encoding="utf-8")
+        _sync(str(unfinished))
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _sync(path: str) -> None:
+    with Path(path).open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 @dataclass
@@ -83,6 +103,12 @@ class Storage:
         with self.parquet(path) as file:
             return file.metadata
 
+    def mark_done(self, folder: str) -> None:
+        """Says that the folder's files are whole, once a power cut can no longer undo that."""
+        for path in () if folder.startswith(_S3) else self.files_in(folder):
+            _sync(path)
+        self.create(f"{folder}/{DONE}").close()
+
     def create(self, path: str) -> pa.NativeFile:
         system, inner = self._locate(path, with_folder=True)
         return system.open_output_stream(inner, compression=None)
@@ -98,8 +124,7 @@ class Storage:
             fs.copy_files(origin, inner, source_system, system)
             source_system.delete_file(origin)
         if not target.startswith(_S3):
-            with Path(target).open("r+b") as file:
-                os.fsync(file.fileno())
+            _sync(target)
 
     def delete(self, path: str) -> None:
         system, inner = self._locate(path)

@@ -1,9 +1,12 @@
+import os
+
 import pytest
 
 from resources.draft import Draft, RivalWriterError
 from resources.errors import UserError
 from resources.scratch import folders_in_use, scratch_folder
 from resources.tables import BIGINT, STRING, Column, Table
+from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import open_test_lake
 from wikiedits_assets.core.audit import Check, Finding, write_audit_publish
 
@@ -69,6 +72,15 @@ def test_only_a_blocking_check_keeps_the_previous_state(lake, blocking, publishe
     finding = Finding(Check("odd", "Odd.", blocking), "It is odd")
     write_audit_publish(lambda: draft(lake, "a", 2), lambda _: [finding])
     assert numbers(lake) == [("a", published)]
+
+
+def test_every_file_is_on_disk_before_the_catalog_names_it(lake, tmp_path, monkeypatch):
+    synced, fsync = set(), os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: synced.add(os.fstat(file).st_ino) or fsync(file))
+    lake.load(write(tmp_path / "dump.xml", xml(page(1, revision(1)))))
+    files = [*lake.home.glob("warehouse/**/*.*"), *lake.home.glob("staged/**/*.json")]
+    assert {path.suffix for path in files} == {".json", ".avro", ".parquet"}
+    assert [path for path in files if path.stat().st_ino not in synced] == []
 
 
 def test_columns_renamed_by_another_engine_are_refused(lake):

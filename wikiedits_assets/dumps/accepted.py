@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from resources.lakehouse import Lakehouse
 from resources.session import AnySession
+from resources.storage import replace_text
 from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.dumps.records import StagedDump
@@ -42,11 +43,9 @@ def accept(lake: Lakehouse, sql: AnySession, partition: Partition, dump: StagedD
         others = [d for d in staged_dumps(lake, partition) if d.fingerprint != dump.fingerprint]
         older = list(takewhile(lambda other: other.made.first <= dump.made.last, others))
         kept = [other for other in older if not _supersedes(lake, sql, dump, other)]
-        unfinished = lake.new_folder() / "dumps.json"
         accepted = dump.model_copy(update={"accepted": utc_now()})
-        unfinished.write_bytes(_DUMPS.dump_json([*kept, accepted, *others[len(older) :]], indent=1))
-        _list_path(lake, partition).parent.mkdir(parents=True, exist_ok=True)
-        unfinished.replace(_list_path(lake, partition))
+        listed = _DUMPS.dump_json([*kept, accepted, *others[len(older) :]], indent=1)
+        replace_text(_list_path(lake, partition), listed.decode())
 
 
 def _supersedes(lake: Lakehouse, sql: AnySession, new: StagedDump, old: StagedDump) -> bool:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from resources.session import AnySession
-from resources.storage import Storage
+from resources.storage import DONE, Storage
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow, utc_now
 from wikiedits_assets.core.parallel import in_processes
 from wikiedits_assets.dumps.records import DumpFile, StagedDump, XmlDump
@@ -42,11 +42,8 @@ def staged_paths(lake: Lakehouse, sql: AnySession, dumps: Iterable[XmlDump]) -> 
     storage, files = lake.storage, {file.sha256: file for dump in dumps for file in dump.files}
 
     def unparsed() -> list[DumpFile]:
-        return [
-            f
-            for f in files.values()
-            if not storage.exists(f"{staged_folder(storage, f.sha256)}/done")
-        ]
+        markers = {f"{staged_folder(storage, key)}/{DONE}": file for key, file in files.items()}
+        return [file for marker, file in markers.items() if not storage.exists(marker)]
 
     if unparsed():
         with staging_lock(lake):
@@ -72,7 +69,7 @@ def _stage(storage: Storage, has_all_cores: bool, file: DumpFile) -> None:
     except UserError:
         storage.delete_folder(folder)
         raise
-    storage.create(f"{folder}/done").close()
+    storage.mark_done(folder)
 
 
 def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
@@ -90,7 +87,7 @@ def examine(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> StagedDump:
     """Parses a dump that is being loaded, and sums it up."""
     for folder in (staged_folder(lake.storage, file.sha256) for file in dump.files):
         if lake.storage.exists(f"{folder}/{SCRUBBED}"):
-            lake.storage.delete(f"{folder}/done")
+            lake.storage.delete(f"{folder}/{DONE}")
     sql.files("dump", REVISIONS, staged_paths(lake, sql, [dump]))
     revisions, has_one_each, has_parents, has_text, last_edit = sql.row(
         """

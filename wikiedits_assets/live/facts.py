@@ -9,6 +9,7 @@ from resources.action_api import ActionApi
 from resources.lakehouse import Lakehouse
 from resources.parquet import write_parquet
 from resources.session import AnySession
+from resources.storage import DONE, name_of
 from resources.tables import BIGINT, INT, STRINGS, TIMESTAMP
 from wikiedits_assets.core.months import FIRST_WIKI_EDIT, parsed_time
 from wikiedits_assets.dumps.xml_staging import staged_folder
@@ -51,7 +52,7 @@ def fetch_facts(lake: Lakehouse, api: ActionApi, wiki: str) -> None:
                 repetitive=(),
                 with_bounds=(),
             )
-        storage.create(f"{_folder(lake, wiki)}/{attempt}/done").close()
+        storage.mark_done(f"{_folder(lake, wiki)}/{attempt}")
         for path in outdated:
             storage.delete(path)
 
@@ -59,10 +60,10 @@ def fetch_facts(lake: Lakehouse, api: ActionApi, wiki: str) -> None:
 def name_facts(lake: Lakehouse, sql: AnySession, wiki: str) -> None:
     """Names the three relations, which are empty for a wiki whose API was never asked."""
     files = lake.storage.files_in(_folder(lake, wiki))
-    finished = [path for path in files if path.endswith("/done")]
-    newest = max(finished, key=lambda path: files[path].mtime_ns, default="/done")
+    finished = [path for path in files if name_of(path) == DONE]
+    newest = max(finished, key=lambda path: files[path].mtime_ns, default=DONE)
     for name, schema in _SCHEMAS.items():
-        stem = newest.removesuffix("done") + name
+        stem = newest.removesuffix(DONE) + name
         sql.files(name, schema, [path for path in files if path.startswith(stem)])
 
 

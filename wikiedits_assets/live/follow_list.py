@@ -8,6 +8,7 @@ import tomlkit
 from resources.action_api import ActionApi, login_variables
 from resources.errors import UserError
 from resources.lakehouse import Lakehouse
+from resources.storage import replace_text
 from wikiedits_assets.core.wikis import checked_wiki, wikimedia_domain
 from wikiedits_assets.events.following import followed
 from wikiedits_assets.live.apis import is_namesake
@@ -60,6 +61,5 @@ def _save(lake: Lakehouse, on_stream: list[str], apis: dict[str, str | None]) ->
             document.setdefault(spelt.get("apis", "apis"), tomlkit.table())[wiki] = url
         else:
             document.get(spelt.get("apis", "apis"), {}).pop(wiki, None)
-    (unfinished := lake.scratch / path.name).write_text(tomlkit.dumps(document), encoding="utf-8")
-    unfinished.chmod(path.stat().st_mode if path.exists() else 0o600)  # It may hold secrets.
-    unfinished.replace(path)
+    mode = path.stat().st_mode if path.exists() else 0o600  # It may hold secrets.
+    replace_text(path, tomlkit.dumps(document), mode)
