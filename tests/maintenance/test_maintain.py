@@ -78,6 +78,20 @@ def test_hidden_and_deleted_text_is_left_in_no_file(site, lake):
     assert (len(site.downloads), lake.column("SELECT text FROM pages")) == (downloads, ["kept"])
 
 
+def test_the_newest_download_stays_until_it_shows_what_has_been_hidden(site, lake):
+    site.add_history("nnwiki", "2026-07", "all-time", tsv(event(1, event_comment="rude")))
+    site.add_export("nnwiki", "2026-08-01", {"p1p2": nnwiki(page(1, revision(1)))})
+    lake.runner.build(["nnwiki"], content="history")
+    lake.maintain()
+    assert [path.name for path in lake.home.rglob("*.bz2")] == ["2026-07.nnwiki.all-time.tsv.bz2"]
+    hiding = {"database": "nnwiki", "rev_id": 1, "visibility": {"comment": False}}
+    lake.replay([hiding | {"meta": {"dt": "2026-08-02T00:00:00Z"}}])
+    lake.maintain(expire_days=0)
+    assert not any("rude" in text for text in everything_in(lake.home))
+    lake.rebuild("nnwiki", "2026-07")
+    assert lake.column("SELECT event_comment FROM mediawiki_history") == [None]
+
+
 def test_a_file_whose_staged_text_was_cleared_loads_whole_again(lake, tmp_path):
     first = write(tmp_path / "a.xml", xml(page(1, revision(1, "one"))))
     lake.load(first, snapshot="2020-02")

@@ -83,13 +83,13 @@ def draft_from_tsv(
     return draft
 
 
-def _prefix(file: TsvFile) -> str:
+def prefix_of(file: TsvFile) -> str:
     """Starts the names of the Parquet files that hold an input's rows."""
     return file.sha256[:16]
 
 
 def _intact_paths(draft: Draft, file: TsvFile) -> list[str] | None:
-    paths = [path for path in draft.before if name_of(path).startswith(_prefix(file))]
+    paths = [path for path in draft.before if name_of(path).startswith(prefix_of(file))]
     rows = sum(draft.before[path].record_count for path in paths)
     is_intact = rows + file.rows_skipped == file.rows and all(
         map(draft.stored.storage.exists, paths)
@@ -116,7 +116,7 @@ def _stage(
     paths = write_parquet(
         rows(),
         storage,
-        f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}",
+        f"{folder}/{prefix_of(file)}-{uuid4().hex[:16]}",
         row_group_bytes=128 * 2**20,
         row_groups_per_file=32,
         repetitive=_REPETITIVE,

@@ -18,7 +18,9 @@ from wikiedits_assets.history.record import history_records
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.maintenance.chores import Chores, Done
 
-_BLANKED = {
+BLANKED = "-blanked-"
+"""In the name of a file of history that no longer shows all that its input does."""
+_FLAG_BY_COLUMN = {
     "revision_text_sha1": "hides_text",
     "event_comment": "hides_comment",
     **{name: "hides_user" for name in HISTORY.schema.names if name.startswith("event_user_")},
@@ -89,7 +91,7 @@ def _showing(sql: Session, paths: list[str]) -> dict[str, int]:
 
 def _blanked(lake: Lakehouse, sql: Session, partition: Partition) -> Draft:
     draft = Draft(lake.open(HISTORY), partition)
-    cells = [f"if({flag}, NULL, {name}) AS {name}" for name, flag in _BLANKED.items()]
+    cells = [f"if({flag}, NULL, {name}) AS {name}" for name, flag in _FLAG_BY_COLUMN.items()]
     cells.append(
         f"if(hides_text IS NULL, revision_deleted_parts, {_PARTS}) AS revision_deleted_parts"
     )
@@ -99,6 +101,7 @@ def _blanked(lake: Lakehouse, sql: Session, partition: Partition) -> Draft:
         sql.files("history", HISTORY.schema, [path])
         (new,) = map(Path, sql.write(HISTORY, query, lake.scratch))
         # A file's name starts with that of its input, which a later load relies on.
-        draft.added.append(str(new.rename(new.with_name(f"{name_of(path)[:16]}-{new.name}"))))
+        name = name_of(path)[:16] + BLANKED + new.name
+        draft.added.append(str(new.rename(new.with_name(name))))
         draft.removed.add(path)
     return draft

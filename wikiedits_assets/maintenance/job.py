@@ -11,6 +11,7 @@ from wikiedits_assets.core.months import in_utc, utc_now
 from wikiedits_assets.core.notices import in_bytes
 from wikiedits_assets.maintenance import staged, tables
 from wikiedits_assets.maintenance.chores import Chores, Done
+from wikiedits_assets.maintenance.downloads import clear_downloads
 from wikiedits_assets.maintenance.hidden import blank_events, blank_history
 from wikiedits_assets.maintenance.runs import purge_runs
 
@@ -44,7 +45,7 @@ def tidy(
             done.append(tables.drop_snapshots(as_of_now(), config.keep_snapshots))
         for step in (
             *(blank_history, blank_events, tables.compact_tables, tables.expire_snapshots),
-            *(staged.scrub_staged, staged.delete_unlisted, staged.clear_downloads),
+            *(staged.scrub_staged, staged.delete_unlisted, clear_downloads),
         ):
             done.append(step(as_of_now()))
         done.append(purge_runs(as_of_now(), context.instance))

@@ -1,23 +1,19 @@
-"""Clears staged XML and downloads of what is not needed, or must not be kept."""
+"""Clears staged XML of what is not needed, or must not be kept."""
 
-from datetime import datetime
-from pathlib import Path
 from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from resources.storage import name_of
+from resources.storage import DONE, name_of
 from wikiedits_assets.content.admission import ContentRecord
 from wikiedits_assets.content.table import CONTENT_HISTORY, SLOTS_COLUMN
-from wikiedits_assets.core.months import in_utc
 from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.dumps.accepted import staged_dumps_of_wiki, staged_wikis
 from wikiedits_assets.dumps.records import StagedDump
 from wikiedits_assets.dumps.xml_reader import REVISIONS
 from wikiedits_assets.dumps.xml_staging import SCRUBBED, staged_folder, staging_lock
-from wikiedits_assets.history.record import history_records
 from wikiedits_assets.maintenance.chores import Chores, Done
 from wikiedits_assets.maintenance.hidden import name_hidden
 
@@ -89,25 +85,7 @@ def delete_unlisted(chores: Chores) -> Done:
     with staging_lock(lake):
         found = storage.files_in(root) | storage.files_in(f"{storage.warehouse}/staging")
         # Each folder's `done` goes first, so that a killed run leaves none that looks whole.
-        for path in sorted(found, key=lambda path: name_of(path) != "done"):
+        for path in sorted(found, key=lambda path: name_of(path) != DONE):
             if chores.is_idle and path.removeprefix(f"{root}/").partition("/")[0] not in listed:
                 sizes[path] = found[path].size
         return chores.delete("staged files that no dump needs", sizes)
-
-
-def clear_downloads(chores: Chores) -> Done:
-    """Each wiki's newest history stays, for rebuilds. A user's own files have no version file."""
-    lake = chores.lake
-    newest = {key.wiki: record for key, record in history_records(lake).items() if record.build}
-    needed = {file.path for record in newest.values() for file in record.files}
-    sizes: dict[str, int] = {}
-    for version in (lake.home / "downloads").rglob("*.version"):
-        whole = version.with_suffix("")
-        files = [path for path in (whole, version.with_suffix(".part"), version) if path.exists()]
-        if whole not in needed and all(_changed(path) < chores.expiry for path in files):
-            sizes |= {str(path): path.stat().st_size for path in files}
-    return chores.delete("downloaded files", sizes)
-
-
-def _changed(path: Path) -> datetime:
-    return in_utc(datetime.fromtimestamp(path.stat().st_mtime).astimezone())
