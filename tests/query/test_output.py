@@ -33,6 +33,12 @@ def test_jsonl_and_parquet_are_exact(lake, tmp_path):
     assert pq.read_table(tmp_path / "b").to_pylist() == expected
 
 
+def test_jsonl_has_null_for_numbers_that_json_lacks(lake, tmp_path):
+    rows = lake.session.connection.sql("SELECT unnest(['nan', 'inf', '0.5'])::DOUBLE AS n")
+    save(rows, "jsonl", tmp_path / "a")
+    assert (tmp_path / "a").read_text().split() == ['{"n":null}', '{"n":null}', '{"n":0.5}']
+
+
 def test_a_table_shows_markup_and_escape_codes_as_text_and_says_when_it_is_cut(lake):
     out, sql = io.StringIO(), lake.session.connection.sql
     assert not show(sql("SELECT '[red]' || chr(27) || '[2J :smile:' AS a, NULL AS a"), out)

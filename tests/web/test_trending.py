@@ -50,7 +50,10 @@ def test_the_api(web):
     )
     assert (type(page["trendiness"]), page["updated"]) == (int, answer.json()["timestamp"])
     assert answer.headers["access-control-allow-origin"] == "*"
-    assert "access-control-allow-origin" not in requests.get(private).headers
+    preflight = requests.options(url + RETIRED)
+    assert "if-none-match" in preflight.headers["access-control-allow-headers"]
+    for ask in (requests.get, requests.options):
+        assert "access-control-allow-origin" not in ask(private).headers
     assert (
         requests.get(f"{url}/en.wikipedia.org/v1/feed/trending-edits/1").content == answer.content
     )

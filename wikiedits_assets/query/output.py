@@ -62,6 +62,8 @@ def show(rows: duckdb.DuckDBPyRelation, out: TextIO) -> bool:
 def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
     if file_format == "csv":
         rows = rows.project(", ".join(_spreadsheet_safe(rows)))
+    elif file_format == "jsonl":
+        rows = rows.project(", ".join(_json_safe(rows)))
     options = {
         "csv": "FORMAT csv, HEADER",
         "jsonl": "FORMAT json",
@@ -77,5 +79,16 @@ def _spreadsheet_safe(rows: duckdb.DuckDBPyRelation) -> Iterable[str]:
         if not _NUMBER.fullmatch(kind.id) and kind.id != "interval":
             text = f"{cell}::VARCHAR"
             cell = f"if(regexp_matches({text}, {literal(_FORMULA)}), '''' || {text}, {text})"
-        label = f"'{name}" if re.match(_FORMULA, name) else name
-        yield cell + ' AS "' + label.replace('"', '""') + '"'
+        yield _labelled(cell, f"'{name}" if re.match(_FORMULA, name) else name)
+
+
+def _json_safe(rows: duckdb.DuckDBPyRelation) -> Iterable[str]:
+    """JSON has no NaN or infinity, and a division by zero gives one."""
+    for number, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), start=1):
+        cell = f"#{number}"
+        is_float = kind.id in ("float", "double")
+        yield _labelled(f"if(isfinite({cell}), {cell}, NULL)" if is_float else cell, name)
+
+
+def _labelled(cell: str, label: str) -> str:
+    return cell + ' AS "' + label.replace('"', '""') + '"'

@@ -14,6 +14,17 @@ from wikiedits_assets.web.pages import render
 from wikiedits_assets.web.problems import Problem
 
 _HOURS = {str(hours): hours for hours in range(1, MAX_HOURS + 1)}
+_LIST_PATHS = (
+    "/api/rest_v1/feed/trending/edits/{period}",
+    "/api/rest_v1/feed/trending/edits",
+    "/{domain}/v1/feed/trending-edits/{period}",
+    "/{domain}/v1/feed/trending-edits",
+)
+_PREFLIGHT = {
+    "access-control-allow-origin": "*",
+    "access-control-allow-headers": "if-none-match, api-user-agent",
+    "access-control-max-age": "86400",
+}
 _RESPONSES: dict[int | str, dict[str, Any]] = {
     200: {"model": FeedBody},
     304: {"description": "The list still has the ETag that was sent."},
@@ -34,21 +45,18 @@ def _wiki(state: State, name: str) -> str:
     return state.wikis[name]
 
 
-def _documented(*names: str) -> dict[str, Any]:
+def _documented(path: str) -> dict[str, Any]:
     """Declared here and read by hand: FastAPI's own parsing costs more than a cached answer."""
     schemas = {
         "domain": {"type": "string"},
-        "period": {"type": "integer", "minimum": 1, "maximum": 24},
+        "period": {"type": "integer", "minimum": 1, "maximum": MAX_HOURS},
     }
+    names = [name for name in schemas if f"{{{name}}}" in path]
     parameters = [{"name": n, "in": "path", "required": True, "schema": schemas[n]} for n in names]
     return {"responses": _RESPONSES, "openapi_extra": {"parameters": parameters}}
 
 
 def add_trending_routes(app: FastAPI, feed: Feed) -> None:
-    @app.get("/api/rest_v1/feed/trending/edits", **_documented())
-    @app.get("/api/rest_v1/feed/trending/edits/{period}", **_documented("period"))
-    @app.get("/{domain}/v1/feed/trending-edits", **_documented("domain"))
-    @app.get("/{domain}/v1/feed/trending-edits/{period}", **_documented("domain", "period"))
     async def trending_edits(request: Request) -> Response:
         """The pages trending over the last `period` hours, by default 1.
 
@@ -59,6 +67,17 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
         answer = await feed.answer(state, wiki, _hours(asked.get("period", "1")))
         held = request.headers.get("if-none-match")
         return answer.unchanged if held and (answer.etag in held or held == "*") else answer.whole
+
+    async def preflight(request: Request) -> Response:
+        """A browser asks this before a script may send If-None-Match or Api-User-Agent."""
+        state = await feed.state()
+        wiki = _wiki(state, request.path_params.get("domain") or state.default_wiki)
+        return Response(None, 204, _PREFLIGHT if state.record.is_public(wiki) else None)
+
+    for path in _LIST_PATHS:
+        app.get(path, **_documented(path))(trending_edits)
+    for path in _LIST_PATHS:
+        app.options(path, include_in_schema=False)(preflight)
 
     @app.head("/health", include_in_schema=False)
     @app.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
