@@ -10,7 +10,8 @@ test: .venv/installed
 	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1
 
 faults: .venv/installed
-	KILLS=200 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 tests/faults
+	KILLS=200 FAULTS=20 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 --maxschedchunk 1 \
+		-raP --show-capture=stdout tests/faults
 
 lint: .venv/installed
 	$(BIN)/ruff check .

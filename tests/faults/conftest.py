@@ -3,8 +3,10 @@ import os
 
 import pytest
 
+# `make faults` raises these.
 KILLS = int(os.environ.get("KILLS", 4))
-"""`make faults` raises these."""
+FAULTS = int(os.environ.get("FAULTS", 1))
+"""Of each other kind."""
 MUTATIONS = int(os.environ.get("MUTATIONS", 300))
 
 

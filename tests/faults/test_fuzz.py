@@ -29,23 +29,9 @@ READERS = {
 }
 READERS["sse"] = ("".join(f"data: {event}\n\n" for event in EVENTS), READERS["jsonl"][1])
 NASTY = [
-    *(
-        b"\t",
-        b"\n",
-        b"\r",
-        b"\0",
-        b"\xff",
-        b"\\",
-        b'"',
-        b"<",
-        b">",
-        b"&",
-        b"[",
-        b"-",
-        b"null",
-        b"9" * 30,
-    ),
-    *(b"<page>", b"</revision>", b"<![CDATA[", b"<!--", b"0000", b"\\ud800", b"[" * 5000),
+    *(bytes([byte]) for byte in b'\t\n\r\0\xff\\"<>&[-'),
+    *(b"null", b"9" * 30, b"0000", b"\\ud800", b"[" * 5000),
+    *(b"<page>", b"</revision>", b"<![CDATA[", b"<!--"),
 ]
 
 
@@ -62,10 +48,13 @@ def fuzz(kind, path):
     resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30,) * 2)
     (text, read), dice = READERS[kind], random.Random(kind)
     packed = [pack(text.encode()) for pack in (bz2.compress, gzip.compress, seven_zip)]
+    results = 0
     for _ in range(MUTATIONS):
         path.write_bytes(mutated(dice.choice([text.encode()] * 12 + packed), dice))
         with suppress(UserError):
             read(path)
+            results += 1
+    path.write_text(str(results))
 
 
 @pytest.mark.parametrize("kind", READERS)
@@ -74,3 +63,6 @@ def test_mutated_files(processes, tmp_path, kind):
     process.join(60 + MUTATIONS / 10)
     process.kill()
     assert process.exitcode == 0, f"The input is in {tmp_path}"
+    results = int((tmp_path / "input").read_text())
+    assert 0 < results < MUTATIONS
+    print(f"Mutated {kind}: {results:,} read, {MUTATIONS - results:,} refused")

@@ -38,14 +38,14 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        if (message := _for_the_user(error)) is None:
+        if (message := for_the_user(error)) is None:
             raise
         sys.exit(f"Error: {message}")
     finally:
         gc.freeze()  # Spares the collection at exit.
 
 
-def _for_the_user(error: BaseException | None) -> str | None:
+def for_the_user(error: BaseException | None) -> str | None:
     """The message of a fault in the input or the machine. Any other is ours, and shown whole."""
     while error:
         if isinstance(error, UserError):
