@@ -94,6 +94,9 @@ def made_once(name, write):
         path.parent.mkdir(parents=True, exist_ok=True)
         write(unfinished := path.with_name(f".{path.name}"))
         unfinished.rename(path)
+    with path.open("rb") as file:  # So that whichever side runs first does not pay for the disk.
+        while file.read(2**24):
+            pass
     return path
 
 

@@ -142,8 +142,8 @@ def cached_answers():
     report("Cached answers ÷ an empty route", ours / peer, at_least=0.8, detail=detail)
 
 
-def simulated_week(commits_per_day=72):
-    """A commit for each twenty minutes, of a tenth of English Wikipedia's edits."""
+def simulated_week(commits_per_day=120):
+    """A commit for each twelve minutes, of a tenth of English Wikipedia's edits."""
     events, days = busy_wiki(seconds_apart=5), []
     with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
         for _ in range(7):

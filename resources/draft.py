@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from pyiceberg.exceptions import CommitFailedException, ValidationException
 from pyiceberg.io.pyarrow import parquet_file_to_data_file
-from pyiceberg.manifest import DataFile, ManifestContent, ManifestFile
+from pyiceberg.manifest import DataFile
 from pyiceberg.table.snapshots import Operation
 from pyiceberg.table.update import (
     AssertRefSnapshotId,
@@ -16,28 +16,15 @@ from pyiceberg.table.update import (
     SetPropertiesUpdate,
     SetSnapshotRefUpdate,
 )
-from pyiceberg.table.update.snapshot import ManageSnapshots, _ManifestMergeManager, _OverwriteFiles
+from pyiceberg.table.update.snapshot import ManageSnapshots
 
 from resources.lakehouse import RECORD_PREFIX, PartitionValues, StoredTable
+from resources.quick_commits import QuickOverwrite, QuickTransaction
 from resources.storage import name_of
 
 
 class RivalWriterError(Exception):
     """Another writer changed the partition first. Nothing was committed."""
-
-
-class _Overwrite(_OverwriteFiles):
-    """PyIceberg merges manifests only on appends, so its overwrites get slower with each one."""
-
-    def _process_manifests(self, manifests: list[ManifestFile]) -> list[ManifestFile]:
-        merger = _ManifestMergeManager(
-            target_size_bytes=2**20,
-            min_count_to_merge=8,
-            merge_enabled=True,
-            snapshot_producer=self,
-        )
-        of_data = [manifest for manifest in manifests if manifest.content == ManifestContent.DATA]
-        return merger.merge_manifests(of_data) + [m for m in manifests if m not in of_data]
 
 
 @dataclass
@@ -137,8 +124,8 @@ class Draft:
     def _commit_files(self, properties: Mapping[str, str]) -> None:
         iceberg = self.stored.iceberg
         self.added = [self._move_into_table(path) for path in self.added]
-        with iceberg.transaction() as transaction:
-            with _Overwrite(Operation.OVERWRITE, transaction, iceberg.io) as overwrite:
+        with QuickTransaction(iceberg) as transaction:
+            with QuickOverwrite(Operation.OVERWRITE, transaction, iceberg.io) as overwrite:
                 # Deletes nothing: it keeps the search for rival commits to this partition.
                 overwrite.delete_by_predicate(self.stored.predicate(self.partition))
                 for path in self.removed:

@@ -88,6 +88,12 @@ class Session(AnySession):
     def rows(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, parameters).fetchall()
 
+    def each_row(self, query: str, **parameters: object) -> Iterator[tuple[Any, ...]]:
+        """For many rows. No other query may run until the last is read."""
+        result = self.connection.execute(query, parameters)
+        while rows := result.fetchmany(2048):
+            yield from rows
+
     def arrow(self, query: str, **parameters: object) -> pa.Table:
         return self.connection.sql(query, params=parameters).to_arrow_table()
 

@@ -18,14 +18,13 @@ from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.made_events import made_afternoon
 from wikiedits_assets.demo.made_wiki import MadeWiki
 from wikiedits_assets.events.recordings import recorded_hauls
-from wikiedits_assets.events.table import as_arrow
 from wikiedits_assets.history.tsv_reader import TsvReader
 
 EVENTS = [json.dumps(event) for event in made_afternoon(datetime(2026, 8, 1))[:4]]
 READERS = {
     "tsv": ("".join(history_lines(MadeWiki(edits=6))), lambda path: TsvReader(path).scan()),
     "xml": ("".join(xml_pieces(MadeWiki(edits=6))), read_file),
-    "jsonl": ("\n".join(EVENTS), lambda path: [as_arrow(h.events) for h in recorded_hauls(path)]),
+    "jsonl": ("\n".join(EVENTS), lambda path: list(recorded_hauls(path))),
 }
 READERS["sse"] = ("".join(f"data: {event}\n\n" for event in EVENTS), READERS["jsonl"][1])
 NASTY = [

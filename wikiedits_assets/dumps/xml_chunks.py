@@ -20,6 +20,7 @@ MAX_HEADER_BYTES = 2**20
 _END_OF_REVISION = b"</revision>"
 _END_OF_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
 _PAGE_OPENING = re.compile(rb"<page[\s>].*?(?=<revision[\s>])", re.DOTALL)
+_MAY_BE_OPAQUE = re.compile(rb"<!")  # Many times faster than looking for either.
 _OPAQUE = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
 
 
@@ -128,7 +129,7 @@ def _last_page_opening(xml: bytes) -> bytes:
 
 def _is_opaque(xml: bytes, position: int) -> bool:
     """Only in CDATA or a comment can what looks like a tag be none."""
-    return any(
+    return bool(_MAY_BE_OPAQUE.search(xml, 0, position)) and any(
         (opened := xml.rfind(start, 0, position)) >= 0 and xml.find(end, opened, position) < 0
         for start, end in _OPAQUE
     )

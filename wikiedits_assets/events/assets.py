@@ -56,21 +56,21 @@ def events(
     with ExitStack() as stack:
         sql = stack.enter_context(engine.session())
         if config.recordings:
-            hauls: Iterator[Haul] = chain.from_iterable(
-                map(recorded_hauls, map(Path, config.recordings))
-            )
+            paths = map(Path, config.recordings)
+            hauls: Iterator[Haul] = chain.from_iterable(map(recorded_hauls, paths))
             views = None
         else:
             hauls = _live_hauls(context, lake, event_stream)
             views = stack.enter_context(ViewCache(pageviews))
         for haul in hauls:
             new = store(lake, sql, haul)
-            totals += haul.skipped + Counter({"new": new, "already stored": len(haul.events) - new})
-            if time.monotonic() - last_snapshot >= SECONDS_BETWEEN_SNAPSHOTS - 1:
+            totals += haul.skipped + Counter({"new": new, "already stored": len(haul.rows()) - new})
+            is_due = time.monotonic() - last_snapshot >= SECONDS_BETWEEN_SNAPSHOTS - 1
+            if is_due and not config.recordings:
                 last_snapshot = time.monotonic()
                 ranks = take_snapshot(lake, sql, views)
                 # A step can yield each result only once.
-                for key in context.selected_asset_keys if views and not ranks.problem else ():
+                for key in context.selected_asset_keys if not ranks.problem else ():
                     context.log_event(dg.AssetMaterialization(key))
         ranks = take_snapshot(lake, sql, views)
     others = "".join(f", {count:,} {kind}" for kind, count in totals.items() if kind != "new")

@@ -4,23 +4,22 @@ from resources.draft import Draft
 from resources.duck import Session
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.events.table import EDIT_EVENTS, Event
+from wikiedits_assets.events.table import EDIT_EVENTS
 
 
-def add_without_hidden(lake: Lakehouse, sql: Session, draft: Draft, events: list[Event]) -> None:
+def add_without_hidden(lake: Lakehouse, sql: Session, draft: Draft) -> None:
     """Adds the relation `new_events`, and blanks the stored rows that they hide."""
+    hides = sql.value(
+        "SELECT count(*) FROM new_events "
+        "WHERE event_kind = 'visibility' OR (event_kind = 'delete' AND NOT user_is_visible)"
+    )
     # A suppressed page's edits may be in any file. They are rare enough to search all for.
-    hides = any(event.event_kind == "visibility" or _is_suppression(event) for event in events)
     sql.files("stored_events", EDIT_EVENTS.schema, draft.paths if hides else ())
     sql.keep("hidings", sql_beside(__file__, "hidings.sql"))
     if hides:
         blank_stored(lake, sql, draft)
     sql.view("unblanked", "FROM new_events")
     draft.added += sql.write(EDIT_EVENTS, sql_beside(__file__, "without_hidden.sql"), lake.scratch)
-
-
-def _is_suppression(event: Event) -> bool:
-    return event.event_kind == "delete" and event.user_is_visible is False
 
 
 def blank_stored(lake: Lakehouse, sql: Session, draft: Draft) -> None:

@@ -8,8 +8,9 @@ from threading import Event as Signal
 from threading import Thread
 from typing import Protocol
 
-from wikiedits_assets.events.haul import MAX_EVENTS, Haul
+from wikiedits_assets.events.haul import Haul
 
+MAX_EVENTS = 50_000
 SECONDS_BETWEEN_COMMITS = 10
 SECONDS_TO_FIRST_COMMIT = 2
 """Events have been waiting since the last run ended."""

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from datetime import datetime, timedelta
+from itertools import chain, pairwise
 
-from wikiedits_assets.core.months import FIRST_WIKI_EDIT, in_utc, tomorrow
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from resources.tables import BIGINT, STRING, TIMESTAMP
+from wikiedits_assets.core.months import FIRST_WIKI_EDIT, tomorrow
 from wikiedits_assets.events.record import EventsRecord, Gap, WikiProgress
-from wikiedits_assets.events.table import Event
+from wikiedits_assets.events.table import Event, as_arrow
 
-MAX_EVENTS = 50_000
-_FAR = timedelta(days=30)
+_FAR_MICROSECONDS = timedelta(days=30) // timedelta(microseconds=1)
 _SEAM = timedelta(minutes=2)
 """Spans that come this close are taken to touch."""
 _EVENTS_THAT_PROVE_A_JUMP = 20
@@ -19,6 +22,8 @@ _EVENTS_THAT_PROVE_A_JUMP = 20
 @dataclass
 class Haul:
     events: list[Event] = field(default_factory=list)
+    packed: list[pa.Table] = field(default_factory=list)
+    """Earlier events, in a fraction of the memory."""
     skipped: Counter[str] = field(default_factory=Counter)
     covered: dict[str, tuple[datetime, datetime]] = field(default_factory=dict)
     """By wiki, the span of which the source has now given every event."""
@@ -30,50 +35,57 @@ class Haul:
 
     def add(self, later: "Haul") -> None:
         self.events += later.events
+        self.packed += later.packed
         self.skipped += later.skipped
         self.gaps += later.gaps
         self.filled += later.filled
         self.topics |= later.topics
         self.domains |= later.domains
-        self.problems = {
-            w: p for w, p in self.problems.items() if w not in later.covered
-        } | later.problems
         for wiki, (since, until) in later.covered.items():
+            self.problems.pop(wiki, None)
             first, last = self.covered.get(wiki, (since, until))
             self.covered[wiki] = min(first, since), max(last, until)
+        self.problems |= later.problems
 
-    def drop_impossible_dates(self) -> None:
-        earliest, latest = FIRST_WIKI_EDIT.replace(tzinfo=UTC), tomorrow().replace(tzinfo=UTC)
-        self._keep([e for e in self.events if earliest <= e.event_dt <= latest], "oddly dated")
+    def pack(self) -> None:
+        self.packed.append(as_arrow(self.events))
+        self.events = []
 
-    def drop_stray_dates(self) -> None:
-        """A recording has no clock but its events, so a few that lie far from the rest must go."""
-        times = sorted(event.event_dt for event in self.events)
-        cuts = [n for n, (a, b) in enumerate(pairwise(times), start=1) if b - a > _FAR]
-        clusters = [times[start:end] for start, end in pairwise([0, *cuts, len(times)])]
+    def rows(self) -> pa.Table:
+        if self.events or len(self.packed) != 1:
+            self.pack()
+            self.packed = [pa.concat_tables(self.packed).combine_chunks()]
+        return self.packed[0]
+
+    def span(self) -> tuple[datetime, datetime]:
+        first, last = pc.min_max(self.rows()["event_dt"]).as_py().values()
+        return first, last
+
+    def drop_odd_dates(self) -> None:
+        """So that none moves the clock: impossible times, and a few that lie far from the rest."""
+        times = self.rows()["event_dt"]
+        is_possible = pc.and_(pc.greater_equal(times, FIRST_WIKI_EDIT), pc.less(times, tomorrow()))
+        possible = times.filter(is_possible).sort().cast(BIGINT).to_pylist()
+        cuts = [n for n, (a, b) in enumerate(pairwise(possible), 1) if b - a > _FAR_MICROSECONDS]
+        clusters = [possible[start:end] for start, end in pairwise([0, *cuts, len(possible)])]
         largest = max(clusters, key=len)
-        sound = {
-            t for c in clusters if c is largest or len(c) >= _EVENTS_THAT_PROVE_A_JUMP for t in c
-        }
-        self._keep([event for event in self.events if event.event_dt in sound], "oddly dated")
+        sound = chain(*(c for c in clusters if c is largest or len(c) >= _EVENTS_THAT_PROVE_A_JUMP))
+        self._keep(pc.is_in(times, pa.array(sound, TIMESTAMP)), "oddly dated")
 
     def drop_namesakes(self, record: EventsRecord) -> None:
         """Two sites may share a name, and a private one's titles must not join a public list."""
-        domains = {wiki: progress.domain for wiki, progress in record.wikis.items()}
-        ours = [
-            e
-            for e in self.events
-            if not e.page_title or domains.get(e.wiki_db, e.domain) == e.domain
-        ]
-        self._keep(ours, "from another site of the same name")
+        rows = self.rows()
+        domains = pa.array([progress.domain or "" for progress in record.wikis.values()], STRING)
+        known = domains.take(pc.index_in(rows["wiki_db"], pa.array(record.wikis, STRING)))
+        is_ours = pc.equal(rows["domain"].fill_null(""), known).fill_null(True)
+        self._keep(
+            pc.or_(is_ours, rows["page_title"].is_null()), "from another site of the same name"
+        )
 
-    def _keep(self, events: list[Event], why_not_the_rest: str) -> None:
-        self.skipped += Counter({why_not_the_rest: len(self.events) - len(events)})
-        self.events = events
-
-    def span(self) -> tuple[datetime, datetime]:
-        times = [event.event_dt for event in self.events]
-        return in_utc(min(times)), in_utc(max(times))
+    def _keep(self, is_kept: pa.ChunkedArray, why_not_the_rest: str) -> None:
+        if dropped := pc.sum(pc.invert(is_kept)).as_py():
+            self.skipped[why_not_the_rest] += dropped
+            self.packed = [self.rows().filter(is_kept)]
 
     def advance(self, record: EventsRecord) -> None:
         for topic, time in self.topics.items():
@@ -91,9 +103,20 @@ class Haul:
         for wiki, gap in self.gaps:
             if wiki in record.wikis and gap not in record.wikis[wiki].gaps:
                 record.wikis[wiki].gaps.append(gap)
-        first_domains = {e.wiki_db: e.domain for e in reversed(self.events) if e.page_title}
-        for wiki, domain in first_domains.items():
-            if wiki in record.wikis:
-                record.wikis[wiki].domain = record.wikis[wiki].domain or domain
+        self._learn_domains(record)
+
+    def _learn_domains(self, record: EventsRecord) -> None:
+        """A wiki's first event tells its domain, unless its API does."""
+        rows = self.rows()
+        sites = rows.select(["wiki_db", "domain"]).filter(rows["page_title"].is_valid())
+        for site in firsts(sites, "wiki_db").to_pylist():
+            if progress := record.wikis.get(site["wiki_db"]):
+                progress.domain = progress.domain or site["domain"]
         for wiki, domain in self.domains.items():
             record.wikis[wiki].domain = domain
+
+
+def firsts(rows: pa.Table, key: str) -> pa.Table:
+    """The first row with each value of the key."""
+    values = pc.unique(rows[key])
+    return rows if len(values) == rows.num_rows else rows.take(pc.index_in(values, rows[key]))

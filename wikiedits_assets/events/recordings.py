@@ -13,33 +13,37 @@ from resources.errors import UserError
 from wikiedits_assets.core.parallel import one_ahead
 from wikiedits_assets.dumps.unpack import text_blocks
 from wikiedits_assets.events.decode import decode
-from wikiedits_assets.events.haul import MAX_EVENTS, Haul
+from wikiedits_assets.events.haul import Haul
 
 MAX_EVENT_BYTES = 8 * 2**20
+_HAUL_BYTES = 32 * 2**20
+_EVENTS_PACKED_AT_ONCE = 2000
 
 
 def recorded_hauls(path: Path) -> Iterator[Haul]:
     """The clock is the events' own, and is shared by the wikis of one recording."""
     wikis, start = set[str](), datetime.max
     for haul in one_ahead(_hauls(path)):
-        haul.drop_impossible_dates()
-        haul.drop_stray_dates()
-        wikis |= {event.wiki_db for event in haul.events}
-        if haul.events:
-            start = min(start, haul.span()[0])
-            haul.covered = dict.fromkeys(wikis, (start, haul.span()[1]))
+        haul.drop_odd_dates()
+        if rows := haul.rows():
+            first, last = haul.span()
+            wikis, start = wikis | {*rows["wiki_db"].unique().to_pylist()}, min(start, first)
+            haul.covered = dict.fromkeys(wikis, (start, last))
         yield haul
     if not wikis:
         raise UserError(f"{path} holds no readable page_change or recentchange event.")
 
 
 def _hauls(path: Path) -> Iterator[Haul]:
-    haul = Haul()
+    haul, size = Haul(), 0
     for message in _messages(path):
-        if len(haul.events) >= MAX_EVENTS:
+        if size >= _HAUL_BYTES:
             yield haul
-            haul = Haul()
+            haul, size = Haul(), 0
         haul.events += decode(message, haul.skipped)
+        if len(haul.events) >= _EVENTS_PACKED_AT_ONCE:
+            haul.pack()
+            size += haul.packed[-1].get_total_buffer_size()
     yield haul
 
 

@@ -9,9 +9,9 @@ from wikiedits_assets.core.audit import write_audit_publish
 from wikiedits_assets.core.sql_files import sql_beside
 from wikiedits_assets.core.streaming import keep_up
 from wikiedits_assets.events.blanking import add_without_hidden
-from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.haul import Haul, firsts
 from wikiedits_assets.events.record import EventsRecord
-from wikiedits_assets.events.table import EDIT_EVENTS, POLLED, as_arrow
+from wikiedits_assets.events.table import EDIT_EVENTS, POLLED
 
 
 def store(lake: Lakehouse, sql: Session, haul: Haul) -> int:
@@ -35,7 +35,7 @@ def _draft(lake: Lakehouse, sql: Session, haul: Haul) -> Draft:
     haul.advance(record)
     haul.drop_namesakes(record)
     draft.record = record.model_dump_json()
-    if not haul.events:
+    if not haul.rows():
         return draft
 
     # A repeat has about its original's time, and a hiding comes after the edit that it hides.
@@ -43,7 +43,7 @@ def _draft(lake: Lakehouse, sql: Session, haul: Haul) -> Draft:
     sql.files(
         "recent", EDIT_EVENTS.schema, draft.stored.paths_during("event_dt", first, datetime.max)
     )
-    arrived = as_arrow(list({event.event_id: event for event in haul.events}.values()))
+    arrived = firsts(haul.rows(), "event_id")
     sql.given("arrived", arrived)
     sql.keep("repeats", sql_beside(__file__, "repeats.sql"), polled=POLLED)
     draft.report["new"] = arrived.num_rows - sql.value("SELECT count(*) FROM repeats")
@@ -57,5 +57,5 @@ def _draft(lake: Lakehouse, sql: Session, haul: Haul) -> Draft:
         if wiki in record.wikis:
             record.wikis[wiki].batch = record.batches
     draft.record = record.model_dump_json()
-    add_without_hidden(lake, sql, draft, haul.events)
+    add_without_hidden(lake, sql, draft)
     return draft

@@ -9,7 +9,7 @@ import msgspec
 
 from resources.errors import UserError
 from resources.event_stream import EventStream
-from wikiedits_assets.core.months import in_utc, utc_now
+from wikiedits_assets.core.months import FIRST_WIKI_EDIT, in_utc, tomorrow, utc_now
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.events.decode import decode
 from wikiedits_assets.events.haul import Haul
@@ -41,6 +41,10 @@ def _ms(time: datetime) -> int:
 
 def _time(ms: int) -> datetime:
     return in_utc(datetime.fromtimestamp(ms / 1000, UTC))
+
+
+def _is_possible(time: datetime) -> bool:
+    return FIRST_WIKI_EDIT.replace(tzinfo=UTC) <= time < tomorrow().replace(tzinfo=UTC)
 
 
 class StreamSource:
@@ -78,17 +82,18 @@ class StreamSource:
 
     def _haul(self, data: str, frame_id: str | None) -> Haul:
         haul = Haul()
-        haul.events = decode(data, haul.skipped)
-        haul.drop_impossible_dates()
+        events = decode(data, haul.skipped)
+        if events and not _is_possible(events[0].event_dt):
+            haul.skipped["oddly dated"], events = len(events), []
         # Half a frame may come with a whole id, which must not take the position past it.
         if "broken" not in haul.skipped:
             self._advance(frame_id)
             haul.topics = dict(self._topics)
-        is_edit = haul.events and haul.events[0].page_title
-        if is_edit and (time := haul.span()[1]) > self._start - RETENTION:
+        is_edit = events and events[0].page_title
+        if is_edit and (time := in_utc(events[0].event_dt)) > self._start - RETENTION:
             haul.covered = dict.fromkeys(self._wikis, (self._start, min(time, utc_now())))
             haul.gaps = [(wiki, gap) for gap in self._lost_before(time) for wiki in self._wikis]
-        haul.events = [event for event in haul.events if event.wiki_db in self._wikis]
+        haul.events = [event for event in events if event.wiki_db in self._wikis]
         return haul
 
     def _advance(self, frame_id: str | None) -> None:

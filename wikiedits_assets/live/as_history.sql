@@ -6,12 +6,23 @@
 --                  and reverts carry on from it, as the next dump's will.
 -- $wiki, $since, $follows_xml, $bot_name
 
-WITH own AS (
+-- Texts are only compared, so their hashes stand in for them, in a fraction of the memory.
+WITH own AS NOT MATERIALIZED (
+    SELECT
+        *,
+        if(page_title IS NULL, NULL, hash(page_title)) AS title,
+        if(page_id IS NULL, title, hash(page_id)) AS page,
+        if(revision_sha1 IS NULL, NULL, hash(revision_sha1)) AS sha1,
+        if(revision_parent_sha1 IS NULL, NULL, hash(revision_parent_sha1)) AS stated_parent_sha1
     FROM events WHERE wiki_db = $wiki AND event_dt >= $since
 ),
 
-edits AS (
-    SELECT *, coalesce(page_id::VARCHAR, page_title) AS page
+before AS NOT MATERIALIZED (
+    SELECT revision_id, hash(page_id) AS page, hash(revision_text_sha1) AS sha1
+    FROM earlier WHERE revision_text_sha1 IS NOT NULL
+),
+
+edits AS NOT MATERIALIZED (
     FROM own ANTI JOIN counted USING (revision_id)
     WHERE event_kind IN ('create', 'edit', 'move', 'protect') AND revision_dt >= $since
 ),
@@ -19,22 +30,23 @@ edits AS (
 -- A polled deletion may have no page id, so pages are also told by their last title.
 pages AS (
     SELECT
-        coalesce(page_id::VARCHAR, page_title) AS page,
-        max_by(page_title, (event_dt, revision_id)) AS title,
-        max_by(page_namespace_id, (event_dt, revision_id)) AS namespace_now,
-        max_by(page_is_content, (event_dt, revision_id)) AS is_content_now,
-        max_by(page_is_redirect, (event_dt, revision_id)) AS is_redirect_now,
+        page,
+        max_by(title, recency) AS title,
+        max_by(page_namespace_id, recency) AS namespace_now,
+        max_by(page_is_content, recency) AS is_content_now,
+        max_by(page_is_redirect, recency) AS is_redirect_now,
         max(event_dt) AS last_edit
-    FROM own WHERE event_kind IN ('create', 'edit', 'move') GROUP BY ALL
+    FROM (SELECT *, (epoch_us(event_dt)::HUGEINT << 62) + coalesce(revision_id, 0) AS recency FROM own)
+    WHERE event_kind IN ('create', 'edit', 'move') GROUP BY page
 ),
 
 fates AS (
     SELECT page, max_by(event_kind, (event_dt, batch, event_kind)) = 'delete' AS is_deleted
     FROM (
-        SELECT page_id::VARCHAR AS page, * FROM own WHERE page_id IS NOT NULL
-        UNION ALL BY NAME
-        SELECT page, own.* FROM own JOIN pages ON page_title = title AND event_dt >= last_edit
-        WHERE page_id IS NULL
+        SELECT page, event_kind, event_dt, batch FROM own WHERE page_id IS NOT NULL
+        UNION ALL
+        SELECT pages.page, event_kind, event_dt, batch FROM own JOIN pages USING (title)
+        WHERE page_id IS NULL AND event_dt >= last_edit
     )
     WHERE event_kind IN ('delete', 'undelete') GROUP BY page
 ),
@@ -46,23 +58,20 @@ tags AS (
 
 placed AS (
     SELECT
-        *,
-        coalesce(is_deleted, false) AS is_gone,
+        edits.page, edits.revision_id, edits.sha1,
         row_number() OVER by_page AS position,
-        coalesce(revision_parent_sha1, lag(revision_sha1) OVER by_page, parent.revision_text_sha1) AS parent_sha1
+        coalesce(stated_parent_sha1, lag(edits.sha1) OVER by_page, parent.sha1) AS parent_sha1
     FROM edits
-    LEFT JOIN fates USING (page)
-    LEFT JOIN (SELECT revision_id AS revision_parent_id, revision_text_sha1 FROM earlier) AS parent
-        USING (revision_parent_id)
-    WINDOW by_page AS (PARTITION BY page ORDER BY revision_dt, revision_id)
+    LEFT JOIN before AS parent ON parent.revision_id = revision_parent_id
+    WINDOW by_page AS (PARTITION BY edits.page ORDER BY revision_dt, edits.revision_id)
 ),
 
 sightings AS (
-    SELECT page, revision_sha1 AS sha1, position, revision_sha1 IS DISTINCT FROM parent_sha1 AS changes_text FROM placed
+    SELECT page, sha1, position, sha1 IS DISTINCT FROM parent_sha1 AS changes_text FROM placed
     UNION ALL
     SELECT page, parent_sha1, position - 1, false FROM placed
     UNION ALL
-    SELECT page_id::VARCHAR, revision_text_sha1, 0, false FROM earlier SEMI JOIN placed USING (page_id)
+    SELECT page, sha1, 0, false FROM before SEMI JOIN placed USING (page)
 ),
 
 returns AS (
@@ -72,12 +81,24 @@ returns AS (
 
 reverted AS (
     SELECT DISTINCT revision_id FROM placed JOIN returns USING (page)
-    WHERE position > first AND position < last AND revision_sha1 IS DISTINCT FROM sha1
+    WHERE position > first AND position < last AND placed.sha1 IS DISTINCT FROM returns.sha1
 ),
 
 editors AS (
     SELECT event_user_id AS user_id, count(*) AS edits_before, min(event_timestamp) AS first_before
     FROM earlier GROUP BY ALL
+),
+
+careers AS (
+    SELECT
+        event_id,
+        least(first_before, min(revision_dt) OVER by_user) AS first_edit,
+        -- A dump lacks the edits of deleted pages, so no later edit counts them.
+        coalesce(edits_before, 0) + count(*) FILTER (is_deleted IS NOT true) OVER by_user
+            + (is_deleted IS true)::INT AS edits_so_far
+    FROM edits LEFT JOIN fates USING (page) LEFT JOIN editors USING (user_id)
+    WHERE $follows_xml AND user_id IS NOT NULL
+    WINDOW by_user AS (PARTITION BY user_id ORDER BY revision_dt, revision_id)
 )
 
 SELECT
@@ -94,26 +115,19 @@ SELECT
     END AS event_user_is_bot_by_historical,
     user_registration_dt AS event_user_registration_timestamp,
     NULL::TIMESTAMP AS event_user_creation_timestamp,
-    CASE
-        WHEN NOT $follows_xml THEN user_first_edit_dt
-        WHEN user_id IS NOT NULL THEN least(first_before, min(revision_dt) OVER by_user)
-    END AS event_user_first_edit_timestamp,
-    CASE
-        WHEN NOT $follows_xml THEN user_edit_count
-        WHEN user_id IS NOT NULL
-            THEN coalesce(edits_before, 0) + count(*) FILTER (NOT is_gone) OVER by_user + is_gone::INT
-    END AS event_user_revision_count,
+    if($follows_xml, first_edit, user_first_edit_dt) AS event_user_first_edit_timestamp,
+    if($follows_xml, edits_so_far, user_edit_count) AS event_user_revision_count,
     if($follows_xml, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
     if($follows_xml, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
     is_redirect_now AS page_is_redirect,
     revision_parent_id,
     revision_bytes_diff AS revision_text_bytes_diff,
-    is_gone AS revision_is_deleted_by_page_deletion,
+    is_deleted IS true AS revision_is_deleted_by_page_deletion,
     revision_id IN (FROM reverted) AS revision_is_identity_reverted,
     -- The tags stream says nothing of an edit with no tags. A recording may lack that stream.
     coalesce(latest_tags, revision_tags, if(EXISTS (FROM tags), [], NULL)) AS revision_tags
-FROM placed
+FROM edits
 LEFT JOIN pages USING (page)
+LEFT JOIN fates USING (page)
 LEFT JOIN tags USING (revision_id)
-LEFT JOIN editors USING (user_id)
-WINDOW by_user AS (PARTITION BY user_id ORDER BY revision_dt, revision_id)
+LEFT JOIN careers USING (event_id)

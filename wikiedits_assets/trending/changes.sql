@@ -4,7 +4,7 @@
 -- Reads   events
 -- $wiki, $since, $now; $day_ago and $min_edits choose the pages
 
-WITH changes AS (
+WITH changes AS NOT MATERIALIZED (
     SELECT *, coalesce(page_id::VARCHAR, page_title) AS page
     FROM events
     WHERE wiki_db = $wiki AND event_dt BETWEEN $since AND $now

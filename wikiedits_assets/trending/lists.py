@@ -94,7 +94,7 @@ def track(lake: Lakehouse, sql: Session, wiki: str, at: datetime) -> Tracked:
         "events", EDIT_EVENTS.schema, lake.open(EDIT_EVENTS).paths_during("event_dt", since, at)
     )
     rules = RULE_SETS[lake.settings.trending_rules].for_pace(_edits_per_minute(lake, sql, wiki, at))
-    rows = sql.rows(
+    rows = sql.each_row(
         sql_beside(__file__, "changes.sql"),
         wiki=wiki,
         since=since,
