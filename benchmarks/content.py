@@ -2,11 +2,20 @@
 
 import shutil
 import sys
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
+from benchmarks.measure import (
+    WIKIEDITS,
+    between_peers,
+    command,
+    empty_home,
+    in_empty_lake,
+    report,
+    seconds,
+)
 from benchmarks.xml_inputs import REAL_XML, current_pages, full_history
 from resources.settings import load_settings
 from tests.support.merging import merge_dump, refresh
@@ -20,8 +29,7 @@ _MWXML = (
 
 
 def large_page():
-    with empty_home() as home:
-        cost = command(WIKIEDITS, "load", REAL_XML / "enwiki-anarchism.xml.lzma", home=home)
+    cost = in_empty_lake("load", REAL_XML / "enwiki-anarchism.xml.lzma")
     report(
         "Peak memory for the 1.05 GB page, MiB", cost.peak_mib, 2048, detail=f"{cost.seconds:.1f} s"
     )
@@ -29,11 +37,11 @@ def large_page():
 
 def against_mwxml():
     dump = full_history(10**9)
-    peer = command(sys.executable, "-c", _MWXML, dump)
-    with empty_home() as home:
-        ours = command(WIKIEDITS, "load", dump, home=home)
-    detail = f"{peer.seconds:.1f} s against {ours.seconds:.1f} s"
-    ratio = peer.seconds / ours.seconds
+    ours, peer = between_peers(
+        partial(in_empty_lake, "load", dump), sys.executable, "-c", _MWXML, dump
+    )
+    detail = f"{peer:.1f} s against {ours.seconds:.1f} s"
+    ratio = peer / ours.seconds
     report("mwxml iterating 1 GB ÷ `load` of it", ratio, at_least=2.5, detail=detail)
     report("Peak memory of that `load`, MiB", ours.peak_mib, 2048)
 

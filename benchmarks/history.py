@@ -2,9 +2,19 @@
 
 import shutil
 import subprocess
+from functools import partial
 from statistics import median
 
-from benchmarks.measure import WIKIEDITS, WORK, command, empty_home, made_once, report
+from benchmarks.measure import (
+    WIKIEDITS,
+    WORK,
+    between_peers,
+    command,
+    empty_home,
+    in_empty_lake,
+    made_once,
+    report,
+)
 from wikiedits_assets.demo.dump_writers import history_lines
 from wikiedits_assets.demo.made_wiki import MadeWiki
 
@@ -20,21 +30,17 @@ def history_dump(rows):
     return made_once(f"history-{rows}/2026-07.madewiki.all-time.tsv.bz2", write)
 
 
-def load(rows):
-    dump = history_dump(rows)
-    with empty_home() as home:
-        return command(WIKIEDITS, "load", dump, home=home)
-
-
 def against_lbzip2():
-    peer, ours = command("lbzip2", "-dc", history_dump(3_000_000)), load(3_000_000)
-    detail = f"{ours.seconds:.1f} s against {peer.seconds:.1f} s"
-    report("`load` of 3 million rows ÷ `lbzip2 -dc`", ours.seconds / peer.seconds, 2, detail=detail)
+    dump = history_dump(3_000_000)
+    ours, peer = between_peers(partial(in_empty_lake, "load", dump), "lbzip2", "-dc", dump)
+    detail = f"{ours.seconds:.1f} s against {peer:.1f} s"
+    report("`load` of 3 million rows ÷ `lbzip2 -dc`", ours.seconds / peer, 2, detail=detail)
     report("Its peak memory, MiB", ours.peak_mib, 2048)
 
 
 def tenfold():
-    small, dump, home = load(3_000_000), history_dump(30_000_000), WORK / "explorer-30000000"
+    small = in_empty_lake("load", history_dump(3_000_000))
+    dump, home = history_dump(30_000_000), WORK / "explorer-30000000"
     shutil.rmtree(home, ignore_errors=True)
     large = command(WIKIEDITS, "load", dump, home=home)
     (home / "built").touch()  # The explorer's benchmark reads this lake.

@@ -16,12 +16,15 @@ from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
 from tests.support.merging import refresh
 from tests.support.servers import LoopbackServer
+from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.demo.made_events import MadeStream, editor
 from wikiedits_assets.events.decode import decode
 from wikiedits_assets.events.haul import Haul
 from wikiedits_assets.events.store import store
-from wikiedits_assets.live.content import apply_events
+from wikiedits_assets.live import content
 from wikiedits_assets.query.run import open_lake, run_query
+
+HOURS_KEPT = content.REPLACED_FILES_KEPT // timedelta(hours=1)
 
 
 class MadeApi(LoopbackServer):
@@ -88,14 +91,17 @@ def live_lake(pages):
         store(lake, sql, haul)
 
     def hourly():
-        assert not any(outcome.blockers for outcome in apply_events(lake, sql, WIKI))
+        # An hour passes with each refresh, so that replaced files expire as they would.
+        hour_starts.append(utc_now())
+        content.REPLACED_FILES_KEPT = utc_now() - hour_starts[-HOURS_KEPT - 1 :][0]
+        assert not any(outcome.blockers for outcome in content.apply_events(lake, sql, WIKI))
         refresh(lake, sql, WIKI)
 
     def search():
         query = "SELECT count(*) FROM wmf_content.pages WHERE text LIKE '%xyz%'"
         run_query(lake, sql, query).fetchall()
 
-    hours = count()
+    hours, hour_starts = count(), []
     with empty_home() as home, MadeApi(pages) as api:
         loading = command(WIKIEDITS, "load", current_pages(pages), home=home).seconds
         (home / "wikiedits.toml").write_text(f'[apis]\n{WIKI} = "{api.url}"')

@@ -51,6 +51,17 @@ def command(*arguments, home=None, **settings):
     return Cost(elapsed, max(usage.ru_maxrss / 2**10, sampled.result() / 2**20))
 
 
+def between_peers(ours, *peer):
+    """Its cost, and the peer command's mean time before and after, as a machine's speed drifts."""
+    before, cost, after = command(*peer), ours(), command(*peer)
+    return cost, (before.seconds + after.seconds) / 2
+
+
+def in_empty_lake(*arguments):
+    with empty_home() as home:
+        return command(WIKIEDITS, *arguments, home=home)
+
+
 def _peak_of_tree(process):
     """The kernel's own peak is that of one process, so workers are sampled and added up."""
     peak = 0

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from benchmarks.content import WIKI
 from benchmarks.history import history_dump
-from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
+from benchmarks.measure import empty_home, in_empty_lake, report, seconds
 from benchmarks.xml_inputs import current_pages
 from resources.for_dagster import compute_for
 from resources.settings import load_settings
@@ -55,8 +55,7 @@ def plain_spark(spark, dump, folder):
 
 def against_plain_spark():
     dump = history_dump(3_000_000)
-    with empty_home() as home:
-        default = command(WIKIEDITS, "load", dump, home=home).seconds
+    default = in_empty_lake("load", dump).seconds
     with empty_home() as home, use_spark(home).session() as sql:
         sql.rows("SELECT 1")
         peer = seconds(plain_spark, sql.spark, dump, home)

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 from statistics import mean
 from threading import Thread
@@ -21,8 +22,10 @@ from fastapi import Response
 from benchmarks.measure import (
     NOWHERE,
     WIKIEDITS,
+    between_peers,
     command,
     empty_home,
+    in_empty_lake,
     made_once,
     processor_seconds,
     report,
@@ -60,13 +63,11 @@ def replay():
             file.writelines(f"{json.dumps(event)}\n" for event in islice(busy_wiki(), 1_000_000))
 
     recording = made_once("events/million.jsonl", write)
-    peer = command(sys.executable, "-c", _BARE_LOOP, recording)
-    with empty_home() as home:
-        ours = command(WIKIEDITS, "replay", recording, home=home)
-    detail = f"{ours.seconds:.1f} s against {peer.seconds:.1f} s"
-    report(
-        "`replay` of a million events ÷ `json.loads`", ours.seconds / peer.seconds, 2, detail=detail
+    ours, peer = between_peers(
+        partial(in_empty_lake, "replay", recording), sys.executable, "-c", _BARE_LOOP, recording
     )
+    detail = f"{ours.seconds:.1f} s against {peer:.1f} s"
+    report("`replay` of a million events ÷ `json.loads`", ours.seconds / peer, 2, detail=detail)
     report("Its peak memory, MiB", ours.peak_mib, 1024)
 
 

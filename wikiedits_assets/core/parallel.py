@@ -21,24 +21,17 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         yield from _in_order(pool, work, items)
 
 
-def in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_processes(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS
+) -> Iterator[Result]:
     """For work in Python. A single item is not worth starting a process for."""
     items = iter(items)
     if len(first_two := deque(islice(items, 2))) < 2:
         yield from map(work, first_two)
         return
     # Idle workers end by themselves, so a killed command leaves none behind.
-    with loky.ProcessPoolExecutor(WORKERS, timeout=20) as pool:
+    with loky.ProcessPoolExecutor(workers, timeout=20) as pool:
         yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))
-
-
-def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Makes the next item in a thread while the caller works on this one. No item may be None."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item
 
 
 def _in_order(

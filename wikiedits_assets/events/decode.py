@@ -5,13 +5,16 @@ import re
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from io import BytesIO
+from itertools import filterfalse
 from typing import Any
 
 import msgspec
+import pyarrow as pa
 
 from wikiedits_assets.core.editors import ADDRESS, TEMPORARY_NAME
 from wikiedits_assets.core.wikis import is_wiki_name
-from wikiedits_assets.events.table import Event
+from wikiedits_assets.events.table import Event, as_arrow
 from wikiedits_assets.events.wire import Lengths, Message, Revision, User
 
 _DECODER = msgspec.json.Decoder(Message)
@@ -34,6 +37,13 @@ _REVERT_COMMENT = re.compile(
 _ADDRESS, _TEMPORARY = re.compile(ADDRESS), re.compile(TEMPORARY_NAME)
 _NOBODY, _NO_REVISION = User(), Revision()
 _is_wiki_name = lru_cache(maxsize=4096)(is_wiki_name)
+
+
+def decode_lines(lines: bytes) -> tuple[pa.Table, Counter[str]]:
+    """A worker's whole task, kept here so that a worker has little to import."""
+    skipped: Counter[str] = Counter()
+    messages = filterfalse(bytes.isspace, BytesIO(lines))  # Several times faster than splitting.
+    return as_arrow([event for line in messages for event in decode(line, skipped)]), skipped
 
 
 def decode(data: bytes | str, skipped: Counter[str]) -> list[Event]:

@@ -4,7 +4,6 @@ from datetime import datetime
 
 import msgspec
 import pyarrow as pa
-from pyarrow import json
 
 from resources.tables import BIGINT, BOOLEAN, INT, STRING, STRINGS, TIMESTAMP, Column, Table
 
@@ -73,7 +72,7 @@ EDIT_EVENTS = Table(
 )
 
 
-class Event(msgspec.Struct, gc=False, omit_defaults=True):
+class Event(msgspec.Struct, gc=False):
     """Its times carry their zone."""
 
     event_id: str
@@ -112,16 +111,8 @@ class Event(msgspec.Struct, gc=False, omit_defaults=True):
 
 
 _ROW = pa.schema(map(EDIT_EVENTS.schema.field, Event.__struct_fields__))
-_WITH_ZONES = pa.schema(
-    field.with_type(pa.timestamp("us", "UTC")) if field.type == TIMESTAMP else field
-    for field in _ROW
-)
 
 
 def as_arrow(events: list[Event]) -> pa.Table:
-    """Through JSON, which Arrow reads twice as fast as Python's objects, and without the lock."""
-    if not (lines := msgspec.json.Encoder().encode_lines(events)):
-        return _ROW.empty_table()
-    whole = json.ReadOptions(use_threads=False, block_size=len(lines))
-    rows = json.read_json(pa.py_buffer(lines), whole, json.ParseOptions(_WITH_ZONES))
-    return rows.cast(_ROW)
+    columns = list(zip(*map(msgspec.structs.astuple, events), strict=True)) or [()] * len(_ROW)
+    return pa.table(list(map(pa.array, columns, _ROW.types)), schema=_ROW)
