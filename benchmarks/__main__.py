@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import content, explorer, history, live, spark, stream
+from benchmarks import content, explorer, history, live, spark, stream, week
 
 BENCHMARKS = {
     "history": history.against_lbzip2,
@@ -15,7 +15,7 @@ BENCHMARKS = {
     "replay": stream.replay,
     "latency": stream.latency,
     "api": stream.cached_answers,
-    "week": stream.simulated_week,
+    "week": week.simulated_week,
     "live": live.one_refresh,
     "live-hundred": live.hundred_refreshes,
     "explorer": explorer.against_bare_duckdb,

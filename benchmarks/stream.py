@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 import time
-from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,7 +13,6 @@ from itertools import islice
 from statistics import mean
 from threading import Thread
 
-import psutil
 import requests
 import uvicorn
 from fastapi import Response
@@ -27,7 +25,6 @@ from benchmarks.measure import (
     empty_home,
     in_empty_lake,
     made_once,
-    processor_seconds,
     report,
 )
 from resources.settings import load_settings
@@ -37,11 +34,6 @@ from tests.support.lake import eventually
 from tests.support.servers import free_port
 from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.demo.made_events import MadeStream, editor, made_afternoon
-from wikiedits_assets.events.decode import decode
-from wikiedits_assets.events.haul import Haul
-from wikiedits_assets.events.store import store
-from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.trending.snapshot import take_snapshot
 from wikiedits_assets.web.app import create_app
 
 START = datetime(2026, 8, 1)
@@ -141,33 +133,3 @@ def cached_answers():
         thread.join()
     detail = f"{ours:,.0f} against {peer:,.0f} requests a second"
     report("Cached answers ÷ an empty route", ours / peer, at_least=0.8, detail=detail)
-
-
-def simulated_week(commits_per_day=120):
-    """A commit for each twelve minutes, of a tenth of English Wikipedia's edits."""
-    events, days = busy_wiki(seconds_apart=5), []
-    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
-        for _ in range(7):
-            times, sizes = [], []
-            for commit in range(commits_per_day):
-                messages = islice(events, 86_400 // 5 // commits_per_day)
-                haul = Haul([event for m in messages for event in decode(json.dumps(m), Counter())])
-                haul.covered = {"madewiki": haul.span()}
-                times.append(processor_seconds(store, lake, sql, haul))
-                if commit % 2:
-                    take_snapshot(lake, sql, None)
-                sizes.append(
-                    sum(path.stat().st_size for path in home.glob("warehouse/*/*/metadata/*"))
-                )
-            days.append(
-                (1000 * mean(times), psutil.Process().memory_info().rss / 2**20, max(sizes) / 2**20)
-            )
-    for what, unit, second, last in zip(
-        ("Commit time", "Memory", "Metadata size"),
-        ("processor ms", "MiB", "MiB"),
-        days[1],
-        days[-1],
-        strict=True,
-    ):
-        detail = f"{last:.1f} against {second:.1f} {unit}"
-        report(f"{what}, day 7 ÷ day 2", last / second, 1.25, detail=detail)

@@ -16,6 +16,8 @@ from wikiedits_assets.core.months import utc_now
 COMMITS_BETWEEN_UPKEEP = 30
 SNAPSHOTS_KEPT = 20
 FULL_FILE_ROWS = 50_000
+LONGEST_COMMIT = timedelta(hours=1)
+"""A file that is older, and that no snapshot names, is abandoned."""
 
 
 def keep_up(
@@ -33,9 +35,7 @@ def keep_up(
 
 def expire_quickly(lake: Lakehouse, table: Table, snapshots_kept: int) -> None:
     """The few that stay are for readers who have just started."""
-    expire(
-        lake, table, lambda snapshots: snapshots[:-snapshots_kept], utc_now() - timedelta(hours=1)
-    )
+    expire(lake, table, lambda snapshots: snapshots[:-snapshots_kept], utc_now() - LONGEST_COMMIT)
 
 
 def compacted(

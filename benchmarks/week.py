@@ -1,0 +1,52 @@
+"""A week of the stream, in a few minutes."""
+
+import json
+from collections import Counter
+from datetime import timedelta
+from itertools import islice
+from statistics import mean
+
+import psutil
+
+from benchmarks.measure import empty_home, processor_seconds, report
+from benchmarks.stream import busy_wiki
+from resources.settings import load_settings
+from wikiedits_assets.core import streaming
+from wikiedits_assets.events.decode import decode
+from wikiedits_assets.events.haul import Haul
+from wikiedits_assets.events.store import store
+from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.trending.snapshot import take_snapshot
+
+COMMITS_PER_DAY = 60
+SECONDS_BETWEEN_EDITS = 5
+"""A tenth of English Wikipedia's pace."""
+
+
+def one_day(lake, sql, events):
+    times, sizes = [], []
+    for commit in range(COMMITS_PER_DAY):
+        messages = islice(events, 86_400 // SECONDS_BETWEEN_EDITS // COMMITS_PER_DAY)
+        haul = Haul([event for m in messages for event in decode(json.dumps(m), Counter())])
+        haul.covered = {"madewiki": haul.span()}
+        times.append(processor_seconds(store, lake, sql, haul))
+        if commit % 2:
+            take_snapshot(lake, sql, None)
+        sizes.append(sum(f.stat().st_size for f in lake.home.glob("warehouse/*/*/metadata/*")))
+    return {
+        "Commit time, processor ms": 1000 * mean(times),
+        "Memory, MiB": psutil.Process().memory_info().rss / 2**20,
+        "Metadata, MiB": max(sizes) / 2**20,
+    }
+
+
+def simulated_week():
+    """Day 3 is the first on which the tracker has all the days that it looks back on."""
+    streaming.FULL_FILE_ROWS //= 10  # So that files add up as they do at the full pace.
+    streaming.LONGEST_COMMIT = timedelta(seconds=1)  # About an hour of this week.
+    events = busy_wiki(SECONDS_BETWEEN_EDITS)
+    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
+        days = [one_day(lake, sql, events) for _ in range(7)]
+    for what in days[0]:
+        by_day = ", ".join(f"{day[what]:.3g}" for day in days)
+        report(f"{what}: day 7 ÷ day 3", days[6][what] / days[2][what], 1.25, detail=by_day)
