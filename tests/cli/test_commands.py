@@ -47,6 +47,11 @@ def test_a_mistake_is_one_message(tmp_path, arguments, message):
     assert message in errors
 
 
+def test_what_a_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert wikiedits(tmp_path / "lake", "sql", "SELECT 'Blå'").split()[-1] == r"Bl\xe5"
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, wikiedits_assets.cli.app; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

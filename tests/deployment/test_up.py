@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from configparser import ConfigParser
 
 import dagster as dg
 import requests
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from tests.support.deployment import browser_page, running
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import PROJECT, eventually, open_test_lake, wikiedits
+from wikiedits_assets.deployment.services import SECONDS_TO_STOP
 
 WIKIS, SNAPSHOTS = ("nnwiki", "sewiki"), ("2026-06", "2026-07")
 ASSETS = ("dump_files", "xml_revisions", "history", "edit_hourly")
@@ -82,7 +84,7 @@ def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
     assert (up.process.returncode, up.left_running) == (0, [])
 
 
-def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
+def test_a_wheel_runs_demo_load_and_up_away_from_the_checkout(tmp_path):
     def uv(*arguments):
         subprocess.run(
             [sys.executable, "-m", "uv", "--quiet", *arguments], check=True, cwd=tmp_path
@@ -106,6 +108,17 @@ def test_a_wheel_runs_demo_and_up_away_from_the_checkout(tmp_path):
     shown = wikiedits(tmp_path / "lake", "demo", **elsewhere)
     assert all(word in shown for word in ("a made wiki", "Made_Island_eruption", "text_starts"))
     assert not (tmp_path / "lake").exists()
+    write(tmp_path / "dump.xml", xml(page(1, revision(1))))
+    assert "content_current" in wikiedits(tmp_path / "lake-demo", "load", "dump.xml", **elsewhere)
     with running(tmp_path / "lake-demo", **elsewhere) as up:
         assert "madewiki" in requests.get(f"{up.web}/explore").text
         assert {run["status"] for run in up.runs() if run["jobName"] == "snapshot"} == {"SUCCESS"}
+    assert (up.process.returncode, up.left_running) == (0, [])
+
+
+def test_the_systemd_unit_starts_and_stops_up_as_the_tests_do():
+    unit = ConfigParser()
+    unit.read(PROJECT / "deploy/wikiedits.service")
+    assert unit["Service"]["ExecStart"].endswith("/bin/wikiedits up")
+    assert (unit["Service"]["KillMode"], unit["Service"].get("KillSignal")) == ("mixed", None)
+    assert int(unit["Service"]["TimeoutStopSec"]) > SECONDS_TO_STOP

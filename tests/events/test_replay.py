@@ -12,6 +12,8 @@ from tests.support.event_stream import jsonl
 from tests.support.lake import real
 from wikiedits_assets.core import streaming
 from wikiedits_assets.demo.made_events import MadeStream, editor
+from wikiedits_assets.dumps import unpack
+from wikiedits_assets.events import recordings
 from wikiedits_assets.events.decode import decode
 from wikiedits_assets.events.following import events_record
 from wikiedits_assets.events.haul import Haul
@@ -69,16 +71,28 @@ def test_real_page_changes_give_the_values_that_stand_in_them():
     )
 
 
-@pytest.mark.parametrize("form", ["sse", "gzip", "windows"])
+@pytest.mark.parametrize("form", ["sse", "gzip", "windows", "old mac", "pandas"])
 def test_every_form_of_a_recording_gives_the_same_events(lake, tmp_path, form):
     lines = list(map(json.dumps, edits(3)))
     content = {
         "sse": "".join(f"event: message\r\ndata: {line}\r\n\r\n" for line in lines).encode(),
         "gzip": gzip.compress("\n".join(lines).encode()),
         "windows": "\r\n\r\n".join(lines).encode("utf-16"),
+        "old mac": "\r".join(lines).encode(),
+        "pandas": "\n".join(lines).replace('"page_id": 1,', '"page_id": 1.0,').encode(),
     }[form]
     lake.runner.replay([write(tmp_path / "recording", content)])
-    assert lake.column("SELECT page_title FROM edit_events") == ["Blå"] * 3
+    assert lake.rows("SELECT page_id, page_title FROM edit_events") == [(1, "Blå")] * 3
+
+
+def test_a_long_recording_is_decoded_by_workers_and_stored_in_stages(lake, monkeypatch):
+    monkeypatch.setattr(unpack, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(recordings, "_HAUL_BYTES", 10_000)
+    lake.replay([*(sent := edits(60)), sent[0], [1]])
+    ids = lake.column("SELECT event_id FROM edit_events ORDER BY event_dt")
+    assert ids == [message["meta"]["id"] for message in sent]
+    assert lake.value("SELECT max(batch) FROM edit_events") > 1
+    assert lake.metadata("edit_events").items() >= {"already stored": 1, "broken": 1}.items()
 
 
 def test_bad_events_are_counted_and_none_moves_the_clock(lake, tmp_path):
@@ -110,9 +124,17 @@ def test_bad_events_are_counted_and_none_moves_the_clock(lake, tmp_path):
     assert events_record(lake.house).wikis["madewiki"].clock == NOON + timedelta(seconds=5)
 
 
-@pytest.mark.parametrize("content", [b"", b"not events\n", b'{"a": 1}\n', b":ok\n\n"])
-def test_a_file_with_no_readable_event_is_an_error(lake, tmp_path, content):
-    with pytest.raises(UserError, match="holds no readable"):
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "event.$"),
+        (b'{"a": 1}\n', "event.$"),
+        (b":ok\n\n", "malformed"),
+        (b"[{}]", "got `array`"),
+    ],
+)
+def test_a_file_with_no_readable_event_is_an_error(lake, tmp_path, content, cause):
+    with pytest.raises(UserError, match=f"holds no readable.*{cause}"):
         lake.runner.replay([write(tmp_path / "events", content)])
 
 

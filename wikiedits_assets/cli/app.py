@@ -5,6 +5,8 @@ import gc
 import logging
 import os
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -28,6 +30,7 @@ for command in (
 
 def main() -> None:
     gc.set_threshold(200_000)  # By default, collecting takes a fifth of the time to import.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # As stderr does.
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     for library in ("dagster", "pyiceberg", "urllib3"):
         logging.getLogger(library).setLevel(logging.ERROR)

@@ -15,7 +15,7 @@ from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.ports import refuse_taken_port
 from wikiedits_assets.deployment.instance import WORKSPACE, dagster_home
 
-_SECONDS_TO_STOP = 20
+SECONDS_TO_STOP = 20
 
 
 def run_services(settings: Settings, host: str, port: int, web_port: int) -> None:
@@ -65,7 +65,7 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
 def _stop(services: list[subprocess.Popen[bytes]]) -> None:
     """By process group, since Dagster would let its runs go on, the follower among them."""
     groups = [service.pid for service in services]
-    deadline = time.monotonic() + _SECONDS_TO_STOP
+    deadline = time.monotonic() + SECONDS_TO_STOP
     try:
         _signal(groups, signal.SIGINT)
         while _signal(groups, 0) and time.monotonic() < deadline:

@@ -17,7 +17,8 @@ from wikiedits_assets.core.wikis import is_wiki_name
 from wikiedits_assets.events.table import Event, as_arrow
 from wikiedits_assets.events.wire import Lengths, Message, Revision, User
 
-_DECODER = msgspec.json.Decoder(Message)
+_DECODER = msgspec.json.Decoder(Message, strict=False)  # pandas saves 7 as 7.0.
+_BROKEN = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _DAY = timedelta(days=1)
 _PAGE_CHANGES = {kind: kind for kind in ("create", "edit", "move", "delete", "undelete")}
 _PAGE_CHANGES["visibility_change"] = "visibility"
@@ -49,7 +50,7 @@ def decode_lines(lines: bytes) -> tuple[pa.Table, Counter[str]]:
 def decode(data: bytes | str, skipped: Counter[str]) -> list[Event]:
     try:
         message = _DECODER.decode(data)
-    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+    except _BROKEN:
         skipped["broken"] += 1
         return []
     meta, wiki = message.meta, message.wiki_id or message.wiki or message.database
@@ -75,6 +76,14 @@ def revert_evidence(is_stated: bool, comment: str | None) -> str | None:
     return (
         "event" if is_stated else "comment" if comment and _REVERT_COMMENT.match(comment) else None
     )
+
+
+def why_broken(data: bytes) -> str | None:
+    try:
+        _DECODER.decode(data)
+    except _BROKEN as error:
+        return str(error)
+    return None
 
 
 def _filled(event: Event, message: Message) -> list[Event]:

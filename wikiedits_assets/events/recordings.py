@@ -1,7 +1,7 @@
 """Reads recorded events, as server-sent events or JSON Lines, packed or not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from datetime import datetime
 from io import BytesIO
@@ -13,7 +13,7 @@ from sseclient import SSEClient
 from resources.errors import UserError
 from wikiedits_assets.core.parallel import in_processes
 from wikiedits_assets.dumps.unpack import text_blocks
-from wikiedits_assets.events.decode import decode_lines
+from wikiedits_assets.events.decode import decode_lines, why_broken
 from wikiedits_assets.events.haul import Haul
 
 MAX_EVENT_BYTES = 8 * 2**20
@@ -33,7 +33,14 @@ def recorded_hauls(path: Path) -> Iterator[Haul]:
             haul.covered = dict.fromkeys(wikis, (start, last))
         yield haul
     if not wikis:
-        raise UserError(f"{path} holds no readable page_change or recentchange event.")
+        raise UserError(f"{path} holds no readable page_change or recentchange event.{_why(path)}")
+
+
+def _why(path: Path) -> str:
+    with closing(_json_lines(path)) as blocks:
+        first = next(blocks, b"").lstrip().partition(b"\n")[0]
+    cause = first and why_broken(first)
+    return f" Each must be a JSON object on a line of its own. The first: {cause}." if cause else ""
 
 
 def _hauls(path: Path) -> Iterator[Haul]:
@@ -46,7 +53,7 @@ def _hauls(path: Path) -> Iterator[Haul]:
     yield haul
 
 
-def _json_lines(path: Path) -> Iterator[bytes]:
+def _json_lines(path: Path) -> Generator[bytes, None, None]:
     """In blocks of whole lines."""
     with closing(text_blocks(path)) as pieces:
         first = next(pieces)
@@ -60,12 +67,12 @@ def _json_lines(path: Path) -> Iterator[bytes]:
 
 
 def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[bytes]:
-    rest = b""
+    held = b""
     for block in blocks:
-        if cut := block.rfind(b"\n") + 1:
-            yield rest + memoryview(block)[:cut]
-            rest = block[cut:]
-        elif len(rest := rest + block) > MAX_EVENT_BYTES:
+        block = block if b"\n" in block else block.replace(b"\r", b"\n")
+        if held and (cut := block.find(b"\n") + 1):
+            yield held + block[:cut]
+            held, block = b"", block[cut:]
+        if len(held := held + block) - held.rfind(b"\n") > MAX_EVENT_BYTES:
             raise UserError(f"{path} has a line over the limit of {MAX_EVENT_BYTES // 2**20} MiB.")
-    if rest:
-        yield rest + b"\n"
+    yield held + b"\n"
