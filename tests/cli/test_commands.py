@@ -4,7 +4,7 @@ import sys
 import dagster as dg
 import pytest
 
-from tests.support.dumps import event, tsv, write
+from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import open_test_lake, real, start, wikiedits
 
 TOTALS = "select project, sum(edit_count) from wmf.edit_hourly_latest group by 1"
@@ -45,6 +45,12 @@ def test_a_mistake_is_one_message(tmp_path, arguments, message):
     write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event()) + b"nnwiki\t\trevis")
     errors = wikiedits(tmp_path / "lake", *arguments, fails=True, cwd=tmp_path)
     assert message in errors
+
+
+def test_a_skipped_table_is_explained_in_our_words_alone(tmp_path):
+    dump = write(tmp_path / "dump.xml", xml(page(1, revision(2, parent=1))))
+    _, explanation = start(tmp_path / "lake", "load", dump).communicate()[1].splitlines()
+    assert "has only each page's current revision" in explanation
 
 
 def test_what_a_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):

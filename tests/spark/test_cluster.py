@@ -1,9 +1,12 @@
 """Spark standalone, a PostgreSQL catalog and S3, through the command line."""
 
 import json
+import os
+import re
 
 import psutil
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from resources.errors import UserError
 from tests.support.cluster import (
@@ -18,9 +21,10 @@ from tests.support.cluster import (
 )
 from tests.support.deployment import descendants
 from tests.support.dumps import page, revision, write, xml
-from tests.support.lake import eventually, open_test_lake, start, wikiedits
+from tests.support.lake import PROJECT, eventually, open_test_lake, start, wikiedits
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.deployment.instance import dagster_home
 from wikiedits_assets.history.table import HISTORY
 
 
@@ -32,6 +36,15 @@ def made_dumps(folder, edits):
         write(folder / f"2026-07.madewiki.{year}.tsv", "".join(of_year))
     write(folder / "madewiki-20260731-pages-meta-history.xml", "".join(xml_pieces(wiki)))
     return folder
+
+
+def share_dagster(home, url, monkeypatch):
+    """As docs/scaling.md says to."""
+    page = (PROJECT / "docs/scaling.md").read_text(encoding="utf-8")
+    scheme = re.search(r"DAGSTER_POSTGRES_URL=([\w+]+)://", page)[1]
+    monkeypatch.setenv("DAGSTER_POSTGRES_URL", url.replace("postgresql", scheme, 1))
+    with (dagster_home(home) / "dagster.yaml").open("a") as config:
+        config.write(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
 
 
 def executors(worker):
@@ -58,6 +71,7 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
         spark_cluster(tmp_path / "work") as (master, worker),
     ):
         use(monkeypatch, s3 | {"CATALOG_URI": catalog})
+        share_dagster(home, catalog, monkeypatch)
         wikiedits(home, "load", made_dumps(tmp_path / "smaller", 50) / "2026-07.madewiki.2026.tsv")
         properties = json.loads(settings["SPARK_PROPERTIES"]) | {"spark.executor.cores": "1"}
         use(
@@ -82,13 +96,17 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
             assert load.returncode == 0, errors
             assert_same_tables(lake, shared, *LARGE_TABLES)
             assert all(path.startswith("s3://lake/") for path in shared.house.open(HISTORY).paths())
+        with create_engine(os.environ["DAGSTER_POSTGRES_URL"], poolclass=NullPool).connect() as db:
+            query = "SELECT run_body FROM runs UNION ALL SELECT event FROM event_logs"
+            runs = str(db.exec_driver_sql(query).scalars().all())
+        assert "content_current" in runs
         logs = [
             path
             for folder in (home, tmp_path / "work")
             for path in folder.rglob("*")
             if path.is_file()
         ]
-        assert SECRET not in output + errors + commands
+        assert SECRET not in output + errors + commands + runs
         assert not [path for path in logs if SECRET.encode() in path.read_bytes()]
 
         for wrong, message in (

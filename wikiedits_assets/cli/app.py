@@ -32,7 +32,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # By default, collecting takes a fifth of the time to import.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # As stderr does.
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-    for library in ("dagster", "pyiceberg", "urllib3"):
+    for library in ("dagster._core", "pyiceberg", "urllib3"):
         logging.getLogger(library).setLevel(logging.ERROR)
     notices = logging.getLogger("wikiedits")
     notices.setLevel(logging.INFO)
