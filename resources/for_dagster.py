@@ -84,9 +84,14 @@ class Engine(DuckDBResource):
         with self.get_connection() as connection:
             yield Session(connection)
 
+    def stop(self) -> None:
+        """Nothing outlasts a session."""
+
 
 class AnyEngine(Protocol):
     def session(self) -> AbstractContextManager[AnySession]: ...
+
+    def stop(self) -> None: ...
 
 
 Compute = dg.ResourceParam[AnyEngine]
@@ -103,10 +108,12 @@ def compute_for(home: Path) -> AnyEngine:
     return SparkEngine(home=str(home))
 
 
-def resources_for(home: Path) -> dict[str, object]:
+def resources_for(home: Path, compute: AnyEngine | None = None) -> dict[str, object]:
+    """An engine that is given outlasts each run, and its owner must stop it."""
+    shared = compute and dg.ResourceDefinition.hardcoded_resource(compute)
     return {
         "io_manager": dg.mem_io_manager,  # Data goes through tables, never between steps.
-        "compute": compute_for(home),
+        "compute": shared or compute_for(home),
         "lake": LakehouseResource(home=str(home)),
         "engine": Engine(home=str(home)),
         "dump_site": DumpSiteResource(home=str(home)),

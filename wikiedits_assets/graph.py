@@ -4,7 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from resources.for_dagster import resources_for
+from resources.for_dagster import AnyEngine, resources_for
 from wikiedits_assets.content.assets import (
     changelog_job,
     content_current,
@@ -36,7 +36,7 @@ from wikiedits_assets.maintenance.job import daily_maintenance, maintain
 from wikiedits_assets.wikistats.assets import wikistats_monthly
 
 
-def asset_graph(home: Path) -> dg.Definitions:
+def asset_graph(home: Path, compute: AnyEngine | None = None) -> dg.Definitions:
     follow_upstream = dg.AutomationConditionSensorDefinition(
         "follow_upstream",
         target=dg.AssetSelection.all(),
@@ -75,7 +75,7 @@ def asset_graph(home: Path) -> dg.Definitions:
             check_stream,
             daily_maintenance,
         ],
-        resources=resources_for(home),
+        resources=resources_for(home, compute),
         # A process per step costs more than most steps. Partitions give the parallelism.
         executor=dg.in_process_executor,
     )

@@ -1,6 +1,7 @@
 """Builds every table from the made wiki."""
 
 import json
+from contextlib import closing
 from datetime import timedelta
 
 import dagster as dg
@@ -31,7 +32,8 @@ def load_made_wiki(runner: Runner) -> None:
 
 @dg.op
 def make_and_load(context: dg.OpExecutionContext, lake: Lake) -> None:
-    load_made_wiki(Runner(lake, context.instance))
+    with closing(Runner(lake, context.instance)) as runner:
+        load_made_wiki(runner)
 
 
 @dg.job(description="Adds madewiki, a wiki generated from a seed, to this lake. Works offline.")

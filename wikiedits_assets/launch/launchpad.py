@@ -1,5 +1,6 @@
 """Jobs for the Launchpad, so that the UI alone can fill an empty lake."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
@@ -37,7 +38,8 @@ class FilesToLoad(dg.Config):
 @dg.op
 def build_wikis(context: dg.OpExecutionContext, config: WikisToAdd, lake: Lake) -> None:
     content = None if config.content == "as_before" else config.content
-    Runner(lake, context.instance).build(config.wikis, config.snapshot, config.from_month, content)
+    with closing(Runner(lake, context.instance)) as runner:
+        runner.build(config.wikis, config.snapshot, config.from_month, content)
 
 
 @dg.op
@@ -48,7 +50,8 @@ def load_paths(context: dg.OpExecutionContext, config: FilesToLoad, lake: Lake) 
     as_of = parsed_time(config.as_of) if config.as_of else None
     scope = None if config.scope == "unstated" else config.scope
     options = LoadOptions(config.wiki, config.snapshot, as_of, scope)
-    Runner(lake, context.instance).load(paths, options)
+    with closing(Runner(lake, context.instance)) as runner:
+        runner.load(paths, options)
 
 
 @dg.job(description="Downloads and builds wikis, as `wikiedits build` does.")

@@ -1,7 +1,7 @@
 """Runs the real assets in this process, on the lake's instance, so that the UI shows them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ import dagster as dg
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
-from resources.for_dagster import compute_for
+from resources.for_dagster import AnyEngine, compute_for
 from resources.lakehouse import Lakehouse
 from resources.scratch import scratch_folder
 from resources.settings import Settings
@@ -33,11 +33,13 @@ from wikiedits_assets.live.facts import fetch_facts
 
 @dataclass
 class Runner:
+    """Its runs share one engine, since Spark takes seconds to start. `close` stops that."""
+
     lake: Lakehouse
     instance: dg.DagsterInstance
 
     def load(self, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
-        with compute_for(self.lake.home).session() as sql:
+        with self._compute.session() as sql:
             deliveries = survey(self.lake, sql, paths, options)
         for done, (partition, delivery) in enumerate(deliveries.items()):
             request = DumpRequest(delivery=delivery.model_dump_json())
@@ -96,9 +98,16 @@ class Runner:
         except dg.Failure as failure:
             raise UserError(failure.description) from None
 
+    def close(self) -> None:
+        self._compute.stop()
+
+    @cached_property
+    def _compute(self) -> AnyEngine:
+        return compute_for(self.lake.home)
+
     @cached_property
     def _graph(self) -> dg.Definitions:
-        return asset_graph(self.lake.home)
+        return asset_graph(self.lake.home, self._compute)
 
     def _build_with_api(self, wiki: str, snapshot: str | None) -> Partition:
         """A wiki outside Wikimedia has its own dump, and its API for what that lacks."""
@@ -135,5 +144,9 @@ class Runner:
 
 @contextmanager
 def open_runner(settings: Settings) -> Iterator[Runner]:
-    with scratch_folder(settings.home) as scratch, open_instance(settings.home) as instance:
-        yield Runner(Lakehouse(settings, scratch), instance)
+    with (
+        scratch_folder(settings.home) as scratch,
+        open_instance(settings.home) as instance,
+        closing(Runner(Lakehouse(settings, scratch), instance)) as runner,
+    ):
+        yield runner
