@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/wikiedits demo
 
+# The tests start hundreds of processes, which should not each compile the source.
 test: .venv/installed
+	$(BIN)/python -m compileall -q resources wikiedits_assets
 	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1
 
 faults: .venv/installed

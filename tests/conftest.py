@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+from itertools import zip_longest
 
 import dagster as dg
 import pytest
@@ -22,18 +23,11 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest start first, so that none is left to run alone at the end."""
-    slow = (
-        "test_cluster",
-        "test_up",
-        "with_the_daemon",
-        "test_engines",
-        "test_kills",
-        "tests/live",
-    )
-    items.sort(
-        key=lambda item: next((n for n, name in enumerate(slow) if name in item.nodeid), len(slow))
-    )
+    """The slowest start first. A quick one follows each, as a worker takes two at a time."""
+    names = ("a_cluster", "a_wheel", "the_daemon", "taking_turns", "test_kills", "tests/live")
+    slow = list(dict.fromkeys(item for name in names for item in items if name in item.nodeid))
+    quick = [item for item in items if item not in slow]
+    items[:] = [item for pair in zip_longest(slow, quick) for item in pair if item]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,6 +5,7 @@ import sys
 from configparser import ConfigParser
 
 import dagster as dg
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -14,7 +15,7 @@ from tests.support.lake import PROJECT, eventually, open_test_lake, wikiedits
 from wikiedits_assets.deployment.services import SECONDS_TO_STOP
 
 WIKIS, SNAPSHOTS = ("nnwiki", "sewiki"), ("2026-06", "2026-07")
-ASSETS = ("dump_files", "xml_revisions", "history", "edit_hourly")
+ASSETS = ("dump_files", "xml_revisions", "history", "edit_hourly", "wikistats_monthly")
 
 
 def backfill(up, assets, partitions):
@@ -32,14 +33,38 @@ def backfill(up, assets, partitions):
     return up.ask(query, id=backfill_id)["status"]
 
 
-def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
+@pytest.fixture
+def from_a_wheel(tmp_path):
+    """Options that run the command from a clean environment, in a folder with a resources.py."""
+
+    def uv(*arguments):
+        command = [sys.executable, "-m", "uv", "--quiet", *arguments]
+        subprocess.run(command, check=True, cwd=tmp_path)
+
+    uv("build", "--out-dir", "dist", PROJECT)
+    uv("venv", "--python", sys.executable, "clean")
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    pinned = ("--constraint", PROJECT / "constraints.txt")
+    uv("pip", "install", "--python", "clean", "--compile-bytecode", *pinned, wheel)
+    write(tmp_path / "resources.py", "raise SystemExit('shadowed')")
+    return {"program": tmp_path / "clean/bin/wikiedits", "cwd": tmp_path}
+
+
+def test_a_wheel_runs_the_demo_and_then_the_ui_alone_fills_an_empty_lake(
+    site, tmp_path, from_a_wheel
+):
+    home = tmp_path / "lake"
+    shown = wikiedits(home, "demo", **from_a_wheel)
+    assert all(word in shown for word in ("a made wiki", "Made_Island_eruption", "text_starts"))
+    assert not home.exists()
+    own_dump = write(tmp_path / "dump.xml", xml(page(1, revision(1), revision(2))))
+    assert "my_wiki" in wikiedits(tmp_path / "lake-demo", "load", "dump.xml", **from_a_wheel)
+
     for wiki in WIKIS:
         for edits, snapshot in enumerate(SNAPSHOTS, start=1):
             content = tsv(*(event(number, wiki_db=wiki) for number in range(edits)))
             site.add_history(wiki, snapshot, "all-time", content)
-    own_dump = write(tmp_path / "dump.xml", xml(page(1, revision(1), revision(2))))
-    home = tmp_path / "lake"
-    with running(home) as up, open_test_lake(home) as lake:
+    with running(home, **from_a_wheel) as up, open_test_lake(home) as lake:
         launched = [
             up.launch("add_wiki", {"ops": {"build_wikis": {"config": {"wikis": WIKIS}}}}),
             up.launch(
@@ -65,6 +90,7 @@ def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
         newest = "SELECT sum(edit_count) FROM edit_hourly_latest WHERE wiki_db = 'nnwiki'"
         eventually(lambda: lake.value(newest) == 3, pause=3)
 
+        assert "sewiki" in requests.get(f"{up.web}/explore").text
         with browser_page() as browser:
             browser.goto(f"{up.url}/assets/edit_hourly")
             expect(browser.get_by_text("user_tenure_bucket").first).to_be_visible(timeout=60_000)
@@ -81,38 +107,6 @@ def test_the_ui_alone_fills_an_empty_lake(site, tmp_path):
             if (execution := check["executionForLatestMaterialization"])
         }
         assert statuses == {"SUCCEEDED"}
-    assert (up.process.returncode, up.left_running) == (0, [])
-
-
-def test_a_wheel_runs_demo_load_and_up_away_from_the_checkout(tmp_path):
-    def uv(*arguments):
-        subprocess.run(
-            [sys.executable, "-m", "uv", "--quiet", *arguments], check=True, cwd=tmp_path
-        )
-
-    uv("build", "--out-dir", "dist", PROJECT)
-    uv("venv", "--python", sys.executable, "clean")
-    (wheel,) = tmp_path.glob("dist/*.whl")
-    uv(
-        "pip",
-        "install",
-        "--python",
-        "clean",
-        "--compile-bytecode",
-        "--constraint",
-        PROJECT / "constraints.txt",
-        wheel,
-    )
-    write(tmp_path / "resources.py", "raise SystemExit('shadowed')")
-    elsewhere = {"program": tmp_path / "clean/bin/wikiedits", "cwd": tmp_path}
-    shown = wikiedits(tmp_path / "lake", "demo", **elsewhere)
-    assert all(word in shown for word in ("a made wiki", "Made_Island_eruption", "text_starts"))
-    assert not (tmp_path / "lake").exists()
-    write(tmp_path / "dump.xml", xml(page(1, revision(1))))
-    assert "content_current" in wikiedits(tmp_path / "lake-demo", "load", "dump.xml", **elsewhere)
-    with running(tmp_path / "lake-demo", **elsewhere) as up:
-        assert "madewiki" in requests.get(f"{up.web}/explore").text
-        assert {run["status"] for run in up.runs() if run["jobName"] == "snapshot"} == {"SUCCESS"}
     assert (up.process.returncode, up.left_running) == (0, [])
 
 

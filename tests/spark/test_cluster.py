@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 
 import psutil
 import pytest
@@ -21,11 +22,22 @@ from tests.support.cluster import (
 )
 from tests.support.deployment import descendants
 from tests.support.dumps import page, revision, write, xml
-from tests.support.lake import PROJECT, eventually, open_test_lake, start, wikiedits
+from tests.support.lake import PROJECT, eventually, open_test_lake, real, start, wikiedits
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.made_wiki import MadeWiki
 from wikiedits_assets.deployment.instance import dagster_home
+from wikiedits_assets.dumps.unpack import text_blocks
 from wikiedits_assets.history.table import HISTORY
+
+REAL_DUMPS = (
+    "aawiki-20260101-pages-meta-history.xml.7z",
+    "eslagunanegra_pages_full.xml.7z",
+    "simplewiki-sample.xml",
+    "commonswiki-sample.xml",
+    "wikitrust-wiki_00023.xml",
+    "wmf-stub-history-sample.xml.gz",
+    "minetest-dev-wiki-20230713.xml",
+)
 
 
 def made_dumps(folder, edits):
@@ -34,8 +46,15 @@ def made_dumps(folder, edits):
     for year in ("2025", "2026"):
         of_year = (line for line in lines if line.split("\t")[4].startswith(year))
         write(folder / f"2026-07.madewiki.{year}.tsv", "".join(of_year))
-    write(folder / "madewiki-20260731-pages-meta-history.xml", "".join(xml_pieces(wiki)))
     return folder
+
+
+def every_page():
+    """Real and made, with ids of their own, so that one load takes all: each costs Spark 40 s."""
+    dumps = [b"".join(text_blocks(real(f"xml/{name}"))).decode() for name in REAL_DUMPS]
+    for number, text in enumerate([*dumps, "".join(xml_pieces(MadeWiki(edits=2000)))]):
+        pages = re.search("<page>.*</page>", text, re.DOTALL)[0]
+        yield re.sub(r"(?<=id>)[1-9]\d*(?=</)", lambda old, n=number: f"{n}{old[0]:0>10}", pages)
 
 
 def share_dagster(home, url, monkeypatch):
@@ -59,11 +78,10 @@ def command_of(process):
 
 
 def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatch):
-    home, dumps, settings = (
-        tmp_path / "cluster",
-        made_dumps(tmp_path / "dumps", 2000),
-        spark_settings(),
-    )
+    home, settings = tmp_path / "cluster", spark_settings()
+    dumps = made_dumps(tmp_path / "dumps", 2000)
+    write(dumps / "real-20260801-history.xml", xml(*every_page()))
+    shutil.copy(real("history/enwiki-70-columns.tsv"), dumps)
     lake.load(dumps)
     with (
         postgres() as catalog,
@@ -88,7 +106,7 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
             eventually(lambda: not executors(worker))
 
             load = start(home, "load", dumps)
-            eventually(lambda: shared.house.storage.files_in("s3://lake/warehouse/staged"), pause=1)
+            eventually(lambda: shared.state() != before, pause=2)
             lost, _ = executors(worker)
             commands = str([command_of(p) for p in descendants(worker) + descendants(load)])
             lost.kill()

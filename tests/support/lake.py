@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -103,8 +103,11 @@ class LakeUnderTest:
 
 @contextmanager
 def open_test_lake(home, instance=None):
-    with open_lake(load_settings(home)) as (house, session):
-        yield LakeUnderTest(Runner(house, instance), session)
+    with (
+        open_lake(load_settings(home)) as (house, session),
+        closing(Runner(house, instance)) as runner,
+    ):
+        yield LakeUnderTest(runner, session)
 
 
 def start(home, *arguments, program=WIKIEDITS, **options):

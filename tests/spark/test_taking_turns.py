@@ -4,44 +4,12 @@ from datetime import datetime
 import pytest
 
 from resources.errors import UserError
-from resources.for_dagster import compute_for
 from tests.content.test_repair import damage
-from tests.support.cluster import LARGE_TABLES, assert_same_tables
 from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
-from tests.support.lake import PROJECT, real
+from tests.support.lake import PROJECT
 from tests.support.merging import merge_dump
 from wikiedits_assets.content.assets import Route
 from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
-from wikiedits_assets.dumps.unpack import text_blocks
-
-REAL_DUMPS = (
-    "aawiki-20260101-pages-meta-history.xml.7z",
-    "eslagunanegra_pages_full.xml.7z",
-    "simplewiki-sample.xml",
-    "commonswiki-sample.xml",
-    "wikitrust-wiki_00023.xml",
-    "wmf-stub-history-sample.xml.gz",
-    "minetest-dev-wiki-20230713.xml",
-)
-
-
-def real_pages(number, name):
-    """With ids of their own, so that one load takes them all: each load costs Spark 30 s."""
-    text = b"".join(text_blocks(real(f"xml/{name}"))).decode()
-    pages = re.search("<page>.*</page>", text, re.DOTALL)[0]
-    return re.sub(r"(?<=id>)[1-9]\d*(?=</)", lambda old: str(number * 10**10 + int(old[0])), pages)
-
-
-def test_real_dumps_give_the_same_rows(lake, on_spark, tmp_path):
-    dump = write(tmp_path / "real.xml", xml(*(real_pages(*each) for each in enumerate(REAL_DUMPS))))
-    with on_spark(tmp_path / "spark") as spark:
-        for each in (lake, spark):
-            each.load(dump, real("history/enwiki-70-columns.tsv"))
-        assert_same_tables(lake, spark, *LARGE_TABLES)
-        with pytest.raises(UserError, match="line 2: page_id is 'x'"):
-            spark.load(
-                write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event(), event(page_id="x")))
-            )
 
 
 def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
@@ -98,6 +66,8 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
         assert changelog_counts(lake) == [1, 1, 1]
         assert "every page is compared" not in caplog.text
         run_the_changelog_page(lake)
+        with pytest.raises(UserError, match="line 2: page_id is 'x'"):
+            lake.load(write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event(), event(page_id="x"))))
 
         texts[3].append("edited")
         merge_only_history(lake)
@@ -110,7 +80,7 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
     with on_spark(home, merge_on_read="true") as lake:
         texts[4] = [None]
         del texts[5]
-        with compute_for(home).session() as sql:
+        with lake.runner._compute.session() as sql:
             merge_only_history(lake, sql)
         assert changelog_counts(lake) == [0, 1, 1]
         assert all(
@@ -121,14 +91,13 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
         texts[3] = ["text 3"]
         del texts[1]
         load(lake)
-    with on_spark(home) as lake, compute_for(home).session() as sql:
+    with on_spark(home) as lake, lake.runner._compute.session() as sql:
         for table in (CONTENT_HISTORY, CONTENT_CURRENT):
             query = (
                 "SELECT revision_id, revision_content_slots['main'].content_body FROM {} ORDER BY 1"
             )
             theirs = sql.spark.sql(query.format(f"wikiedits.{table.name}")).collect()
             assert list(map(tuple, theirs)) == lake.rows(query.format(table.name))
-        sql.spark.stop()
 
 
 def run_the_changelog_page(lake):
@@ -138,7 +107,7 @@ def run_the_changelog_page(lake):
             r"```python\n(.*?)```", (PROJECT / "docs/changelog-view.md").read_text(), re.DOTALL
         )
     )
-    with compute_for(lake.home).session() as sql:
+    with lake.runner._compute.session() as sql:
         names = {"spark": sql.spark}
         exec(code, names)
         history = lake.house.open(CONTENT_HISTORY).iceberg
@@ -153,4 +122,3 @@ def run_the_changelog_page(lake):
             assert list(map(tuple, counts)) == lake.rows(
                 "SELECT page_id, count(*) FROM mediawiki_content_history_v1 GROUP BY 1 ORDER BY 1"
             )
-        sql.spark.stop()
