@@ -177,3 +177,11 @@ def test_a_mistake_in_the_merge_is_never_published(loaded, monkeypatch, check, h
         loaded.runner.run("content", WIKI)
     assert not loaded.check("content_current", check).passed
     assert loaded.state() == before
+
+
+def test_a_move_between_titles_that_duckdb_hashes_alike_arrives(lake, tmp_path):
+    for title in ("Route_12_(line_0)", "Route_19_(line_7)"):
+        dump = write(tmp_path / "dump.xml", xml(page(1, revision(1), title=title)))
+        merge_dump(lake.house, lake.session, dump, datetime(2020, 2, 1))
+        refresh(lake.house, lake.session)
+        assert lake.column("SELECT page_title FROM pages") == [title]

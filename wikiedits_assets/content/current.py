@@ -30,6 +30,7 @@ TEXT_MATCHES = Check(
     blocking=False,
 )
 CHECKS = (ONE_ROW, NEWEST, SAME_PAGES, TEXT_MATCHES)
+_FREE_TEXT = ("page_title", "page_redirect_target", "user_text", "revision_comment")
 
 
 def draft_current(
@@ -52,6 +53,8 @@ def draft_current(
             scope = "SEMI JOIN changed_pages USING (page_id)"
         merge.record = str(history.iceberg.metadata.current_snapshot_id)
     compared = [name for name in CONTENT_CURRENT.schema.names[1:] if deep or name != SLOTS_COLUMN]
+    # DuckDB's hash often collides on texts that differ only in eighth bytes, so shift them too.
+    compared += [f"'....' || {name}" for name in _FREE_TEXT]
     for view, paths in (("content_history", merge.sources), ("stored", merge.paths)):
         sql.files(f"{view}_files", CONTENT_CURRENT.schema, paths, addressed=True)
         fingerprint = f"hash({', '.join(compared)}) AS fingerprint"

@@ -7,10 +7,11 @@
 -- $wiki, $since, $follows_xml, $bot_name
 
 -- Texts are only compared, so their hashes stand in for them, in a fraction of the memory.
+-- DuckDB's own hash often collides on titles that differ in two letters.
 WITH own AS NOT MATERIALIZED (
     SELECT
         *,
-        if(page_title IS NULL, NULL, hash(page_title)) AS title,
+        if(page_title IS NULL, NULL, hash(md5_number(page_title))) AS title,
         if(page_id IS NULL, title, hash(page_id)) AS page,
         if(revision_sha1 IS NULL, NULL, hash(revision_sha1)) AS sha1,
         if(revision_parent_sha1 IS NULL, NULL, hash(revision_parent_sha1)) AS stated_parent_sha1
