@@ -30,14 +30,16 @@ def name_of(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def replace_text(path: Path, text: str, mode: int = 0o666) -> None:
+def replace_text(path: Path, text: str, mode: int | None = None) -> None:
     """After a kill or a power cut, a local file has either its old text or its new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}.{uuid4().hex}")
-    unfinished.touch(mode)
+    unfinished.touch(0o666 if mode is None else 0o600)
     try:
         unfinished.write_text(text, encoding="utf-8")
         _sync(str(unfinished))
+        if mode is not None:
+            unfinished.chmod(mode)
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)

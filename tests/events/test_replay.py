@@ -71,13 +71,14 @@ def test_real_page_changes_give_the_values_that_stand_in_them():
     )
 
 
-@pytest.mark.parametrize("form", ["sse", "gzip", "windows", "old mac", "pandas"])
+@pytest.mark.parametrize("form", ["sse", "gzip", "windows", "old mac", "pandas", "grep"])
 def test_every_form_of_a_recording_gives_the_same_events(lake, tmp_path, form):
     lines = list(map(json.dumps, edits(3)))
     content = {
         "sse": "".join(f"event: message\r\ndata: {line}\r\n\r\n" for line in lines).encode(),
         "gzip": gzip.compress("\n".join(lines).encode()),
         "windows": "\r\n\r\n".join(lines).encode("utf-16"),
+        "grep": "".join(f"data: {line}\n" for line in lines).encode(),
         "old mac": "\r".join(lines).encode(),
         "pandas": "\n".join(lines).replace('"page_id": 1,', '"page_id": 1.0,').encode(),
     }[form]
@@ -200,6 +201,19 @@ def test_one_edit_from_two_kinds_of_recording_is_stored_once(lake):
     stored(lake, [same, edit])
     stored(lake, [same])
     assert lake.column("SELECT page_id FROM edit_events") == [1]
+
+
+def test_live_counts_tell_apart_titles_that_duckdb_hashes_alike(lake):
+    change = {"wiki": "madewiki", "namespace": 0, "timestamp": 1785585600}
+    edit = {"type": "edit", "title": "Route 12 (line 0)", "revision": {"new": 1}}
+    other = {
+        "type": "log",
+        "log_type": "delete",
+        "log_action": "delete",
+        "title": "Route 19 (line 7)",
+    }
+    lake.replay([change | edit, change | other])
+    assert lake.column("SELECT is_deleted FROM edit_hourly_live") == [False]
 
 
 def test_the_time_between_two_recordings_is_a_gap_and_a_namesake_is_kept_out(lake):

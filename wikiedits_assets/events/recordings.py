@@ -61,9 +61,14 @@ def _json_lines(path: Path) -> Generator[bytes, None, None]:
         if not re.search(rb"(^|[\r\n])data:", first[: 2**16]):
             yield from blocks
             return
-        frames = SSEClient(line for block in blocks for line in BytesIO(block)).events()
+        frames = SSEClient(_framed(line) for block in blocks for line in BytesIO(block)).events()
         while batch := [frame.data.replace("\n", " ") for frame in islice(frames, 2000)]:
             yield "\n".join(batch).encode()
+
+
+def _framed(line: bytes) -> bytes:
+    """`grep ^data:` leaves out the blank line that ends a frame."""
+    return line + b"\n" if re.fullmatch(rb"data: ?\{.*\}\s*", line) else line
 
 
 def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[bytes]:
