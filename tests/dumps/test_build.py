@@ -56,6 +56,15 @@ def test_the_newest_snapshot_is_built_and_a_second_build_downloads_nothing(site,
     assert lake.runner.instance.get_dynamic_partitions("snapshot") == ["2026-06", "2026-07"]
 
 
+def test_a_copied_lake_knows_what_it_has_downloaded(site, lake, tmp_path):
+    add_years(site, "2026-07")
+    lake.runner.build(["nnwiki"])
+    shutil.copytree(lake.home, tmp_path / "copy")
+    with open_test_lake(tmp_path / "copy", lake.runner.instance) as copy:
+        assert sensor_requests(copy) == []
+        assert copy.maintain(expire_days=0)["downloaded files"].count == 0
+
+
 def test_from_keeps_later_events_and_later_snapshots_reuse_it(site, lake):
     add_years(site, "2026-06")
     lake.runner.build(["nnwiki"], from_month="2025-06")

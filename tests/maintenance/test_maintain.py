@@ -3,13 +3,15 @@ from datetime import datetime, timedelta
 
 import dagster as dg
 import pyarrow.parquet as pq
+import pytest
 
+from resources.errors import UserError
 from resources.scratch import scratch_folder
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
 from wikiedits_assets.content.table import CONTENT_CURRENT
 from wikiedits_assets.demo.made_events import MadeStream
 from wikiedits_assets.history.table import HISTORY
-from wikiedits_assets.maintenance import runs
+from wikiedits_assets.maintenance import job, runs
 
 
 def nnwiki(*pages):
@@ -84,6 +86,11 @@ def test_the_newest_download_stays_until_it_shows_what_has_been_hidden(site, lak
     lake.runner.build(["nnwiki"], content="history")
     lake.maintain()
     assert [path.name for path in lake.home.rglob("*.bz2")] == ["2026-07.nnwiki.all-time.tsv.bz2"]
+    offered, site.files, before = site.files, {}, lake.house.open(HISTORY).paths()
+    lake.rebuild("nnwiki", "2026-07")
+    assert lake.house.open(HISTORY).paths() != before
+
+    site.files = offered
     hiding = {"database": "nnwiki", "rev_id": 1, "visibility": {"comment": False}}
     lake.replay([hiding | {"meta": {"dt": "2026-08-02T00:00:00Z"}}])
     lake.maintain(expire_days=0)
@@ -101,6 +108,18 @@ def test_a_file_whose_staged_text_was_cleared_loads_whole_again(lake, tmp_path):
     lake.maintain(expire_days=0)
     lake.load(first, snapshot="2020-04", scope="complete")
     assert lake.column("SELECT text FROM pages") == ["one"]
+
+
+def test_a_step_that_fails_does_not_keep_the_others_from_freeing_disk(lake, tmp_path, monkeypatch):
+    def fail(chores):
+        raise UserError("The disk is full.")
+
+    for number in range(2):
+        lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(number))))
+    monkeypatch.setattr(job, "blank_history", fail)
+    with pytest.raises(UserError, match="is full"):
+        lake.maintain(expire_days=0)
+    assert len(list(lake.home.glob("warehouse/wmf/mediawiki_history/**/*.parquet"))) == 1
 
 
 def test_monthly_snapshots_go_only_on_request_and_never_the_latest_whole_one(lake, tmp_path):
@@ -122,11 +141,15 @@ def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_p
         lake.load(dump, scope="partial", as_of=datetime(2020, 2, number))
     contents, instance = lake.contents(), lake.runner.instance
     instance.add_run(dg.DagsterRun("content", "writing", status=dg.DagsterRunStatus.STARTED))
+    resumed = write(lake.home / "downloads/dump.xml.bz2.part", "...")
+    write(resumed.with_suffix(".version"), "1")
     with scratch_folder(lake.home, "writing"):
         uncommitted = write(lake.home / "warehouse/wmf/edit_hourly/data/new.parquet", "...")
         lake.maintain(expire_days=0)
-        assert uncommitted.exists()
+        assert (uncommitted.exists(), resumed.exists()) == (True, True)
     monkeypatch.setattr(runs, "RUNS_KEPT", timedelta(0))
     assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 7
-    assert not uncommitted.exists()
+    assert (uncommitted.exists(), resumed.exists()) == (False, False)
+    check = dg.AssetCheckKey(dg.AssetKey("content_history"), "unique_key")
+    assert not instance.event_log_storage.get_asset_check_execution_history(check, limit=1)
     assert (len(lake.house.open(CONTENT_CURRENT).paths()), lake.contents()) == (1, contents)

@@ -10,7 +10,7 @@ from resources.session import AnySession
 from resources.storage import replace_text
 from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.core.snapshots import Partition
-from wikiedits_assets.dumps.records import StagedDump
+from wikiedits_assets.dumps.records import DumpFile, StagedDump
 from wikiedits_assets.dumps.xml_reader import REVISIONS
 from wikiedits_assets.dumps.xml_staging import staged_paths
 
@@ -27,6 +27,10 @@ def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
     snapshots = [path.stem for path in _list_path(lake, Partition(wiki, "")).parent.glob("*.json")]
     dumps = [dump for month in snapshots for dump in staged_dumps(lake, Partition(wiki, month))]
     return sorted(dumps, key=lambda dump: dump.accepted)
+
+
+def staged_files(lake: Lakehouse, wiki: str) -> list[DumpFile]:
+    return [file for dump in staged_dumps_of_wiki(lake, wiki) for file in dump.files]
 
 
 def staged_wikis(lake: Lakehouse) -> list[str]:

@@ -7,8 +7,8 @@ from resources.errors import UserError
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.notices import notices
 from wikiedits_assets.core.snapshots import Partition
-from wikiedits_assets.dumps.accepted import staged_dumps, staged_dumps_of_wiki
-from wikiedits_assets.dumps.downloads import download_all
+from wikiedits_assets.dumps.accepted import staged_dumps, staged_dumps_of_wiki, staged_files
+from wikiedits_assets.dumps.downloads import download_all, site_paths
 from wikiedits_assets.dumps.names import xml_name
 from wikiedits_assets.dumps.records import BuildOptions, Delivery, Span, XmlDump
 from wikiedits_assets.dumps.site_content import newest_xml_dump
@@ -26,8 +26,8 @@ def download(
         raise UserError(f"{partition} ends before --from {options.from_month}.")
     xml = newest_xml_dump(site, partition.wiki, options.content)
     home = lake.home
-    read = {file.path for dump in staged_dumps_of_wiki(lake, partition.wiki) for file in dump.files}
-    if all(file.local_path(home) in read for file in xml):
+    read = site_paths(staged_files(lake, partition.wiki))
+    if all(file.path in read for file in xml):
         xml = []
     download_all(site, str(partition), tsv + xml)
     with discarding_damaged_downloads(home):
@@ -52,14 +52,18 @@ def redeliver(lake: Lakehouse, site: DumpSite, partition: Partition) -> Delivery
     record = history_records(lake).get(partition)
     recorded = Delivery(
         tsv=record.files if record else (),
-        xml=tuple(staged_dumps(lake, partition)),
+        # Downloaded XML is deleted once it is staged.
+        xml=() if record and record.build else tuple(staged_dumps(lake, partition)),
         scope=record.scope if record else None,
         build=record.build if record else None,
         insists=True,
         is_rebuild=True,
     )
     if recorded.build and any(file.problem() for file in recorded.files):
-        return download(lake, site, partition, recorded.build)
+        again = download(
+            lake, site, partition, recorded.build.model_copy(update={"content": "none"})
+        )
+        return again.model_copy(update={"build": recorded.build, "is_rebuild": True})
     if recorded.files:
         return recorded
     if (options := build_options(lake, partition.wiki)) is None:

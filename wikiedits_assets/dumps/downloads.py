@@ -1,7 +1,7 @@
 """Brings files from the dump site into the lake's folder, once."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from resources.dump_site import MAX_CONNECTIONS, DumpSite
 from resources.errors import UserError
 from wikiedits_assets.core.notices import byte_progress, counted, in_bytes, notices
 from wikiedits_assets.dumps.checksum_lists import ListedFile
+from wikiedits_assets.dumps.records import DumpFile
 
 # Disk per packed byte, the download included. Page text packs far better with bzip2's large
 # blocks than in Parquet, and is stored both staged and in a table.
@@ -35,6 +36,11 @@ class RemoteFile:
     def is_in(self, home: Path) -> bool:
         local = self.local_path(home)
         return local.exists() and self.size in (None, local.stat().st_size)
+
+
+def site_paths(files: Iterable[DumpFile]) -> set[str]:
+    """Where on the dump site recorded files came from, wherever the lake was then."""
+    return {file.path.as_posix().rpartition("/downloads/")[2] for file in files}
 
 
 def download_all(site: DumpSite, label: str, files: list[RemoteFile]) -> None:

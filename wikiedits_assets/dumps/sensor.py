@@ -12,8 +12,9 @@ from resources.for_dagster import Lake, Site
 from resources.lakehouse import Lakehouse
 from wikiedits_assets.core.partitions import SNAPSHOTS, key_of
 from wikiedits_assets.core.snapshots import Partition
-from wikiedits_assets.dumps.accepted import staged_dumps_of_wiki
+from wikiedits_assets.dumps.accepted import staged_files
 from wikiedits_assets.dumps.assets import DumpRequest
+from wikiedits_assets.dumps.downloads import site_paths
 from wikiedits_assets.dumps.records import BuildOptions
 from wikiedits_assets.dumps.site_content import newest_xml_dump
 from wikiedits_assets.dumps.site_history import SiteHistory
@@ -86,8 +87,7 @@ def _due(lake: Lakehouse, site: DumpSite, wiki: str, options: BuildOptions) -> P
     record = history_records(lake).get(newest)
     if record and not record.build:
         return None  # The user loaded their own files there.
-    read = {file.path for file in record.files} if record else set()
-    read |= {file.path for dump in staged_dumps_of_wiki(lake, wiki) for file in dump.files}
+    read = site_paths([*(record.files if record else ()), *staged_files(lake, wiki)])
     offered = history.files(newest.snapshot, options.from_month)
     offered += newest_xml_dump(site, wiki, options.content)
-    return newest if any(file.local_path(lake.home) not in read for file in offered) else None
+    return newest if any(file.path not in read for file in offered) else None

@@ -16,19 +16,17 @@ def add_without_hidden(lake: Lakehouse, sql: Session, draft: Draft) -> None:
     # A suppressed page's edits may be in any file. They are rare enough to search all for.
     sql.files("stored_events", EDIT_EVENTS.schema, draft.paths if hides else ())
     sql.keep("hidings", sql_beside(__file__, "hidings.sql"))
-    if hides:
-        blank_stored(lake, sql, draft)
+    for path in files_that_show_the_hidden(sql, draft.paths) if hides else ():
+        blank_file(lake, sql, draft, path)
     sql.view("unblanked", "FROM new_events")
     draft.added += sql.write(EDIT_EVENTS, sql_beside(__file__, "without_hidden.sql"), lake.scratch)
 
 
-def blank_stored(lake: Lakehouse, sql: Session, draft: Draft) -> None:
-    """Rewrites the files that show what the relation `hidings` hides."""
-    for path in files_that_show_the_hidden(sql, draft.paths):
-        sql.files("unblanked", EDIT_EVENTS.schema, [path])
-        query = sql_beside(__file__, "without_hidden.sql")
-        draft.added += sql.write(EDIT_EVENTS, query, lake.scratch)
-        draft.removed.add(path)
+def blank_file(lake: Lakehouse, sql: Session, draft: Draft, path: str) -> None:
+    """Rewrites it without what the relation `hidings` hides."""
+    sql.files("unblanked", EDIT_EVENTS.schema, [path])
+    draft.added += sql.write(EDIT_EVENTS, sql_beside(__file__, "without_hidden.sql"), lake.scratch)
+    draft.removed.add(path)
 
 
 def files_that_show_the_hidden(sql: Session, paths: list[str]) -> list[str]:

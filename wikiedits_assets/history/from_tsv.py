@@ -1,6 +1,6 @@
 """History from Wikimedia's TSV dumps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from uuid import uuid4
@@ -24,6 +24,8 @@ from wikiedits_assets.history.summary import edit_span
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.history.tsv_reader import TsvReader
 
+_PREFIX_LENGTH = 16
+_BLANKED = "-blanked-"
 _VARIED = ("event_comment", "page_title", "page_title_historical", "revision_text_sha1")
 _REPETITIVE = [f.name for f in HISTORY.schema if f.type == STRING and f.name not in _VARIED] + [
     f"{field.name}.list.element" for field in HISTORY.schema if field.type == STRINGS
@@ -41,7 +43,12 @@ def draft_from_tsv(
     build = delivery.build or (before.build if before and not replaces_all else None)
     from_month = build and build.from_month
     same_months = before is not None and from_month == (before.build and before.build.from_month)
-    reusable = {file.sha256: file for file in stored if same_months and not delivery.is_rebuild}
+    # Reading a file again would bring back what has been hidden since.
+    reusable = {
+        file.sha256: file
+        for file in stored
+        if same_months and (not delivery.is_rebuild or was_blanked(file, draft.before))
+    }
 
     files = spans.combined(() if replaces_all else stored, delivery.tsv)
     read, kept = {}, set[str]()
@@ -83,13 +90,23 @@ def draft_from_tsv(
     return draft
 
 
-def prefix_of(file: TsvFile) -> str:
+def was_blanked(file: TsvFile, stored_paths: Iterable[str]) -> bool:
+    """Whether the file shows something that its rows in history no longer do."""
+    return any(name_of(path).startswith(_prefix(file) + _BLANKED) for path in stored_paths)
+
+
+def blanked_name(path: str) -> str:
+    """For the file that takes this one's place."""
+    return f"{name_of(path)[:_PREFIX_LENGTH]}{_BLANKED}{uuid4().hex}.parquet"
+
+
+def _prefix(file: TsvFile) -> str:
     """Starts the names of the Parquet files that hold an input's rows."""
-    return file.sha256[:16]
+    return file.sha256[:_PREFIX_LENGTH]
 
 
 def _intact_paths(draft: Draft, file: TsvFile) -> list[str] | None:
-    paths = [path for path in draft.before if name_of(path).startswith(prefix_of(file))]
+    paths = [path for path in draft.before if name_of(path).startswith(_prefix(file))]
     rows = sum(draft.before[path].record_count for path in paths)
     is_intact = rows + file.rows_skipped == file.rows and all(
         map(draft.stored.storage.exists, paths)
@@ -116,7 +133,7 @@ def _stage(
     paths = write_parquet(
         rows(),
         storage,
-        f"{folder}/{prefix_of(file)}-{uuid4().hex[:16]}",
+        f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}",
         row_group_bytes=128 * 2**20,
         row_groups_per_file=32,
         repetitive=_REPETITIVE,

@@ -7,19 +7,17 @@ from pathlib import Path
 from resources.draft import Draft
 from resources.duck import Session
 from resources.lakehouse import Lakehouse
-from resources.storage import name_of
 from wikiedits_assets.content.table import CONTENT_HISTORY
 from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.events.blanking import blank_stored, files_that_show_the_hidden
+from wikiedits_assets.events.blanking import blank_file, files_that_show_the_hidden
 from wikiedits_assets.events.following import events_record
 from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.history.from_tsv import blanked_name
 from wikiedits_assets.history.record import history_records
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.maintenance.chores import Chores, Done
 
-BLANKED = "-blanked-"
-"""In the name of a file of history that no longer shows all that its input does."""
 _FLAG_BY_COLUMN = {
     "revision_text_sha1": "hides_text",
     "event_comment": "hides_comment",
@@ -62,17 +60,21 @@ def blank_events(chores: Chores) -> Done:
     """The follower blanks what the stream says is hidden. A dump or the API may show more."""
     lake, sql, files = chores.lake, chores.sql, 0
 
-    def blanked() -> Draft:
+    def blanked(path: str) -> Draft:
         draft = Draft(lake.open(EDIT_EVENTS), ())
-        blank_stored(lake, sql, draft)
+        if path in draft.before:
+            blank_file(lake, sql, draft, path)
         return draft
 
     for wiki in events_record(lake).wikis:
         name_hidden(lake, sql, wiki, since=None)
         sql.keep("hidings", "SELECT $wiki AS wiki_db, * FROM hidden", wiki=wiki)
-        if showing := files_that_show_the_hidden(sql, lake.open(EDIT_EVENTS).paths()):
+        while showing := files_that_show_the_hidden(sql, lake.open(EDIT_EVENTS).paths()):
             files += len(showing)
-            chores.publish(blanked)
+            if chores.is_dry_run:
+                break
+            for path in showing:  # A longer draft would always lose to the follower's next commit.
+                chores.publish(partial(blanked, path))
     return Done("files of events blanked likewise", files)
 
 
@@ -100,8 +102,6 @@ def _blanked(lake: Lakehouse, sql: Session, partition: Partition) -> Draft:
     for path in _showing(sql, draft.paths):
         sql.files("history", HISTORY.schema, [path])
         (new,) = map(Path, sql.write(HISTORY, query, lake.scratch))
-        # A file's name starts with that of its input, which a later load relies on.
-        name = name_of(path)[:16] + BLANKED + new.name
-        draft.added.append(str(new.rename(new.with_name(name))))
+        draft.added.append(str(new.rename(new.with_name(blanked_name(path)))))
         draft.removed.add(path)
     return draft

@@ -1,6 +1,8 @@
 """The job maintain, and its daily schedule."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 import dagster as dg
 from pydantic import Field
@@ -39,16 +41,22 @@ def tidy(
         expiry = min(now - timedelta(config.expire_days), idle_since)
         return Chores(lake, sql, expiry, idle_since, is_idle, config.dry_run)
 
+    keep = config.keep_snapshots
+    steps: list[Callable[[Chores], Done]] = [
+        *([partial(tables.drop_snapshots, keep=keep)] if keep else []),
+        *(blank_history, blank_events, tables.compact_tables, tables.expire_snapshots),
+        *(staged.scrub_staged, staged.delete_unlisted, clear_downloads),
+        partial(purge_runs, instance=context.instance),
+    ]
+    done, failures = [], []
     with lake.lock("maintain"), engine.session() as sql:
-        done = []
-        if config.keep_snapshots:
-            done.append(tables.drop_snapshots(as_of_now(), config.keep_snapshots))
-        for step in (
-            *(blank_history, blank_events, tables.compact_tables, tables.expire_snapshots),
-            *(staged.scrub_staged, staged.delete_unlisted, clear_downloads),
-        ):
-            done.append(step(as_of_now()))
-        done.append(purge_runs(as_of_now(), context.instance))
+        for step in steps:
+            try:
+                done.append(step(as_of_now()))
+            except Exception as error:  # On a full disk, the later steps are the ones that help.
+                failures.append(error)
+        if failures:
+            raise failures[0]
     freed = in_bytes(sum(step.freed_bytes for step in done))
     context.add_output_metadata({step.what: step.count for step in done} | {"freed": freed})
     return done

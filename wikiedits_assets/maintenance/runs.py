@@ -2,8 +2,11 @@
 
 from datetime import UTC, timedelta
 from functools import partial
+from typing import cast
 
 import dagster as dg
+from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
 from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.history.record import history_records
@@ -21,7 +24,7 @@ def purge_runs(chores: Chores, instance: dg.DagsterInstance) -> Done:
             run.tags.get(f"dagster/partition/{name}") for name in ("wiki", "snapshot")
         )
         if run.is_finished and partition not in stored:
-            chores.unless_dry(partial(instance.delete_run, run.run_id))
+            chores.unless_dry(partial(_delete, instance, run.run_id))
             # Dagster empties the run's own SQLite file, but leaves it.
             logs = (chores.lake.home / "dagster/history/runs").glob(f"{run.run_id}.db*")
             freed += chores.delete("", {str(log): log.stat().st_size for log in logs}).freed_bytes
@@ -30,3 +33,14 @@ def purge_runs(chores: Chores, instance: dg.DagsterInstance) -> Done:
         origin_id, selector_id = state.instigator_origin_id, state.selector_id
         chores.unless_dry(partial(instance.purge_ticks, origin_id, selector_id, cutoff.timestamp()))
     return Done("Dagster runs purged", count, freed)
+
+
+def _delete(instance: dg.DagsterInstance, run_id: str) -> None:
+    """Dagster leaves the results of a run's checks, which come to a thousand a day."""
+    storage, checks = (
+        cast(SqlEventLogStorage, instance.event_log_storage),
+        AssetCheckExecutionsTable,
+    )
+    with storage.index_connection() as connection:
+        connection.execute(checks.delete().where(checks.c.run_id == run_id))
+    instance.delete_run(run_id)
