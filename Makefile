@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test faults spark docs lint bench constraints
+.PHONY: demo test deployments faults spark docs lint bench compiled constraints
 
 demo: .venv/installed
 	$(BIN)/wikiedits demo
 
-# The tests start hundreds of processes, which should not each compile the source.
-test: .venv/installed
-	$(BIN)/python -m compileall -q resources wikiedits_assets
-	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1
+test: compiled
+	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1 -m 'not deployment'
 
-faults: .venv/installed
+deployments: compiled
+	$(BIN)/pytest --numprocesses 2 -m deployment
+
+# Tests start hundreds of processes, which should not each compile the source.
+compiled: .venv/installed
+	$(BIN)/python -m compileall -q resources wikiedits_assets
+
+faults: compiled
 	KILLS=200 FAULTS=20 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 --maxschedchunk 1 \
 		-raP --show-capture=stdout tests/faults
 
@@ -21,7 +26,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: compiled
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # The extras and jars that the tests of Spark need. Needs Maven.

@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(items):
     """The slowest start first. A quick one follows each, as a worker takes two at a time."""
-    names = ("a_cluster", "a_wheel", "the_daemon", "taking_turns", "test_kills", "tests/live")
+    names = ("the_daemon", "taking_turns", "test_kills", "tests/live")
     slow = list(dict.fromkeys(item for name in names for item in items if name in item.nodeid))
     quick = [item for item in items if item not in slow]
     items[:] = [item for pair in zip_longest(slow, quick) for item in pair if item]

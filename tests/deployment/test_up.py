@@ -50,6 +50,7 @@ def from_a_wheel(tmp_path):
     return {"program": tmp_path / "clean/bin/wikiedits", "cwd": tmp_path}
 
 
+@pytest.mark.deployment
 def test_a_wheel_runs_the_demo_and_then_the_ui_alone_fills_an_empty_lake(
     site, tmp_path, from_a_wheel
 ):

@@ -77,6 +77,7 @@ def command_of(process):
         return []
 
 
+@pytest.mark.deployment
 def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatch):
     home, settings = tmp_path / "cluster", spark_settings()
     dumps = made_dumps(tmp_path / "dumps", 2000)
