@@ -1,9 +1,11 @@
 """The trending API, its health check and its page."""
 
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.routing import APIRoute
 
 from wikiedits_assets.core.months import utc_now
 from wikiedits_assets.core.notices import in_words
@@ -45,8 +47,14 @@ def _wiki(state: State, name: str) -> str:
     return state.wikis[name]
 
 
+class _UnparsedRoute(APIRoute):
+    """Hands its endpoint the request: FastAPI's own parsing costs more than a cached answer."""
+
+    def get_route_handler(self) -> Callable[..., Any]:
+        return self.endpoint
+
+
 def _documented(path: str) -> dict[str, Any]:
-    """Declared here and read by hand: FastAPI's own parsing costs more than a cached answer."""
     schemas = {
         "domain": {"type": "string"},
         "period": {"type": "integer", "minimum": 1, "maximum": MAX_HOURS},
@@ -75,7 +83,9 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
         return Response(None, 204, _PREFLIGHT if state.record.is_public(wiki) else None)
 
     for path in _LIST_PATHS:
-        app.get(path, **_documented(path))(trending_edits)
+        app.router.add_api_route(
+            path, trending_edits, route_class_override=_UnparsedRoute, **_documented(path)
+        )
     for path in _LIST_PATHS:
         app.options(path, include_in_schema=False)(preflight)
 
