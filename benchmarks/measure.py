@@ -1,6 +1,7 @@
 """Timing commands and functions, and printing a result beside its target."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -42,13 +43,12 @@ def command(*arguments, home=None, **settings):
         )
         with ThreadPoolExecutor(1) as thread:
             sampled = thread.submit(_peak_of_tree, process)
-            _, status, usage = os.wait4(process.pid, 0)
+            process.wait()
             elapsed = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             errors.seek(0)
             raise RuntimeError(errors.read().decode())
-    return Cost(elapsed, max(usage.ru_maxrss / 2**10, sampled.result() / 2**20))
+    return Cost(elapsed, sampled.result() / 2**20)
 
 
 def between_peers(ours, *peer):
@@ -63,13 +63,17 @@ def in_empty_lake(*arguments):
 
 
 def _peak_of_tree(process):
-    """The kernel's own peak is that of one process, so workers are sampled and added up."""
+    """Sampled, as `ru_maxrss` leaves the workers out and starts at the benchmark's own size."""
     peak = 0
     while process.returncode is None:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             parent = psutil.Process(process.pid)
             tree = [parent, *parent.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in tree))
+            together = sum(member.memory_info().rss for member in tree)
+            own_peaks = re.findall(
+                r"VmHWM:\s*(\d+)", Path(f"/proc/{parent.pid}/status").read_text()
+            )
+            peak = max(peak, together, *(1024 * int(kib) for kib in own_peaks))
         time.sleep(0.25)
     return peak
 
