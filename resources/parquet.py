@@ -1,7 +1,8 @@
-"""Writes a stream of Arrow tables as Parquet files, holding one row group at a time."""
+"""Writes a stream of Arrow tables as Parquet files, holding two row groups at a time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,15 +27,19 @@ def write_parquet(
     groups = _row_groups(pieces, row_group_bytes)
     paths: list[str] = []
     for number in count():
-        if (first := next(groups, None)) is None:
+        if (group := next(groups, None)) is None:
             break
         paths.append(f"{stem}-{number:05}.parquet")
         with (
             storage.create(paths[-1]) as file,
-            pq.ParquetWriter(file, first.schema, compression="zstd", **options) as writer,
+            pq.ParquetWriter(file, group.schema, compression="zstd", **options) as writer,
+            ThreadPoolExecutor(1) as thread,  # So that the next group is read meanwhile.
         ):
-            for _, group in zip(range(row_groups_per_file), chain([first], groups), strict=False):
-                writer.write_table(group)
+            writing = thread.submit(writer.write_table, group)
+            for group in islice(groups, row_groups_per_file - 1):
+                writing.result()
+                writing = thread.submit(writer.write_table, group)
+            writing.result()
     return paths
 
 
