@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import timedelta
 from itertools import islice
 from statistics import mean
+from unittest.mock import patch
 
 import psutil
 
@@ -42,10 +43,13 @@ def one_day(lake, sql, events):
 
 def simulated_week():
     """Day 3 is the first on which the tracker has all the days that it looks back on."""
-    streaming.FULL_FILE_ROWS //= 10  # So that files add up as they do at the full pace.
-    streaming.LONGEST_COMMIT = timedelta(seconds=1)  # About an hour of this week.
+    scaled_down = patch.multiple(
+        streaming,
+        FULL_FILE_ROWS=streaming.FULL_FILE_ROWS // 10,  # Files add up as at the full pace.
+        LONGEST_COMMIT=timedelta(seconds=1),  # About an hour of this week.
+    )
     events = busy_wiki(SECONDS_BETWEEN_EDITS)
-    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
+    with scaled_down, empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
         days = [one_day(lake, sql, events) for _ in range(7)]
     for what in days[0]:
         by_day = ", ".join(f"{day[what]:.3g}" for day in days)
