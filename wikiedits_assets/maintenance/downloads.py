@@ -3,12 +3,12 @@
 from datetime import datetime
 from pathlib import Path
 
-from resources.lakehouse import Lakehouse
+from resources.lakehouse import Lakehouse, StoredTable
 from wikiedits_assets.core.months import in_utc
 from wikiedits_assets.dumps.accepted import staged_files, staged_wikis
 from wikiedits_assets.dumps.downloads import site_paths
 from wikiedits_assets.history.from_tsv import was_blanked
-from wikiedits_assets.history.record import history_records
+from wikiedits_assets.history.record import HistoryRecord
 from wikiedits_assets.history.table import HISTORY
 from wikiedits_assets.maintenance.chores import Chores, Done
 
@@ -16,7 +16,8 @@ from wikiedits_assets.maintenance.chores import Chores, Done
 def clear_downloads(chores: Chores) -> Done:
     """Those that the lake has read go at once, and the others at the expiry."""
     lake, sizes = chores.lake, dict[str, int]()
-    root, read, kept = lake.home / "downloads", _read(lake), _kept(lake)
+    history = lake.open(HISTORY)
+    root, read, kept = lake.home / "downloads", _read(lake, history), _kept(history)
     for version in root.rglob("*.version") if chores.is_idle else ():  # A user's files have none.
         whole = version.with_suffix("")
         on_site = whole.relative_to(root).as_posix()
@@ -27,15 +28,15 @@ def clear_downloads(chores: Chores) -> Done:
     return chores.delete("downloaded files", sizes)
 
 
-def _read(lake: Lakehouse) -> set[str]:
+def _read(lake: Lakehouse, history: StoredTable) -> set[str]:
     xml = (file for wiki in staged_wikis(lake) for file in staged_files(lake, wiki))
-    tsv = (file for record in history_records(lake).values() for file in record.files)
+    tsv = (file for record in HistoryRecord.stored_in(history).values() for file in record.files)
     return site_paths([*xml, *tsv])
 
 
-def _kept(lake: Lakehouse) -> set[str]:
+def _kept(history: StoredTable) -> set[str]:
     """Each wiki's newest history, for rebuilds, unless it may show what has been hidden since."""
-    records, history = history_records(lake), lake.open(HISTORY)
+    records = HistoryRecord.stored_in(history)
     newest = {partition.wiki: partition for partition, record in records.items() if record.build}
     return site_paths(
         file

@@ -37,10 +37,7 @@ def purge_runs(chores: Chores, instance: dg.DagsterInstance) -> Done:
 
 def _delete(instance: dg.DagsterInstance, run_id: str) -> None:
     """Dagster leaves the results of a run's checks, which come to a thousand a day."""
-    storage, checks = (
-        cast(SqlEventLogStorage, instance.event_log_storage),
-        AssetCheckExecutionsTable,
-    )
-    with storage.index_connection() as connection:
+    checks = AssetCheckExecutionsTable
+    with cast(SqlEventLogStorage, instance.event_log_storage).index_connection() as connection:
         connection.execute(checks.delete().where(checks.c.run_id == run_id))
     instance.delete_run(run_id)
