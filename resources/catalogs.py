@@ -6,7 +6,7 @@ from pyiceberg.exceptions import RESTError
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
-from resources.errors import UserError, cause_of
+from resources.errors import UserError, cause_of, first_line
 from resources.settings import Settings
 from resources.storage import Storage
 
@@ -54,8 +54,7 @@ def open_catalog(settings: Settings) -> Catalog:
     except ModuleNotFoundError:
         raise UserError("A PostgreSQL catalog needs the extra: pip install '.[postgres]'") from None
     except DatabaseError as error:
-        cause = str(error.orig).strip().partition("\n")[0]
-        raise UserError(f"Cannot open the catalog {shown}: {cause}.") from None
+        raise UserError(f"Cannot open the catalog {shown}: {first_line(error.orig)}.") from None
     except (RESTError, OSError) as error:
         raise UserError(f"Cannot open the catalog {shown}: {cause_of(error)}.") from None
 

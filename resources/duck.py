@@ -11,7 +11,7 @@ from uuid import uuid4
 import duckdb
 import pyarrow as pa
 
-from resources.errors import UserError
+from resources.errors import UserError, first_line
 from resources.lakehouse import Lakehouse
 from resources.session import AnySession, Item, Result
 from resources.settings import Settings
@@ -41,10 +41,11 @@ def connect(settings: Settings, scratch: Path) -> Iterator[duckdb.DuckDBPyConnec
         try:
             yield connection
         except duckdb.OutOfMemoryException as error:
-            cause = str(error).partition("\n")[0]
-            raise UserError(f"{cause}. Raise MEMORY_LIMIT, or free some disk.") from error
+            raise UserError(
+                f"{first_line(error)}. Raise MEMORY_LIMIT, or free some disk."
+            ) from error
         except duckdb.IOException as error:
-            raise UserError(str(error).partition("\n")[0]) from error
+            raise UserError(first_line(error)) from error
 
 
 def literal(text: str) -> str:

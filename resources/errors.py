@@ -10,3 +10,8 @@ def cause_of(error: BaseException) -> str:
     while inner := error.__cause__ or error.__context__:
         error = inner
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+def first_line(error: object) -> str:
+    """Databases put the cause there, and the query or their hints after it."""
+    return str(error).strip().partition("\n")[0]

@@ -10,7 +10,7 @@ from typing import cast
 
 import typer
 
-from resources.errors import UserError
+from resources.errors import UserError, first_line
 from wikiedits_assets.cli import diffing, maintaining, reading, serving, writing
 
 app = typer.Typer(
@@ -57,7 +57,7 @@ def for_the_user(error: BaseException | None) -> str | None:
             cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror or error
             return f"{cause}{f': {error.filename}' if error.filename else ''}."
         if type(error).__name__ == "OperationalError":  # Each database driver has its own class.
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            cause = first_line(getattr(error, "orig", error))
             return f"A database of the lake failed: {cause}."
         error = error.__cause__ or error.__context__
     return None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import duckdb
 
 from resources.duck import Session, connect
-from resources.errors import UserError
+from resources.errors import UserError, first_line
 from resources.lakehouse import Lakehouse
 from resources.scratch import scratch_folder
 from resources.settings import Settings
@@ -44,5 +44,5 @@ def run_query(
     except duckdb.CatalogException as error:
         if "Table with name" not in str(error):
             raise
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         raise UserError(f"{cause} The lake has {', '.join(sorted(VIEWS))}.") from None

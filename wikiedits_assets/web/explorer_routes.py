@@ -11,7 +11,7 @@ import duckdb
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
 
-from resources.errors import UserError
+from resources.errors import UserError, first_line
 from wikiedits_assets.explorer import menu
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.periods import GRAINS
@@ -110,4 +110,4 @@ def _explained() -> Iterator[None]:
             "shorter range or fewer wikis, or use wikiedits sql, which has no limit."
         ) from None
     except duckdb.Error as error:
-        raise UserError(str(error).partition("\n")[0]) from error
+        raise UserError(first_line(error)) from error
