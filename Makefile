@@ -33,7 +33,7 @@ bench: compiled
 spark: .venv/installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt \
 		--editable '.[postgres,spark]'
-	for package in $$($(BIN)/python -m resources.spark.config); do \
+	for package in $$($(BIN)/python -m wikiedits_assets.lakehouse.spark.config); do \
 		test -f .tools/jars/$$(echo $${package#*:} | tr : -).jar || \
 		mvn --quiet dependency:copy -Dartifact=$$package -DoutputDirectory=.tools/jars || exit; \
 	done

@@ -1,1 +1,1 @@
-wikiedits_assets/deployment/dagster.yaml
+wikiedits_assets/defs/dagster.yaml

@@ -1,1 +1,1 @@
-wikiedits_assets/deployment/workspace.yaml
+wikiedits_assets/defs/workspace.yaml

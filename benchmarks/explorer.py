@@ -11,14 +11,14 @@ import requests
 
 from benchmarks.history import history_dump
 from benchmarks.measure import WIKIEDITS, WORK, command, report, seconds
-from resources.duck import Session
 from resources.settings import load_settings
 from tests.support.deployment import serving
-from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.queries import query_for
 from wikiedits_assets.explorer.view import parse_view
+from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 
 MONTH = {"from": "2021-03-01", "to": "2021-03-31", "grain": "day", "split": "platform"}
 VIEWS = {

@@ -16,7 +16,7 @@ from benchmarks.measure import (
     report,
 )
 from wikiedits_assets.demo.dump_writers import history_lines
-from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 
 
 def history_dump(rows):
@@ -25,7 +25,7 @@ def history_dump(rows):
             path.open("wb") as file,
             subprocess.Popen(["lbzip2"], stdin=subprocess.PIPE, stdout=file, text=True) as packer,
         ):
-            packer.stdin.writelines(history_lines(MadeWiki(edits=rows)))
+            packer.stdin.writelines(history_lines(SyntheticWiki(edits=rows)))
 
     return made_once(f"history-{rows}/2026-07.madewiki.all-time.tsv.bz2", write)
 

@@ -16,13 +16,13 @@ from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
 from tests.support.merging import refresh
 from tests.support.servers import LoopbackServer
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.demo.made_events import MadeStream, editor
-from wikiedits_assets.events.decode import decode
-from wikiedits_assets.events.haul import Haul
-from wikiedits_assets.events.store import store
-from wikiedits_assets.live import content
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.ingest import live_content as content
+from wikiedits_assets.mediawiki.event_reader import decode
 from wikiedits_assets.query.run import open_lake, run_query
+from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.store import store
+from wikiedits_assets.times import utc_now
 
 HOURS_KEPT = content.REPLACED_FILES_KEPT // timedelta(hours=1)
 
@@ -33,7 +33,7 @@ class MadeApi(LoopbackServer):
     def __init__(self, pages):
         self.page_count, self.requests = pages, 0
         self.edits, self.moves = pages * 8000 // 500_000, pages * 100 // 500_000
-        self.stream, self.dice = MadeStream(WIKI), random.Random(1)
+        self.stream, self.dice = SyntheticStream(WIKI), random.Random(1)
         self.titles, self.revisions, self.latest = {}, {}, {}
         self.words = ["".join(self.dice.choices("etaoinshrdlu", k=6)) for _ in range(2000)]
 
@@ -86,9 +86,9 @@ def live_lake(pages):
     """Gives the time that its dump took to load, its API, and a function for each kind of work."""
 
     def bring_events():
-        haul = Haul(list(api.an_hour(datetime(2026, 2, 1) + timedelta(hours=next(hours)))))
-        haul.covered = {WIKI: haul.span()}
-        store(lake, sql, haul)
+        batch = EventBatch(list(api.an_hour(datetime(2026, 2, 1) + timedelta(hours=next(hours)))))
+        batch.covered = {WIKI: batch.span()}
+        store(lake, sql, batch)
 
     def hourly():
         # An hour passes with each refresh, so that replaced files expire as they would.

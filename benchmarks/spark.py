@@ -8,18 +8,18 @@ from benchmarks.content import WIKI
 from benchmarks.history import history_dump
 from benchmarks.measure import empty_home, in_empty_lake, report, seconds
 from benchmarks.xml_inputs import current_pages
-from resources.for_dagster import compute_for
 from resources.settings import load_settings
-from resources.tables import STRING, STRINGS
 from tests.support.cluster import TOOLS
 from tests.support.merging import merge_dump, refresh
-from wikiedits_assets.content.table import CONTENT_CURRENT
-from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.dumps.survey import LoadOptions
-from wikiedits_assets.edit_hourly import cube
-from wikiedits_assets.history.table import HISTORY
-from wikiedits_assets.launch.runner import open_runner
+from wikiedits_assets.defs.resources import compute_for
+from wikiedits_assets.defs.runner import open_runner
+from wikiedits_assets.inputs.discovery import LoadOptions
+from wikiedits_assets.lakehouse.schema import STRING, STRINGS
+from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT
+from wikiedits_assets.tables.edit_hourly import cube
+from wikiedits_assets.tables.history.table import HISTORY
 
 
 def use_spark(home):
@@ -32,7 +32,7 @@ def use_spark(home):
 
 def plain_spark(spark, dump, folder):
     """Its CSV reader into Parquet, then the same query. It undoes no escapes and checks nothing."""
-    from resources.spark.translate import for_spark, spark_type
+    from wikiedits_assets.lakehouse.spark.translate import for_spark, spark_type
 
     fields = list(HISTORY.schema)[:-1]
     schema = ", ".join(

@@ -32,8 +32,8 @@ from tests.support.deployment import running
 from tests.support.event_stream import MockEventStream, jsonl
 from tests.support.lake import eventually
 from tests.support.servers import free_port
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.demo.made_events import MadeStream, editor, made_afternoon
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
+from wikiedits_assets.times import utc_now
 from wikiedits_assets.web.app import create_app
 
 START = datetime(2026, 8, 1)
@@ -42,7 +42,7 @@ _BARE_LOOP = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 
 def busy_wiki(seconds_apart=0.5):
     """Edits without end, two a second as on English Wikipedia, a few pages getting many."""
-    made = MadeStream()
+    made = SyntheticStream()
     for number in range(sys.maxsize):
         page_id = 1 + int(200_000 * made.dice.random() ** 3)
         when = START + timedelta(seconds=number * seconds_apart)
@@ -65,7 +65,7 @@ def replay():
 
 def latency():
     """An event a second, through `up`. One cut ends the connection, and one kill the run."""
-    made, sent, delays = MadeStream(), [], []
+    made, sent, delays = SyntheticStream(), [], []
 
     def publish():
         while not stream.stopping.wait(1):
@@ -116,7 +116,9 @@ def cached_answers():
         return Response()
 
     with empty_home() as home:
-        command(WIKIEDITS, "replay", jsonl(home / "events.jsonl", made_afternoon(START)), home=home)
+        command(
+            WIKIEDITS, "replay", jsonl(home / "events.jsonl", synthetic_afternoon(START)), home=home
+        )
         app = create_app(load_settings(home))
         app.get("/empty")(empty)
         app.router.routes.insert(0, app.router.routes.pop())  # Matched first, to its advantage.

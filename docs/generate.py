@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from resources.settings import Settings
-from resources.tables import type_name
+from wikiedits_assets.lakehouse.schema import type_name
 from wikiedits_assets.query.views import TABLES
 
 _TABLES = """# Tables

@@ -3,7 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -137,3 +139,14 @@ class ActionApi:
             self._is_logged_in = False
             raise UserError(f"{self.url} is private. {self._login_advice()}")
         raise UserError(f"{self.url} answered {error.get('code')}: {error.get('info')}")
+
+
+def by_request(items: Iterable[object]) -> Iterator[str]:
+    """As many as one request may name, joined as the API wants them."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, IDS_PER_REQUEST)):
+        yield "|".join(map(str, batch))
+
+
+def api_time(time: datetime) -> str:
+    return f"{time:%Y-%m-%dT%H:%M:%SZ}"

@@ -17,7 +17,7 @@ def connect(
     `home` is the lake's folder, by default the one that the command line uses.
     """
     # Imported late, since every command imports this module.
-    from wikiedits_assets.core.own_resources import own_resources
+    from wikiedits_assets.own_resources import own_resources
 
     with own_resources():
         from wikiedits_assets.query.notebook import open_connection

@@ -3,9 +3,9 @@
 import dagster as dg
 
 from resources.settings import load_settings
+from wikiedits_assets.defs.graph import asset_graph
+from wikiedits_assets.defs.launchpad import add_wiki, load_files
 from wikiedits_assets.demo.job import build_demo
-from wikiedits_assets.graph import asset_graph
-from wikiedits_assets.launch.launchpad import add_wiki, load_files
 
 
 @dg.definitions

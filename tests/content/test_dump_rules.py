@@ -6,9 +6,9 @@ import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
-from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.core.sha1 import sha1_of
+from wikiedits_assets.mediawiki.sha1 import sha1_of
+from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.times import utc_now
 
 FIRST = page(1, revision(1, "one"), revision(2, "two", parent=1))
 SECOND = page(2, revision(3, "three"))

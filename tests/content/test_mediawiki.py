@@ -2,7 +2,7 @@ import time
 
 from tests.support.dumps import page, revision, xml
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client, running_mediawiki
-from wikiedits_assets.core.months import utc_now
+from wikiedits_assets.times import utc_now
 
 
 def test_after_each_load_content_current_equals_the_wikis_page_table(lake, tmp_path):

@@ -10,15 +10,15 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from resources.draft import Draft
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import open_test_lake
 from tests.support.merging import merge_dump, refresh
-from wikiedits_assets.content import current
-from wikiedits_assets.content.assets import daily_content
-from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
-from wikiedits_assets.core.sql_files import sql_beside
+from wikiedits_assets.defs.content_assets import daily_content
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.tables.content_current import current
+from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
 
 WIKI = "my_wiki"
 GARBLED = "MAP {'main': struct_update(revision_content_slots['main'], content_body := 'garbled')}"
@@ -34,7 +34,7 @@ DAMAGE = {
 
 def damage(lake, table, how):
     draft = Draft(lake.house.open(table), (WIKI,))
-    lake.session.files("t", table.schema, draft.paths)
+    lake.session.register_parquet("t", table.schema, draft.paths)
     draft.replace_all(lake.session.write(table, DAMAGE[how], lake.house.new_folder()))
     draft.commit()
 

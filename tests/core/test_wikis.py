@@ -4,8 +4,8 @@ import pytest
 
 from resources.errors import UserError
 from tests.support.lake import real
-from wikiedits_assets.core.sha1 import sha1_of
-from wikiedits_assets.core.wikis import checked_wiki, project_of, wikimedia_domain
+from wikiedits_assets.mediawiki.sha1 import sha1_of
+from wikiedits_assets.mediawiki.wikis import checked_wiki, project_of, wikimedia_domain
 
 
 def test_project_matches_the_reference_for_every_public_wiki():

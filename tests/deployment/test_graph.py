@@ -1,10 +1,10 @@
 import dagster as dg
 
 from tests.support.dumps import event, tsv, write
-from wikiedits_assets.core.partitions import key_of
-from wikiedits_assets.core.snapshots import Partition
 from wikiedits_assets.definitions import defs
-from wikiedits_assets.deployment import dead_runs
+from wikiedits_assets.defs import dead_runs
+from wikiedits_assets.defs.partitions import key_of
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.views import TABLES
 
 

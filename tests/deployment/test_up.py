@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tests.support.deployment import browser_page, running
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import PROJECT, eventually, open_test_lake, wikiedits
-from wikiedits_assets.deployment.services import SECONDS_TO_STOP
+from wikiedits_assets.cli.services import SECONDS_TO_STOP
 
 WIKIS, SNAPSHOTS = ("nnwiki", "sewiki"), ("2026-06", "2026-07")
 ASSETS = ("dump_files", "xml_revisions", "history", "edit_hourly", "wikistats_monthly")

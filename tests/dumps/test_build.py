@@ -11,10 +11,10 @@ from resources.dump_site import DumpSite
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, xml
 from tests.support.lake import open_test_lake, real, start
-from wikiedits_assets.dumps.checksum_lists import parse_dumpstatus
-from wikiedits_assets.dumps.sensor import new_snapshots
-from wikiedits_assets.dumps.site_history import SiteHistory
-from wikiedits_assets.history.record import history_records
+from wikiedits_assets.defs.new_snapshots import new_snapshots
+from wikiedits_assets.inputs.checksum_lists import parse_dumpstatus
+from wikiedits_assets.inputs.site_history import SiteHistory
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
 
 def add_years(site, snapshot, years=(2024, 2025, 2026), wiki="nnwiki"):
@@ -74,7 +74,10 @@ def test_from_keeps_later_events_and_later_snapshots_reuse_it(site, lake):
     lake.runner.build(["nnwiki"])
     assert edits(lake) == {"2026-06": 3, "2026-07": 3}
     assert not any("2024" in name for name, _ in site.downloads)
-    assert [record.is_whole for record in history_records(lake.house).values()] == [False, False]
+    assert [checkpoint.is_whole for checkpoint in history_checkpoints(lake.house).values()] == [
+        False,
+        False,
+    ]
     lake.runner.build(["nnwiki"], from_month="2001-01")
     with pytest.raises(UserError, match="ends before --from"):
         lake.runner.build(["nnwiki"], from_month="2026-08")

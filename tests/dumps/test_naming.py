@@ -7,8 +7,8 @@ import pytest
 from resources.errors import UserError
 from tests.support.dump_site import sha256sums
 from tests.support.dumps import event, page, revision, tsv, write, xml
-from wikiedits_assets.dumps.survey import LoadOptions, survey
-from wikiedits_assets.dumps.xml_scope import scope_of
+from wikiedits_assets.inputs.discovery import LoadOptions, discover_inputs
+from wikiedits_assets.inputs.xml_scope import scope_of
 
 XML = xml(page(1, revision(1, at="2021-03-04T00:00:00Z"), revision(2, at="2099-01-01T00:00:00Z")))
 TSV = tsv(event(1, "2021-03-04 00:00:00"), event(2, "2099-01-01 00:00:00"))
@@ -31,7 +31,7 @@ TSV = tsv(event(1, "2021-03-04 00:00:00"), event(2, "2099-01-01 00:00:00"))
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_options_then_name_then_contents(lake, tmp_path, name, content, options, partition):
-    found = survey(
+    found = discover_inputs(
         lake.house, lake.session, [write(tmp_path / name, content)], LoadOptions(**options)
     )
     assert list(map(str, found)) == [partition]

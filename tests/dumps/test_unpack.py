@@ -10,7 +10,7 @@ from backports import zstd
 
 from resources.errors import UserError
 from tests.support.dumps import write
-from wikiedits_assets.dumps import unpack
+from wikiedits_assets.mediawiki import unpack
 
 TEXT = random.Random(1).randbytes(100_000).hex().encode()
 

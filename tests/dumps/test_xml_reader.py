@@ -4,9 +4,9 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.core.sha1 import sha1_of
-from wikiedits_assets.dumps import unpack, xml_chunks
-from wikiedits_assets.dumps.xml_reader import read_chunk
+from wikiedits_assets.mediawiki import unpack, xml_chunks
+from wikiedits_assets.mediawiki.sha1 import sha1_of
+from wikiedits_assets.mediawiki.xml_reader import read_chunk
 
 
 def read_file(path):

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from resources.errors import UserError
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import real
-from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.edit_hourly import cube
-from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.tables.edit_hourly import cube
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.history.table import HISTORY
 
 TENURES = {1: "Under 1 day", 7: "1 to 7 days", 30: "7 to 30 days", 90: "30 to 90 days"}
 TENURES |= {365: "90 days to 1 year", 1095: "1 to 3 years", 3650: "3 to 10 years"}

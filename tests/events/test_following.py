@@ -15,18 +15,18 @@ from resources import event_stream
 from resources.errors import UserError
 from tests.support.deployment import descendants, running
 from tests.support.lake import eventually, open_test_lake
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.demo.made_events import MadeStream, editor
-from wikiedits_assets.events import stream_source
-from wikiedits_assets.events.following import events_record
-from wikiedits_assets.events.haul import Haul
-from wikiedits_assets.events.store import store
-from wikiedits_assets.events.triggers import keep_following, stream_lag
+from wikiedits_assets.defs.following import keep_following, stream_lag
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.ingest import stream_source
+from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.edit_events.store import store
+from wikiedits_assets.times import utc_now
 
 
 @pytest.fixture
 def edit():
-    made = MadeStream()
+    made = SyntheticStream()
     return lambda ago=0, user=0, title="Blå": made.change(
         utc_now() - timedelta(seconds=ago), len(title), title, editor(user)
     )
@@ -83,9 +83,9 @@ def test_a_date_years_off_moves_neither_the_clock_nor_the_position(stream, lake,
     first, later = edit(20), edit(10)
     stream.publish(first, edit(-(10**9)))
     follow()
-    assert str(events_record(lake.house).wikis["madewiki"].clock) == first["dt"][:-1].replace(
-        "T", " "
-    )
+    assert str(events_checkpoint(lake.house).wikis["madewiki"].watermark) == first["dt"][
+        :-1
+    ].replace("T", " ")
     stream.publish(later)
     follow()
     assert stored(lake) == ids([first, later])
@@ -95,11 +95,15 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     long_ago = utc_now() - timedelta(days=20)
     ms = int((time.time() - 20 * 86400) * 1000)
     topics = {f"{site}.mediawiki.page_change.v1": ms for site in ("eqiad", "codfw")}
-    store(lake.house, lake.session, Haul(covered={"madewiki": (long_ago, long_ago)}, topics=topics))
+    store(
+        lake.house,
+        lake.session,
+        EventBatch(covered={"madewiki": (long_ago, long_ago)}, topics=topics),
+    )
     assert not stream_lag(lake.house).passed
     stream.publish(edit(7 * 86400))
     follow()
-    (gap,) = events_record(lake.house).wikis["madewiki"].gaps
+    (gap,) = events_checkpoint(lake.house).wikis["madewiki"].gaps
     assert round((gap.until - gap.since) / timedelta(days=1)) == 13
     lake.runner.run("live_counts")
     assert str(gap) in lake.check("edit_hourly_live", "no_missing_spans").description

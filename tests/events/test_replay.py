@@ -10,22 +10,22 @@ from resources.errors import UserError
 from tests.support.dumps import write
 from tests.support.event_stream import jsonl
 from tests.support.lake import real
-from wikiedits_assets.core import streaming
-from wikiedits_assets.demo.made_events import MadeStream, editor
-from wikiedits_assets.dumps import unpack
-from wikiedits_assets.events import recordings
-from wikiedits_assets.events.decode import decode
-from wikiedits_assets.events.following import events_record
-from wikiedits_assets.events.haul import Haul
-from wikiedits_assets.events.recordings import recorded_hauls
-from wikiedits_assets.events.store import store
-from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.ingest import recordings
+from wikiedits_assets.ingest.recordings import recorded_batches
+from wikiedits_assets.lakehouse import streaming
+from wikiedits_assets.mediawiki import unpack
+from wikiedits_assets.mediawiki.event_reader import decode
+from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.edit_events.store import store
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 
 NOON = datetime(2026, 8, 1, 12)
 
 
 def edits(count, made=None, start=NOON):
-    made = made or MadeStream()
+    made = made or SyntheticStream()
     return [made.change(start + timedelta(seconds=n), 1, "Blå", editor(n)) for n in range(count)]
 
 
@@ -43,7 +43,7 @@ def test_the_real_capture_replays_and_a_second_time_changes_nothing(lake):
     stored = lake.column("SELECT event_id FROM edit_events WHERE event_kind IN ('create', 'edit')")
     assert (len(messages), sorted(stored)) == (862, sorted(expected))
     assert lake.metadata("edit_events")["broken"] == 1
-    assert {str(wiki.clock)[:16] for wiki in events_record(lake.house).wikis.values()} == {
+    assert {str(wiki.watermark)[:16] for wiki in events_checkpoint(lake.house).wikis.values()} == {
         "2024-09-01 17:57"
     }
     before = lake.state()
@@ -88,7 +88,7 @@ def test_every_form_of_a_recording_gives_the_same_events(lake, tmp_path, form):
 
 def test_a_long_recording_is_decoded_by_workers_and_stored_in_stages(lake, monkeypatch):
     monkeypatch.setattr(unpack, "BLOCK_BYTES", 10_000)
-    monkeypatch.setattr(recordings, "_HAUL_BYTES", 10_000)
+    monkeypatch.setattr(recordings, "_BATCH_BYTES", 10_000)
     lake.replay([*(sent := edits(60)), sent[0], [1]])
     ids = lake.column("SELECT event_id FROM edit_events ORDER BY event_dt")
     assert ids == [message["meta"]["id"] for message in sent]
@@ -97,7 +97,7 @@ def test_a_long_recording_is_decoded_by_workers_and_stored_in_stages(lake, monke
 
 
 def test_bad_events_are_counted_and_none_moves_the_clock(lake, tmp_path):
-    made = MadeStream()
+    made = SyntheticStream()
     a, b, canary, unknown, nameless, backdated, mistyped = edits(7, made)
     canary["meta"]["domain"] = "canary"
     unknown["page_change_kind"] = "teleport"
@@ -122,7 +122,7 @@ def test_bad_events_are_counted_and_none_moves_the_clock(lake, tmp_path):
             "broken": 4,
         }.items()
     )
-    assert events_record(lake.house).wikis["madewiki"].clock == NOON + timedelta(seconds=5)
+    assert events_checkpoint(lake.house).wikis["madewiki"].watermark == NOON + timedelta(seconds=5)
 
 
 @pytest.mark.parametrize(
@@ -157,12 +157,12 @@ def test_what_a_wiki_hides_is_dropped_and_a_replay_does_not_bring_it_back(lake, 
 def test_the_table_stays_small_and_keeps_only_its_retention(lake, monkeypatch):
     monkeypatch.setattr(streaming, "COMMITS_BETWEEN_UPKEEP", 5)
     monkeypatch.setattr(streaming, "SNAPSHOTS_KEPT", 2)
-    made, file_counts = MadeStream(), []
+    made, file_counts = SyntheticStream(), []
     for step in range(40):
         (message,) = edits(1, made, datetime(2025, 1, 1) + timedelta(days=5 * step))
-        haul = Haul(decode(json.dumps(message), Counter()))
-        haul.covered = {"madewiki": haul.span()}
-        store(lake.house, lake.session, haul)
+        batch = EventBatch(decode(json.dumps(message), Counter()))
+        batch.covered = {"madewiki": batch.span()}
+        store(lake.house, lake.session, batch)
         location = lake.home / "warehouse/wmf/edit_events"
         file_counts.append(sum(path.suffix != ".json" for path in location.rglob("*.*")))
     assert max(file_counts[28:]) <= max(file_counts[16:28])
@@ -176,13 +176,13 @@ def test_the_table_stays_small_and_keeps_only_its_retention(lake, monkeypatch):
 
 def stored(lake, messages):
     """Without Dagster or the lists."""
-    for haul in recorded_hauls(jsonl(lake.home / "events.jsonl", messages)):
-        store(lake.house, lake.session, haul)
-    return events_record(lake.house)
+    for batch in recorded_batches(jsonl(lake.home / "events.jsonl", messages)):
+        store(lake.house, lake.session, batch)
+    return events_checkpoint(lake.house)
 
 
 def test_a_suppressed_page_and_a_hidden_parents_hash_are_dropped_too(lake):
-    made = MadeStream()
+    made = SyntheticStream()
     hidden, child = edits(2, made)
     doomed = made.change(NOON, 2, "Attack", editor(7))
     stored(lake, [hidden, child, doomed])
@@ -217,9 +217,11 @@ def test_live_counts_tell_apart_titles_that_duckdb_hashes_alike(lake):
 
 
 def test_the_time_between_two_recordings_is_a_gap_and_a_namesake_is_kept_out(lake):
-    public = MadeStream("hrwiki", "hr.wikipedia.org")
+    public = SyntheticStream("hrwiki", "hr.wikipedia.org")
     stored(lake, edits(1, public))
-    stored(lake, edits(1, MadeStream("hrwiki", "hr.corp.example", Random(2))))
-    record = stored(lake, edits(1, public, NOON - timedelta(days=20)))
-    assert list(map(str, record.wikis["hrwiki"].gaps)) == ["2026-07-12 12:00 to 2026-08-01 12:00"]
+    stored(lake, edits(1, SyntheticStream("hrwiki", "hr.corp.example", Random(2))))
+    checkpoint = stored(lake, edits(1, public, NOON - timedelta(days=20)))
+    assert list(map(str, checkpoint.wikis["hrwiki"].gaps)) == [
+        "2026-07-12 12:00 to 2026-08-01 12:00"
+    ]
     assert lake.column("SELECT domain FROM edit_events") == ["hr.wikipedia.org"] * 2

@@ -9,12 +9,12 @@ import pytest
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import PROJECT, open_test_lake
 from wikiedits_assets.demo.dump_writers import history_with_creations, xml_pieces
-from wikiedits_assets.demo.made_events import made_afternoon
-from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 
 AAWIKI = "xml/aawiki-20260101-pages-meta-history.xml.7z"
 NASTY = "=<img src=x onerror=alert(1)>'; --"
-WIKI = MadeWiki(edits=1500, first_month="2024-01")
+WIKI = SyntheticWiki(edits=1500, first_month="2024-01")
 
 
 def history(snapshot):
@@ -48,5 +48,5 @@ def full_lake(tmp_path_factory):
         open_test_lake(folder / "lake", instance) as lake,
     ):
         lake.load(*dumps)
-        lake.replay(made_afternoon(datetime(2026, 8, 1, 12))[::10])
+        lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::10])
         yield lake

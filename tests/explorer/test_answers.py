@@ -8,13 +8,13 @@ import pytest
 from resources.errors import UserError
 from tests.explorer.conftest import AAWIKI
 from tests.support.lake import real
-from wikiedits_assets.events.record import Gap
 from wikiedits_assets.explorer import answers, figures, menu
-from wikiedits_assets.explorer.holdings import Extent
+from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.queries import query_for
 from wikiedits_assets.explorer.view import parse_view
 from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.tables.edit_events.checkpoint import Gap
 
 
 def view_of(url):

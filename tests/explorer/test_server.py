@@ -12,7 +12,7 @@ from resources.settings import load_settings
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import eventually
 from tests.support.servers import free_port
-from wikiedits_assets.demo.made_events import made_afternoon
+from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.explorer import answers
 from wikiedits_assets.explorer.queries import Query
 from wikiedits_assets.web import explorer_worker
@@ -67,7 +67,7 @@ def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
 
 
 def test_a_lake_of_events_alone_then_months_apart(lake, tmp_path):
-    lake.replay(made_afternoon(datetime(2026, 8, 1, 12))[::50])
+    lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::50])
     with serving_here(lake.home) as (_, get):
         assert "madewiki live" in get("/explore").text
         lake.load(

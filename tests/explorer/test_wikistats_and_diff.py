@@ -3,14 +3,14 @@
 import pytest
 from typer.testing import CliRunner
 
-from resources.draft import Draft
 from resources.errors import UserError
 from wikiedits_assets.cli.app import app
-from wikiedits_assets.core.snapshots import Partition
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.diff import changes
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.wikistats import checks, metrics
-from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
+from wikiedits_assets.tables.wikistats_monthly import checks, metrics
+from wikiedits_assets.tables.wikistats_monthly.table import WIKISTATS_MONTHLY
 
 JUNE, JULY = Partition("madewiki", "2026-06"), Partition("madewiki", "2026-07")
 
@@ -37,7 +37,7 @@ def test_slices_give_the_same_rows(full_lake, sql, monkeypatch):
     monkeypatch.setattr(metrics, "EDITS_PER_SLICE", 600)
     draft = metrics.draft_wikistats(full_lake.house, sql, JULY)
     assert len(draft.paths) == 3
-    sql.files("sliced", WIKISTATS_MONTHLY.schema, draft.paths)
+    sql.register_parquet("sliced", WIKISTATS_MONTHLY.schema, draft.paths)
     assert sql.rows("FROM sliced ORDER BY ALL") == full_lake.rows(
         "FROM wikistats_monthly WHERE snapshot = '2026-07' ORDER BY ALL"
     )

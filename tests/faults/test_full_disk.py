@@ -8,7 +8,7 @@ from tests.faults.work import contents, run
 from tests.support.dumps import write
 from tests.support.lake import wikiedits
 from wikiedits_assets.demo.dump_writers import history_lines
-from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 
 
 def test_a_full_disk(tmp_path):
@@ -25,7 +25,7 @@ def test_a_full_disk(tmp_path):
         before = contents(tmp_path)
         larger = write(
             tmp_path / "2026-07.madewiki.all-time.tsv",
-            "".join(history_lines(MadeWiki(edits=20_000))),
+            "".join(history_lines(SyntheticWiki(edits=20_000))),
         )
         for free_kib in (0, 1200):  # Dagster's own log fails first, and then our files.
             mount(f"remount,size={shutil.disk_usage(tmp_path / 'lake').used + 1024 * free_kib}")

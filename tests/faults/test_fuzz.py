@@ -15,16 +15,16 @@ from tests.dumps.test_unpack import seven_zip
 from tests.dumps.test_xml_reader import read_file
 from tests.faults.conftest import MUTATIONS
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
-from wikiedits_assets.demo.made_events import made_afternoon
-from wikiedits_assets.demo.made_wiki import MadeWiki
-from wikiedits_assets.events.recordings import recorded_hauls
-from wikiedits_assets.history.tsv_reader import TsvReader
+from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.ingest.recordings import recorded_batches
+from wikiedits_assets.mediawiki.tsv_reader import TsvReader
 
-EVENTS = [json.dumps(event) for event in made_afternoon(datetime(2026, 8, 1))[:4]]
+EVENTS = [json.dumps(event) for event in synthetic_afternoon(datetime(2026, 8, 1))[:4]]
 READERS = {
-    "tsv": ("".join(history_lines(MadeWiki(edits=6))), lambda path: TsvReader(path).scan()),
-    "xml": ("".join(xml_pieces(MadeWiki(edits=6))), read_file),
-    "jsonl": ("\n".join(EVENTS), lambda path: list(recorded_hauls(path))),
+    "tsv": ("".join(history_lines(SyntheticWiki(edits=6))), lambda path: TsvReader(path).scan()),
+    "xml": ("".join(xml_pieces(SyntheticWiki(edits=6))), read_file),
+    "jsonl": ("\n".join(EVENTS), lambda path: list(recorded_batches(path))),
 }
 READERS["sse"] = ("".join(f"data: {event}\n\n" for event in EVENTS), READERS["jsonl"][1])
 NASTY = [

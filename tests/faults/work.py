@@ -8,15 +8,15 @@ from datetime import datetime
 from resources.settings import load_settings
 from tests.support.dumps import write
 from tests.support.lake import open_test_lake
+from wikiedits_assets.defs.maintenance import Maintenance
+from wikiedits_assets.defs.runner import open_runner
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
-from wikiedits_assets.demo.made_events import made_afternoon
-from wikiedits_assets.demo.made_wiki import MadeWiki
-from wikiedits_assets.dumps.survey import LoadOptions
-from wikiedits_assets.launch.runner import open_runner
-from wikiedits_assets.maintenance.job import Maintenance
+from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.inputs.discovery import LoadOptions
 
-WIKI = MadeWiki(edits=600, first_month="2026-01")
-EVENTS = made_afternoon(datetime(2026, 8, 1))
+WIKI = SyntheticWiki(edits=600, first_month="2026-01")
+EVENTS = synthetic_afternoon(datetime(2026, 8, 1))
 
 
 def written_once(path, pieces):

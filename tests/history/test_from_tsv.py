@@ -2,8 +2,8 @@ import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
-from wikiedits_assets.history import from_tsv
-from wikiedits_assets.history.record import history_records
+from wikiedits_assets.tables.history import from_tsv
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
 
 @pytest.fixture
@@ -18,17 +18,17 @@ def revision_ids(lake, view="mediawiki_history_latest"):
     return lake.column(f"SELECT revision_id FROM {view} ORDER BY 1")
 
 
-def record(lake):
-    return list(history_records(lake.house).values())[-1]
+def checkpoint(lake):
+    return list(history_checkpoints(lake.house).values())[-1]
 
 
 def test_spans_add_up_the_same_span_replaces_itself_and_overlaps_are_refused(lake, dump):
     born = {"page_first_edit_timestamp": "2025-01-01 00:00:00.0"}
     lake.load(later := dump("2026", event(2, "2026-01-01 00:00:00", **born)))
-    assert not record(lake).is_whole
+    assert not checkpoint(lake).is_whole
     later.unlink()  # Adding a span never needs the earlier files.
     lake.load(dump("2025", event(1, "2025-01-01 00:00:00", **born), width=70))
-    assert (revision_ids(lake), record(lake).is_whole) == ([1, 2], True)
+    assert (revision_ids(lake), checkpoint(lake).is_whole) == ([1, 2], True)
     lake.load(dump("2025", event(3, "2025-01-01 00:00:00")))
     assert revision_ids(lake) == [2, 3]
     everything = dump("all-time", event(4))
@@ -45,7 +45,7 @@ def test_a_renamed_and_resaved_copy_replaces_its_original(lake, dump, tmp_path):
     lake.load(original)
     before = lake.rows("FROM mediawiki_history")
     lake.load(write(tmp_path / "copy.txt", original.read_bytes().replace(b"\n", b"\r\n")))
-    assert (lake.rows("FROM mediawiki_history"), record(lake).is_whole) == (before, True)
+    assert (lake.rows("FROM mediawiki_history"), checkpoint(lake).is_whole) == (before, True)
 
 
 def test_latest_is_the_newest_whole_snapshot_or_else_the_newest(lake, dump):
@@ -69,7 +69,7 @@ def test_odd_rows_are_kept_and_warned_of_and_set_no_freshness(lake, dump):
     lake.load(dump("all-time", *events, width=70))
     assert lake.rows("SELECT count(*), count(event_log_id) FROM mediawiki_history") == [(6, 0)]
     assert lake.value("SELECT sum(edit_count) FROM edit_hourly") == 4
-    assert str(record(lake).last_edit) == "2026-08-01 03:00:00"
+    assert str(checkpoint(lake).last_edit) == "2026-08-01 03:00:00"
     assert lake.check("history", "plausible_dates").description.endswith(": 2")
     assert lake.check("history", "unique_revision_ids").description.endswith(": 1")
     chart = lake.metadata("edit_hourly")["monthly edits"]

@@ -6,8 +6,8 @@ import pytest
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.lake import real
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
-from wikiedits_assets.demo.made_wiki import MadeWiki
-from wikiedits_assets.history.record import history_records
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
 
 @pytest.fixture
@@ -131,7 +131,9 @@ def test_parts_add_up_without_false_newcomers_and_a_whole_dump_replaces_them(lak
         (n, None) for n in (1, 2, 3, 4)
     ]
     assert lake.column("SELECT DISTINCT user_tenure_bucket FROM edit_hourly") == ["Undefined"]
-    assert [record.is_whole for record in history_records(lake.house).values()] == [False]
+    assert [checkpoint.is_whole for checkpoint in history_checkpoints(lake.house).values()] == [
+        False
+    ]
     lake.rebuild("my_wiki", "2020-02")
     assert len(history(lake, "revision_id")) == 4
     load(page(1, revision(1), revision(5)), snapshot="2020-02", scope="complete")
@@ -154,7 +156,7 @@ def test_a_current_only_dump_feeds_only_the_content_tables(lake, load, caplog, n
 
 
 def test_the_made_wikis_xml_gives_what_its_simulation_knows(lake, tmp_path):
-    wiki = MadeWiki(edits=3000)
+    wiki = SyntheticWiki(edits=3000)
     lake.load(write(tmp_path / "a.xml", "".join(xml_pieces(wiki))), wiki="from_xml")
     lake.load(write(tmp_path / "a.tsv", "".join(history_lines(wiki))), wiki="from_tsv")
     query = """

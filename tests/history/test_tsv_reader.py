@@ -5,12 +5,13 @@ import pyarrow as pa
 import pytest
 
 from resources.errors import UserError
-from resources.tables import type_name
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import real, shared
-from wikiedits_assets.dumps import unpack
-from wikiedits_assets.history.table import HISTORY, LAYOUTS
-from wikiedits_assets.history.tsv_reader import MAX_LINE_BYTES, TsvReader
+from wikiedits_assets.lakehouse.schema import type_name
+from wikiedits_assets.mediawiki import unpack
+from wikiedits_assets.mediawiki.history_columns import LAYOUTS
+from wikiedits_assets.mediawiki.tsv_reader import MAX_LINE_BYTES, TsvReader
+from wikiedits_assets.tables.history.table import HISTORY
 
 
 def read_file(path):

@@ -15,18 +15,18 @@ from resources.settings import load_settings
 from tests.support.dumps import page, revision, xml
 from tests.support.lake import NOWHERE, eventually, open_test_lake, wikiedits
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
-from wikiedits_assets.content.assets import Sources
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.events.following import events_record
-from wikiedits_assets.live import follow_list
-from wikiedits_assets.live.coverage import missing_spans
+from wikiedits_assets.defs.content_assets import Sources
+from wikiedits_assets.ingest import follow_list
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
+from wikiedits_assets.times import utc_now
 
 BOT_PASSWORD = "0123456789abcdefghijklmnopqrstuv"
 FOLLOWER = """
 from resources.settings import load_settings
-from wikiedits_assets.events import follower
-from wikiedits_assets.launch.runner import open_runner
-from wikiedits_assets.live import sources
+from wikiedits_assets.ingest import follower
+from wikiedits_assets.defs.runner import open_runner
+from wikiedits_assets.ingest import sources
 follower.SECONDS_BETWEEN_COMMITS = sources.SECONDS_BETWEEN_POLLS = 0.5
 with open_runner(load_settings()) as runner:
     runner.run("follow")
@@ -51,8 +51,8 @@ def catch_up(lake):
     now = utc_now()
 
     def is_there():
-        progress = events_record(lake.house).wikis.get("ours")
-        return progress and progress.clock > now and not missing_spans(lake.house)["ours"]
+        progress = events_checkpoint(lake.house).wikis.get("ours")
+        return progress and progress.watermark > now and not missing_spans(lake.house)["ours"]
 
     eventually(is_there)
 
@@ -113,7 +113,7 @@ def test_a_followed_wiki_stays_equal_to_itself_with_no_new_dump(wiki, tmp_path, 
             for text in str(lake.rows(f"FROM {table}")).split("'")
         }
         assert lake.value("SELECT sum(edit_count) FROM edit_hourly_now WHERE is_deleted") == 1
-        assert "Could not reach" in events_record(lake.house).problems["down"]
+        assert "Could not reach" in events_checkpoint(lake.house).problems["down"]
 
         (tmp_path / "fresh").mkdir()
         (tmp_path / "fresh/wikiedits.toml").write_text(f'[apis]\nours = "{wiki.api}"')

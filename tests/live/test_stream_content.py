@@ -8,11 +8,11 @@ from resources import event_stream
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import eventually
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
-from wikiedits_assets.content.assets import Sources
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.demo.made_events import MadeStream, editor
-from wikiedits_assets.events import stream_source
-from wikiedits_assets.live.coverage import missing_spans
+from wikiedits_assets.defs.content_assets import Sources
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.ingest import stream_source
+from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
+from wikiedits_assets.times import utc_now
 
 
 def as_wikimedias(path):
@@ -29,8 +29,12 @@ def test_shuffled_and_repeated_events_give_the_wikis_own_pages(
     monkeypatch.setattr(event_stream, "SILENT_SECONDS", 4)
     monkeypatch.setattr(stream_source, "RECONNECTS_FOR_SECONDS", 0)
     monkeypatch.setattr(stream_source, "WARM_UP", timedelta(0))
-    monkeypatch.setattr("wikiedits_assets.live.content.MAX_LAG_SECONDS", 0)
-    admin, made, events = Client(wiki.api, "Admin"), MadeStream("nnwiki", "nn.wikipedia.org"), []
+    monkeypatch.setattr("wikiedits_assets.ingest.live_content.MAX_LAG_SECONDS", 0)
+    admin, made, events = (
+        Client(wiki.api, "Admin"),
+        SyntheticStream("nnwiki", "nn.wikipedia.org"),
+        [],
+    )
 
     def told(kind, title, page_id=None, revision_id=None, prior=None):
         query = f"SELECT page_id, page_latest FROM page WHERE CAST(page_title AS TEXT) = '{title}'"
@@ -97,7 +101,7 @@ def test_shuffled_and_repeated_events_give_the_wikis_own_pages(
 
 
 def test_live_counts_start_where_the_snapshot_ends(lake, tmp_path):
-    made, start = MadeStream("nnwiki", "nn.wikipedia.org"), datetime(2026, 8, 1)
+    made, start = SyntheticStream("nnwiki", "nn.wikipedia.org"), datetime(2026, 8, 1)
 
     def change(minutes, page_id=1, kind="edit", text=None, user=1):
         return made.change(

@@ -6,12 +6,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from resources.errors import UserError
-from resources.scratch import scratch_folder
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
-from wikiedits_assets.content.table import CONTENT_CURRENT
-from wikiedits_assets.demo.made_events import MadeStream
-from wikiedits_assets.history.table import HISTORY
-from wikiedits_assets.maintenance import job, runs
+from wikiedits_assets.defs import maintenance as job
+from wikiedits_assets.defs import old_runs as runs
+from wikiedits_assets.demo.synthetic_events import SyntheticStream
+from wikiedits_assets.lakehouse.scratch import scratch_folder
+from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT
+from wikiedits_assets.tables.history.table import HISTORY
 
 
 def nnwiki(*pages):
@@ -63,7 +64,9 @@ def test_hidden_and_deleted_text_is_left_in_no_file(site, lake):
     site.add_export("nnwiki", "2026-08-01", {"p1p2": nnwiki(page(1, hidden, revision(2, "kept")))})
     lake.runner.build(["nnwiki"])
 
-    told = MadeStream("nnwiki").change(datetime(2026, 8, 2), 1, "Page 1", {"user_text": "User 777"})
+    told = SyntheticStream("nnwiki").change(
+        datetime(2026, 8, 2), 1, "Page 1", {"user_text": "User 777"}
+    )
     told["revision"] |= {"rev_id": 1, "comment": "hidden-comment"}
     lake.replay([told])
 
@@ -111,7 +114,7 @@ def test_a_file_whose_staged_text_was_cleared_loads_whole_again(lake, tmp_path):
 
 
 def test_a_step_that_fails_does_not_keep_the_others_from_freeing_disk(lake, tmp_path, monkeypatch):
-    def fail(chores):
+    def fail(context):
         raise UserError("The disk is full.")
 
     for number in range(2):
@@ -132,7 +135,7 @@ def test_monthly_snapshots_go_only_on_request_and_never_the_latest_whole_one(lak
             "2026-05",
             "2026-07",
         ]
-    assert len(lake.house.open(HISTORY).records()) == 2
+    assert len(lake.house.open(HISTORY).checkpoints()) == 2
 
 
 def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_path, monkeypatch):

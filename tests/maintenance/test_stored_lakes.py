@@ -62,9 +62,9 @@ def test_maintenance_in_a_copy_leaves_the_original_alone(lake, tmp_path):
 )
 def test_a_lake_that_opening_would_harm_is_refused(lake, tmp_path, change, message):
     lake.house.open(TABLES[0])
-    home, record = lake.home, lake.home / "lake.json"
+    home, checkpoint = lake.home, lake.home / "lake.json"
     if change == "newer":
-        record.write_text(record.read_text().replace('"format":1', '"format":2'))
+        checkpoint.write_text(checkpoint.read_text().replace('"format":1', '"format":2'))
     elif change == "no catalog":
         (home / "catalog.db").unlink()
     else:

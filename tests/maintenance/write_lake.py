@@ -7,17 +7,17 @@ from pathlib import Path
 
 import dagster as dg
 
-from resources.lake_folder import FORMAT_VERSION
 from tests.support.dumps import write
 from tests.support.lake import open_test_lake
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
-from wikiedits_assets.demo.made_events import MadeStream, editor
-from wikiedits_assets.demo.made_wiki import MadeWiki
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.lakehouse.lake_folder import FORMAT_VERSION
 
 FOLDER = Path("/tmp/stored-lake")  # Iceberg keeps full paths, so this one says nothing of anyone.
 
 with dg.DagsterInstance.ephemeral() as instance, open_test_lake(FOLDER / "lake", instance) as lake:
-    wiki, stream = MadeWiki(edits=30), MadeStream()
+    wiki, stream = SyntheticWiki(edits=30), SyntheticStream()
     lake.load(
         write(FOLDER / "2026-07.madewiki.all-time.tsv", "".join(history_lines(wiki))),
         write(FOLDER / "madewiki-20260731-pages-meta-history.xml", "".join(xml_pieces(wiki))),

@@ -2,13 +2,13 @@ import os
 
 import pytest
 
-from resources.draft import Draft, RivalWriterError
 from resources.errors import UserError
-from resources.scratch import folders_in_use, scratch_folder
-from resources.tables import BIGINT, STRING, Column, Table
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import open_test_lake
-from wikiedits_assets.core.audit import Check, Finding, write_audit_publish
+from wikiedits_assets.lakehouse.audit import Check, Finding, write_audit_publish
+from wikiedits_assets.lakehouse.draft import CommitConflictError, Draft
+from wikiedits_assets.lakehouse.schema import BIGINT, STRING, Column, Table
+from wikiedits_assets.lakehouse.scratch import folders_in_use, scratch_folder
 
 NUMBERS = Table(
     "test.numbers",
@@ -23,7 +23,7 @@ def draft(lake, wiki, number):
     query = "SELECT $wiki AS wiki, $number AS number"
     folder = lake.house.new_folder()
     draft.replace_all(lake.session.write(NUMBERS, query, folder, wiki=wiki, number=number))
-    draft.record = str(number)
+    draft.checkpoint = str(number)
     return draft
 
 
@@ -38,7 +38,7 @@ def test_writers_of_different_wikis_both_land_once(lake):
     first.commit()
     second.commit()
     assert numbers(lake) == [("a", 1), ("b", 2)]
-    assert lake.house.open(NUMBERS).records() == {("a",): "1", ("b",): "2"}
+    assert lake.house.open(NUMBERS).checkpoints() == {("a",): "1", ("b",): "2"}
 
 
 @pytest.mark.parametrize("starts_empty", [True, False])
@@ -47,10 +47,10 @@ def test_a_rival_on_the_same_wiki_is_detected(lake, starts_empty):
         draft(lake, "a", 0).commit()
     winner, loser = draft(lake, "a", 1), draft(lake, "a", 2)
     winner.commit()
-    with pytest.raises(RivalWriterError):
+    with pytest.raises(CommitConflictError):
         loser.commit()
     assert numbers(lake) == [("a", 1)]
-    assert lake.house.open(NUMBERS).records() == {("a",): "1"}
+    assert lake.house.open(NUMBERS).checkpoints() == {("a",): "1"}
 
 
 def test_the_loser_recomputes(lake):
@@ -93,7 +93,7 @@ def test_columns_renamed_by_another_engine_are_refused(lake):
 def test_a_lake_may_lie_in_a_folder_with_any_name(tmp_path):
     with open_test_lake(tmp_path / "it's [a] 100%25 *lake? #1 ø=x") as lake:
         draft(lake, "a", 1).commit()
-        lake.session.files("numbers", NUMBERS.schema, lake.house.open(NUMBERS).paths())
+        lake.session.register_parquet("numbers", NUMBERS.schema, lake.house.open(NUMBERS).paths())
         assert lake.session.rows("FROM numbers") == numbers(lake) == [("a", 1)]
     assert len(list(tmp_path.iterdir())) == 1
 

@@ -23,11 +23,11 @@ from tests.support.cluster import (
 from tests.support.deployment import descendants
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import PROJECT, eventually, open_test_lake, real, start, wikiedits
+from wikiedits_assets.defs.instance import dagster_home
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
-from wikiedits_assets.demo.made_wiki import MadeWiki
-from wikiedits_assets.deployment.instance import dagster_home
-from wikiedits_assets.dumps.unpack import text_blocks
-from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.mediawiki.unpack import text_blocks
+from wikiedits_assets.tables.history.table import HISTORY
 
 REAL_DUMPS = (
     "aawiki-20260101-pages-meta-history.xml.7z",
@@ -41,7 +41,7 @@ REAL_DUMPS = (
 
 
 def made_dumps(folder, edits):
-    wiki = MadeWiki(edits=edits, first_month="2025-01")
+    wiki = SyntheticWiki(edits=edits, first_month="2025-01")
     lines = list(history_lines(wiki))
     for year in ("2025", "2026"):
         of_year = (line for line in lines if line.split("\t")[4].startswith(year))
@@ -52,7 +52,7 @@ def made_dumps(folder, edits):
 def every_page():
     """Real and made, with ids of their own, so that one load takes all: each costs Spark 40 s."""
     dumps = [b"".join(text_blocks(real(f"xml/{name}"))).decode() for name in REAL_DUMPS]
-    for number, text in enumerate([*dumps, "".join(xml_pieces(MadeWiki(edits=2000)))]):
+    for number, text in enumerate([*dumps, "".join(xml_pieces(SyntheticWiki(edits=2000)))]):
         pages = re.search("<page>.*</page>", text, re.DOTALL)[0]
         yield re.sub(r"(?<=id>)[1-9]\d*(?=</)", lambda old, n=number: f"{n}{old[0]:0>10}", pages)
 

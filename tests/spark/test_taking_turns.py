@@ -8,8 +8,8 @@ from tests.content.test_repair import damage
 from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
 from tests.support.lake import PROJECT
 from tests.support.merging import merge_dump
-from wikiedits_assets.content.assets import Route
-from wikiedits_assets.content.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.defs.content_assets import Route
+from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
 
 
 def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(

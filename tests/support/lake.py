@@ -11,18 +11,18 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from resources.duck import Session
 from resources.settings import load_settings
 from tests.support.event_stream import jsonl
-from wikiedits_assets.core.partitions import key_of
-from wikiedits_assets.core.snapshots import Partition
-from wikiedits_assets.dumps.survey import LoadOptions
-from wikiedits_assets.events.following import events_record
-from wikiedits_assets.launch.runner import Runner
-from wikiedits_assets.maintenance.job import Maintenance
+from wikiedits_assets.defs.maintenance import Maintenance
+from wikiedits_assets.defs.partitions import key_of
+from wikiedits_assets.defs.runner import Runner
+from wikiedits_assets.inputs.discovery import LoadOptions
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.run import open_lake, run_query
 from wikiedits_assets.query.views import TABLES
-from wikiedits_assets.trending.lists import track
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.trending_snapshot.lists import track
 
 NOWHERE = "http://127.0.0.1:9"
 PROJECT = Path(__file__).parents[2]
@@ -71,7 +71,7 @@ class LakeUnderTest:
         return {table.name: sorted(map(repr, self.rows(f"FROM {table.name}"))) for table in TABLES}
 
     def trending(self, wiki="madewiki", hours=1, at=None):
-        at = at or events_record(self.house).wikis[wiki].clock
+        at = at or events_checkpoint(self.house).wikis[wiki].watermark
         return track(self.house, self.session, wiki, at).list_for(hours)
 
     def rows(self, query, all_snapshots=True):

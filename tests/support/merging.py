@@ -2,18 +2,19 @@
 
 from functools import partial
 
-from wikiedits_assets.content import current, merge_dumps
-from wikiedits_assets.core.audit import write_audit_publish
-from wikiedits_assets.dumps.accepted import accept
-from wikiedits_assets.dumps.survey import LoadOptions, survey
-from wikiedits_assets.dumps.xml_staging import examine
+from wikiedits_assets.inputs.accepted import accept
+from wikiedits_assets.inputs.discovery import LoadOptions, discover_inputs
+from wikiedits_assets.inputs.xml_staging import profile_dump
+from wikiedits_assets.lakehouse.audit import write_audit_publish
+from wikiedits_assets.tables.content_current import current
+from wikiedits_assets.tables.content_history import merge_dumps
 
 
 def merge_dump(lake, sql, path, as_of=None):
     """Into content_history alone."""
     options = LoadOptions(as_of=as_of, scope="complete")
-    ((partition, delivery),) = survey(lake, sql, [path], options).items()
-    accept(lake, sql, partition, examine(lake, sql, delivery.xml[0]))
+    ((partition, manifest),) = discover_inputs(lake, sql, [path], options).items()
+    accept(lake, sql, partition, profile_dump(lake, sql, manifest.xml[0]))
     (outcome,) = merge_dumps.merge_staged(lake, sql, partition.wiki)
     assert not outcome.blockers
 

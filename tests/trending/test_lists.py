@@ -12,14 +12,14 @@ from tests.support.dumps import event, tsv, write
 from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, real, wikiedits
 from tests.support.pageviews import MockPageviews
-from wikiedits_assets.demo.made_events import MadeStream, editor, made_afternoon
-from wikiedits_assets.events.decode import revert_evidence
-from wikiedits_assets.events.haul import Haul
-from wikiedits_assets.events.store import store
-from wikiedits_assets.trending import lists
-from wikiedits_assets.trending.score import Activity, score
-from wikiedits_assets.trending.snapshot import take_snapshot
-from wikiedits_assets.trending.views import ViewCache
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
+from wikiedits_assets.mediawiki.event_reader import revert_evidence
+from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.store import store
+from wikiedits_assets.tables.trending_snapshot import lists
+from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
+from wikiedits_assets.tables.trending_snapshot.score import Activity, score
+from wikiedits_assets.tables.trending_snapshot.snapshot import take_snapshot
 
 NOON = datetime(2026, 8, 1, 10)
 
@@ -47,7 +47,7 @@ def test_the_score_orders_labelled_examples():
 
 
 def test_news_trends_and_an_edit_war_an_essay_and_a_bot_run_do_not(lake):
-    lake.replay(made_afternoon(NOON))
+    lake.replay(synthetic_afternoon(NOON))
     trending = lake.trending()
     assert titles(trending) == ["Made_Island_eruption", "Mount_Made", "Made_Cup_final"]
     assert {entry.title: reason[:10] for entry, reason in trending.passed_over} == {
@@ -63,7 +63,7 @@ def test_news_trends_and_an_edit_war_an_essay_and_a_bot_run_do_not(lake):
 
 
 def test_a_page_that_is_half_reverts_loses_to_a_calmer_one_and_the_reason_shows(tmp_path):
-    made = MadeStream()
+    made = SyntheticStream()
     fought, calm = (
         burst(made, "A", [n % 7 for n in range(20)]),
         burst(made, "B", [0, 1, 2, 3, 5, 6, 0, 1], page_id=2),
@@ -110,11 +110,13 @@ def test_a_comment_shows_a_revert_only_by_how_it_starts(comment, evidence):
 def test_a_quiet_wiki_gets_a_list_by_its_own_pace_and_an_empty_one_later(
     lake, tmp_path, monkeypatch
 ):
-    lake.replay(burst(MadeStream("nnwiki"), "Slow news", [0, 1, 2, 3], minutes_apart=15))
+    lake.replay(burst(SyntheticStream("nnwiki"), "Slow news", [0, 1, 2, 3], minutes_apart=15))
     assert titles(lake.trending("nnwiki")) == ["Slow_news"]
     assert titles(lake.trending("nnwiki", at=NOON + timedelta(hours=3))) == []
     # By edit_hourly, this wiki is as busy as the thresholds assume.
-    monkeypatch.setattr("wikiedits_assets.trending.rules.REFERENCE_EDITS_PER_MINUTE", 1 / 43_200)
+    monkeypatch.setattr(
+        "wikiedits_assets.tables.trending_snapshot.rules.REFERENCE_EDITS_PER_MINUTE", 1 / 43_200
+    )
     edit = event(at="2026-07-20 00:00:00", page_namespace_is_content_historical="true")
     lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(edit)))
     assert lists._edits_per_minute(lake.house, lake.session, "nnwiki", NOON) == 1 / 43_200
@@ -127,7 +129,7 @@ def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis
         [
             m
             for n, wiki in enumerate(wikis)
-            for m in burst(MadeStream(wiki, wikis[wiki], dice=Random(n)), "AC/DC ø", range(8))
+            for m in burst(SyntheticStream(wiki, wikis[wiki], dice=Random(n)), "AC/DC ø", range(8))
         ]
     )
     without_views = lake.trending("nnwiki").entries[0]
@@ -135,7 +137,7 @@ def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis
 
     def next_snapshot():
         time = NOON + timedelta(minutes=7, seconds=next(seconds))
-        store(lake.house, lake.session, Haul(covered=dict.fromkeys(wikis, (NOON, time))))
+        store(lake.house, lake.session, EventBatch(covered=dict.fromkeys(wikis, (NOON, time))))
         take_snapshot(lake.house, lake.session, cache)
         return lake.trending("nnwiki").entries[0].views
 

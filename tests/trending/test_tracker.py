@@ -1,7 +1,7 @@
 import pytest
 
-from wikiedits_assets.trending.rules import RULE_SETS
-from wikiedits_assets.trending.tracker import Change, held_pages
+from wikiedits_assets.tables.trending_snapshot.rules import RULE_SETS
+from wikiedits_assets.tables.trending_snapshot.tracker import Change, held_pages
 
 PROPOSAL, SHIPPED = RULE_SETS["proposal"], RULE_SETS["shipped"]
 

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from tests.support.deployment import browser_page, serving
 from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, open_test_lake, wikiedits
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.demo.made_events import MadeStream, editor, made_afternoon
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
+from wikiedits_assets.times import utc_now
 
 NASTY = "<img_src=x_onerror=alert(1)>"
 RETIRED = "/api/rest_v1/feed/trending/edits"
@@ -36,9 +36,9 @@ def test_the_api(web):
     lake, url = web
     assert requests.get(url + RETIRED).json()["pages"] == []
     assert requests.get(f"{url}/health").status_code == 503
-    english = MadeStream("enwiki", "en.wikipedia.org")
+    english = SyntheticStream("enwiki", "en.wikipedia.org")
     lake.replay(burst(english, 1, "Big news"))
-    lake.replay(burst(MadeStream("mywiki", "intranet.example.org", Random(2)), 1, "Merger"))
+    lake.replay(burst(SyntheticStream("mywiki", "intranet.example.org", Random(2)), 1, "Merger"))
     private = f"{url}/intranet.example.org/v1/feed/trending-edits/24"
     eventually(lambda: requests.get(private).ok)
 
@@ -81,12 +81,12 @@ def test_the_api(web):
 
 def test_the_page(web):
     lake, url = web
-    lake.replay(made_afternoon(utc_now() - timedelta(days=3)))
+    lake.replay(synthetic_afternoon(utc_now() - timedelta(days=3)))
     with browser_page() as page:
         eventually(lambda: requests.get(f"{url}/?wiki=madewiki").ok)
         page.goto(f"{url}/?wiki=enwiki")
         expect(page.get_by_text("No event has arrived yet")).to_be_visible()
-        messages = burst(MadeStream("enwiki", "en.wikipedia.org", Random(2)), 1, NASTY)
+        messages = burst(SyntheticStream("enwiki", "en.wikipedia.org", Random(2)), 1, NASTY)
         messages[-1]["meta"]["uri"] = "javascript:alert(1)"
         wikiedits(lake.home, "replay", jsonl(lake.home.parent / "more.jsonl", messages))
         expect(page.locator(".entries h2")).to_have_text(NASTY.replace("_", " "), timeout=20_000)

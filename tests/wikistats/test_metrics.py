@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 
 from tests.support.history_rows import FEBRUARY, JANUARY, as_history, bare_session, edit
-from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.wikistats import metrics
-from wikiedits_assets.wikistats.table import ACTIVITY_LEVELS, WIKISTATS_MONTHLY
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.tables.wikistats_monthly import metrics
+from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, WIKISTATS_MONTHLY
 
 TOTAL = ("2020-01", "all", "all")
 TALK = {"page_namespace": 1, "page_namespace_is_content": False}
@@ -37,7 +37,7 @@ def some(row, names=OF_FIVE_EDITS_AND_A_PAGE):
 @pytest.fixture(scope="module")
 def count(tmp_path_factory):
     def count(rows, from_xml=False, is_whole=True):
-        sql.given("history", as_history(rows))
+        sql.register_arrow("history", as_history(rows))
         result = sql.arrow(
             sql_beside(metrics.__file__, "wikistats_monthly.sql"),
             wiki="nnwiki",

@@ -17,9 +17,9 @@ def maintain(
 ) -> None:
     """Compact, expire and free disk."""
     from resources.settings import load_settings
-    from wikiedits_assets.core.notices import in_bytes
-    from wikiedits_assets.launch.runner import open_runner
-    from wikiedits_assets.maintenance.job import Maintenance
+    from wikiedits_assets.defs.maintenance import Maintenance
+    from wikiedits_assets.defs.runner import open_runner
+    from wikiedits_assets.notices import in_bytes
     from wikiedits_assets.query.output import print_table
 
     config = Maintenance(expire_days=expire_days, keep_snapshots=keep_snapshots, dry_run=dry_run)

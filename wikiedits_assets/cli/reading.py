@@ -54,7 +54,7 @@ def deliver(
     rows: "DuckDBPyRelation", file_format: Format, output: Path | None, scratch: Path
 ) -> None:
     """Through a scratch file, so that a query that fails midway leaves no half of a result."""
-    from wikiedits_assets.core.notices import notices
+    from wikiedits_assets.notices import notices
     from wikiedits_assets.query.output import save, show
 
     result = scratch / "result"
@@ -91,9 +91,9 @@ def trending(
 ) -> None:
     """Show the pages that are being edited into the news."""
     from resources.settings import load_settings
-    from wikiedits_assets.core.months import parsed_time
     from wikiedits_assets.query.run import open_lake
     from wikiedits_assets.query.trending import trending_rows
+    from wikiedits_assets.times import parsed_time
 
     with open_lake(load_settings()) as (lake, session):
         time = None if at is None else parsed_time(at)

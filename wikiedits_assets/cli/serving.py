@@ -14,7 +14,7 @@ def up(
 ) -> None:
     """Run Dagster's UI and daemon, which keep the lake up to date, and the web server."""
     from resources.settings import load_settings
-    from wikiedits_assets.deployment.services import run_services
+    from wikiedits_assets.cli.services import run_services
 
     run_services(load_settings(), host, port, web_port)
 
@@ -24,9 +24,9 @@ def serve(host: Host = "127.0.0.1", port: Annotated[int, Option(min=1, max=65535
     import uvicorn
 
     from resources.settings import load_settings
-    from wikiedits_assets.core.notices import notices
-    from wikiedits_assets.core.ports import refuse_taken_port
+    from wikiedits_assets.notices import notices
     from wikiedits_assets.web.app import create_app
+    from wikiedits_assets.web.ports import refuse_taken_port
 
     refuse_taken_port(host, port)
     app = create_app(load_settings(), host)

@@ -13,9 +13,9 @@ from resources.errors import UserError
 def demo() -> None:
     """Build every table offline from a made wiki, in a lake of its own, and show results."""
     from resources.settings import load_settings
-    from wikiedits_assets.demo.job import load_made_wiki
+    from wikiedits_assets.defs.runner import open_runner
+    from wikiedits_assets.demo.job import load_synthetic_wiki
     from wikiedits_assets.demo.questions import QUESTIONS
-    from wikiedits_assets.launch.runner import open_runner
     from wikiedits_assets.query.output import show
     from wikiedits_assets.query.run import open_lake, run_query
     from wikiedits_assets.query.status import print_status
@@ -24,7 +24,7 @@ def demo() -> None:
     settings = load_settings(settings.home.with_name(f"{settings.home.name}-demo"))
     with open_runner(settings) as runner:
         (settings.home / "wikiedits.toml").write_text("follow = []  # The demo stays offline.\n")
-        load_made_wiki(runner)
+        load_synthetic_wiki(runner)
     with open_lake(settings) as (lake, session):
         print("The tables of madewiki, a made wiki:\n")
         print_status(lake, sys.stdout)
@@ -50,8 +50,8 @@ def build(
 ) -> None:
     """Download a wiki's newest snapshot and build it. Later builds reuse the options."""
     from resources.settings import load_settings
-    from wikiedits_assets.dumps.records import Content
-    from wikiedits_assets.launch.runner import open_runner
+    from wikiedits_assets.defs.runner import open_runner
+    from wikiedits_assets.inputs.manifest import Content
     from wikiedits_assets.query.status import print_status
 
     if current_only and content is False:
@@ -79,10 +79,10 @@ def load(
         raise UserError("Pass --complete or --partial, not both.")
 
     from resources.settings import load_settings
-    from wikiedits_assets.core.months import parsed_time
-    from wikiedits_assets.dumps.survey import LoadOptions
-    from wikiedits_assets.launch.runner import open_runner
+    from wikiedits_assets.defs.runner import open_runner
+    from wikiedits_assets.inputs.discovery import LoadOptions
     from wikiedits_assets.query.status import print_status
+    from wikiedits_assets.times import parsed_time
 
     options = LoadOptions(
         wiki,
@@ -102,7 +102,7 @@ def replay(
 ) -> None:
     """Feed recorded events through the live path."""
     from resources.settings import load_settings
-    from wikiedits_assets.launch.runner import open_runner
+    from wikiedits_assets.defs.runner import open_runner
 
     with open_runner(load_settings()) as runner:
         runner.replay(files)
@@ -115,9 +115,9 @@ def follow(
 ) -> None:
     """Add a wiki to those that `up` keeps live, or remove it."""
     from resources.settings import load_settings
-    from wikiedits_assets.events.following import followed
-    from wikiedits_assets.live import follow_list
+    from wikiedits_assets.ingest import follow_list
     from wikiedits_assets.query.run import open_lake
+    from wikiedits_assets.tables.edit_events.following import followed
 
     with open_lake(load_settings()) as (lake, _):
         if stop:

@@ -6,8 +6,8 @@ from itertools import groupby
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from wikiedits_assets.demo.made_wiki import NAMESPACES, Editor, MadeWiki, Revision
-from wikiedits_assets.history.table import LAYOUTS
+from wikiedits_assets.demo.synthetic_wiki import NAMESPACES, Editor, Revision, SyntheticWiki
+from wikiedits_assets.mediawiki.history_columns import LAYOUTS
 
 _BLANK_ROW = dict.fromkeys(LAYOUTS[max(LAYOUTS)], "")
 
@@ -19,13 +19,13 @@ def write_bz2(path: Path, pieces: Iterable[str]) -> Path:
     return path
 
 
-def history_lines(wiki: MadeWiki, snapshot: str | None = None) -> Iterator[str]:
+def history_lines(wiki: SyntheticWiki, snapshot: str | None = None) -> Iterator[str]:
     """A history dump in the newest layout, with a row for each revision and no others."""
     for revision in wiki.revisions(snapshot):
         yield _line(_event_cells(wiki.name, revision) | _editor_cells(revision))
 
 
-def history_with_creations(wiki: MadeWiki, snapshot: str | None = None) -> Iterator[str]:
+def history_with_creations(wiki: SyntheticWiki, snapshot: str | None = None) -> Iterator[str]:
     """The same, with the events that create each account and each page."""
     for revision in wiki.revisions(snapshot):
         cells = _event_cells(wiki.name, revision) | _editor_cells(revision)
@@ -128,7 +128,7 @@ def _editor_cells(revision: Revision) -> dict[str, str]:
     }
 
 
-def xml_pieces(wiki: MadeWiki, snapshot: str | None = None) -> Iterator[str]:
+def xml_pieces(wiki: SyntheticWiki, snapshot: str | None = None) -> Iterator[str]:
     """A full-history XML dump, which like the real ones leaves out deleted pages."""
     namespaces = "".join(f'<namespace key="{k}">{v}</namespace>' for k, v in NAMESPACES.items())
     yield (

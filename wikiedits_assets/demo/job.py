@@ -6,18 +6,18 @@ from datetime import timedelta
 
 import dagster as dg
 
-from resources.for_dagster import Lake
-from wikiedits_assets.core.months import end_of
-from wikiedits_assets.core.notices import notices
+from wikiedits_assets.defs.resources import Lake
+from wikiedits_assets.defs.runner import Runner
 from wikiedits_assets.demo.dump_writers import history_with_creations, write_bz2, xml_pieces
-from wikiedits_assets.demo.made_events import made_afternoon
-from wikiedits_assets.demo.made_wiki import MadeWiki
-from wikiedits_assets.dumps.survey import LoadOptions
-from wikiedits_assets.launch.runner import Runner
+from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.inputs.discovery import LoadOptions
+from wikiedits_assets.notices import notices
+from wikiedits_assets.times import end_of
 
 
-def load_made_wiki(runner: Runner) -> None:
-    wiki = MadeWiki()
+def load_synthetic_wiki(runner: Runner) -> None:
+    wiki = SyntheticWiki()
     end = end_of(wiki.last_month)
     notices.info(f"Making {wiki.name} from a seed. None of its pages or editors is real.")
     # Kept in the lake, so that the UI can rebuild from them.
@@ -26,14 +26,14 @@ def load_made_wiki(runner: Runner) -> None:
     xml = folder / f"{wiki.name}-{end:%Y%m%d}-pages-meta-history.xml.bz2"
     files = [write_bz2(tsv, history_with_creations(wiki)), write_bz2(xml, xml_pieces(wiki))]
     runner.load(files, LoadOptions())
-    events = made_afternoon(end - timedelta(minutes=5))
+    events = synthetic_afternoon(end - timedelta(minutes=5))
     runner.replay([write_bz2(folder / "events.jsonl.bz2", (f"{json.dumps(e)}\n" for e in events))])
 
 
 @dg.op
 def make_and_load(context: dg.OpExecutionContext, lake: Lake) -> None:
     with closing(Runner(lake, context.instance)) as runner:
-        load_made_wiki(runner)
+        load_synthetic_wiki(runner)
 
 
 @dg.job(description="Adds madewiki, a wiki generated from a seed, to this lake. Works offline.")

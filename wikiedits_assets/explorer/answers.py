@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from resources.duck import Session
 from resources.errors import UserError
-from resources.lakehouse import Lakehouse
-from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.explorer import figures
+from wikiedits_assets.explorer.available import AvailableData, Extent
 from wikiedits_assets.explorer.caveats import notes
 from wikiedits_assets.explorer.figures import HeatMap, Rank, Rows, TimeSeries
-from wikiedits_assets.explorer.holdings import Extent, Holdings
 from wikiedits_assets.explorer.menu import MEASURES, Dimension, label_of
 from wikiedits_assets.explorer.periods import GRAINS, Period, fitting_grain
 from wikiedits_assets.explorer.queries import Query, query_for, relation_of
 from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.output import save
-from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.wikistats_monthly.table import WIKISTATS_MONTHLY
 
 MAX_ROWS = 20_000
 SECONDS_BETWEEN_LOOKS = 1
@@ -38,21 +38,21 @@ class Answer:
 class Explorer:
     lake: Lakehouse
     sql: Session
-    _holdings: dict[bool, tuple[float, Holdings]] = field(default_factory=dict)
+    _available: dict[bool, tuple[float, AvailableData]] = field(default_factory=dict)
     _named: object = None
     """What the relation last named was made of."""
 
     def __post_init__(self) -> None:
         self.sql.connection.execute("SET parquet_metadata_cache = true")  # Files never change.
 
-    def holdings(self, is_wikistats: bool) -> Holdings:
-        looked, held = self._holdings.get(is_wikistats, (0, None))
+    def available(self, is_wikistats: bool) -> AvailableData:
+        looked, held = self._available.get(is_wikistats, (0, None))
         if held is None or time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
             stored = self.lake.open(WIKISTATS_MONTHLY if is_wikistats else EDIT_HOURLY)
             if held and held.stored.iceberg.metadata_location == stored.iceberg.metadata_location:
                 stored = held.stored  # Its files are already planned.
-            held = Holdings.of(self.lake, stored, with_live=not is_wikistats)
-            self._holdings[is_wikistats] = time.monotonic(), held
+            held = AvailableData.of(self.lake, stored, with_live=not is_wikistats)
+            self._available[is_wikistats] = time.monotonic(), held
         return held
 
     def answer(self, view: View) -> Answer:
@@ -77,7 +77,7 @@ class Explorer:
 
     def save_csv(self, view: View, path: Path) -> None:
         query = query_for(self._prepare(view)[0])
-        self.sql.keep("download", _limited(query), **query.parameters)
+        self.sql.materialize_as("download", _limited(query), **query.parameters)
         _refuse_too_many(self.sql.value("SELECT count(*) FROM download"))
         save(self.sql.connection.table("download"), "csv", path)
 
@@ -89,17 +89,17 @@ class Explorer:
         return [label_of(value) for value, _ in rows]
 
     def _prepare(self, view: View) -> tuple[View, list[Extent]]:
-        holdings = self.holdings(view.is_wikistats)
-        if not (extents := holdings.extents(view)):
+        available = self.available(view.is_wikistats)
+        if not (extents := available.extents(view)):
             raise UserError("This snapshot has no edits with a date.")
         since, until = figures.span_of(view, extents)
         if since >= until:
             raise UserError(f"The range is empty. {_covered(extents)}")
         # The live view's files change all the time.
-        state = object() if view.snapshot == LIVE else holdings.stored.iceberg.metadata_location
-        if (wanted := (state, relation_of(view), holdings.partitions(view))) != self._named:
+        state = object() if view.snapshot == LIVE else available.stored.iceberg.metadata_location
+        if (wanted := (state, relation_of(view), available.partitions(view))) != self._named:
             self._named = None
-            holdings.name_relation(self.sql, view)
+            available.name_relation(self.sql, view)
             self._named = wanted
         return replace(view, grain=view.grain or fitting_grain(until - since).name), extents
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from wikiedits_assets.explorer.holdings import Extent
+from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.periods import Period
 from wikiedits_assets.explorer.view import View
 

@@ -7,8 +7,8 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
+from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.caveats import is_uncovered, mark
-from wikiedits_assets.explorer.holdings import Extent
 from wikiedits_assets.explorer.menu import UNKNOWN, label_of
 from wikiedits_assets.explorer.periods import GRAINS, Period
 from wikiedits_assets.explorer.view import View

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from resources.tables import BOOLEAN, INT, STRINGS
-from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.wikistats.table import ACTIVITY_LEVELS, EDITOR_TYPE, PAGE_TYPE
+from wikiedits_assets.lakehouse.schema import BOOLEAN, INT, STRINGS
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, EDITOR_TYPE, PAGE_TYPE
 
 UNKNOWN, NONE = "(unknown)", "(none)"
 """How a URL and a page spell null and the empty array."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from textwrap import indent
 
-from resources.duck import literal
 from resources.errors import UserError
 from wikiedits_assets.explorer.menu import ACTIVITY, NONE, UNKNOWN, WIKISTATS_TYPES, Dimension
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
-from wikiedits_assets.wikistats.table import ACTIVITY_LEVELS
+from wikiedits_assets.lakehouse.duckdb_session import literal
+from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS
 
 Value = str | int | bool
 Bind = Callable[[Value], str]

@@ -5,15 +5,15 @@ from typing import TextIO
 
 import duckdb
 
-from resources.duck import Session
 from resources.errors import UserError
-from resources.lakehouse import Lakehouse
-from wikiedits_assets.core.months import checked_month
-from wikiedits_assets.core.snapshots import Coverage, Partition
-from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.history.summary import IS_EDIT
-from wikiedits_assets.history.table import HISTORY
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
 from wikiedits_assets.query.output import print_table
+from wikiedits_assets.tables.history.summary import IS_EDIT
+from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.times import checked_month
 
 _TOTALS = (
     "count(*), count(*) FILTER (NOT revision_is_deleted_by_page_deletion), "
@@ -30,13 +30,13 @@ def changes(
     history = lake.open(HISTORY)
     held = Coverage.stored_in(history)
     before, after = (_coverage(held, Partition(wiki, snapshot)) for snapshot in (old, new))
-    sql.files("old_history", HISTORY.schema, history.paths((wiki, old)))
-    sql.files("new_history", HISTORY.schema, history.paths((wiki, new)))
+    sql.register_parquet("old_history", HISTORY.schema, history.paths((wiki, old)))
+    sql.register_parquet("new_history", HISTORY.schema, history.paths((wiki, new)))
     return explain(sql, before, after)
 
 
 def explain(sql: Session, old: Coverage, new: Coverage) -> duckdb.DuckDBPyRelation:
-    sql.keep(
+    sql.materialize_as(
         "changes",
         sql_beside(__file__, "diff.sql"),
         old_end=max(old.last_edit or datetime.min, old.complete_until or datetime.min),

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import duckdb
 
-from resources.duck import Session
 from resources.errors import UserError
-from resources.lakehouse import Lakehouse
 from resources.settings import load_settings
-from wikiedits_assets.core.months import checked_month
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.query.views import SNAPSHOT_TABLES, TABLES, VIEWS, create_views
+from wikiedits_assets.times import checked_month
 
 
 def open_connection(
@@ -35,10 +35,10 @@ def open_connection(
 
 def _name_one_snapshot(lake: Lakehouse, sql: Session, snapshot: str) -> None:
     tables = [lake.open(table) for table in TABLES if table.has_snapshots]
-    held = sorted({month for stored in tables for _, month in stored.records()})
+    held = sorted({month for stored in tables for _, month in stored.checkpoints()})
     if snapshot not in held:
         raise UserError(f"The lake has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
     for stored in tables:
-        partitions = [key for key in stored.records() if key[1] == snapshot]
+        partitions = [key for key in stored.checkpoints() if key[1] == snapshot]
         paths = [path for partition in partitions for path in stored.paths(partition)]
-        sql.files(stored.table.name, stored.table.schema, paths)
+        sql.register_parquet(stored.table.name, stored.table.schema, paths)

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import duckdb
 
-from resources.duck import Session, connect
 from resources.errors import UserError, first_line
-from resources.lakehouse import Lakehouse
-from resources.scratch import scratch_folder
 from resources.settings import Settings
+from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.query.views import SNAPSHOT_TABLES, VIEWS, create_views
 
 _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}

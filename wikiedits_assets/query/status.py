@@ -4,15 +4,15 @@ from collections import defaultdict
 from dataclasses import astuple, dataclass
 from typing import TextIO
 
-from resources.lakehouse import Lakehouse, PartitionValues, StoredTable
-from wikiedits_assets.core.months import month_of, start_of
-from wikiedits_assets.core.notices import in_bytes, in_words
-from wikiedits_assets.core.snapshots import Coverage, latest_partitions
-from wikiedits_assets.events.following import events_record, lags
-from wikiedits_assets.events.record import Gap
-from wikiedits_assets.live.coverage import missing_spans
+from wikiedits_assets.lakehouse.lake import Lakehouse, PartitionValues, StoredTable
+from wikiedits_assets.mediawiki.snapshots import Coverage, latest_partitions
+from wikiedits_assets.notices import in_bytes, in_words
 from wikiedits_assets.query.output import print_table
 from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.tables.edit_events.checkpoint import Gap
+from wikiedits_assets.tables.edit_events.following import events_checkpoint, lags
+from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
+from wikiedits_assets.times import month_of, start_of
 
 
 @dataclass
@@ -62,17 +62,19 @@ def _lines(stored: StoredTable) -> list[_Line]:
 
 
 def _stream_lines(lake: Lakehouse) -> list[_Line]:
-    record = events_record(lake)
-    lag, missing = lags(lake.settings, record), missing_spans(lake)
+    checkpoint = events_checkpoint(lake)
+    lag, missing = lags(lake.settings, checkpoint), missing_spans(lake)
     lines = []
-    for wiki, progress in record.wikis.items():
+    for wiki, progress in checkpoint.wikis.items():
         notes = [f"lag {in_words(behind)}"] if (behind := lag.get(wiki)) is not None else []
         notes += [f"lacks {gap}" for gap in missing[wiki]]
-        notes += [record.problems[wiki]] if wiki in record.problems else []
-        covers = str(Gap(since=progress.since, until=progress.clock))
+        notes += [checkpoint.problems[wiki]] if wiki in checkpoint.problems else []
+        covers = str(Gap(since=progress.since, until=progress.watermark))
         lines.append(_Line(wiki, "", "edit_events", covers, "", "", ", ".join(notes)))
-    never_read = record.problems.keys() - record.wikis.keys()
-    return lines + [_Line(w, "", "edit_events", "", "", "", record.problems[w]) for w in never_read]
+    never_read = checkpoint.problems.keys() - checkpoint.wikis.keys()
+    return lines + [
+        _Line(w, "", "edit_events", "", "", "", checkpoint.problems[w]) for w in never_read
+    ]
 
 
 def _describe_snapshots(stored: StoredTable) -> dict[PartitionValues, tuple[str, str]]:

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from resources.duck import Session
-from resources.lakehouse import Lakehouse
-from resources.tables import Table
-from wikiedits_assets.content import table as content
-from wikiedits_assets.core.snapshots import latest_partitions
-from wikiedits_assets.core.sql_files import sql_beside
-from wikiedits_assets.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.events.table import EDIT_EVENTS
-from wikiedits_assets.history.table import HISTORY
-from wikiedits_assets.live.counts import current_rows
-from wikiedits_assets.live.table import EDIT_HOURLY_LIVE
-from wikiedits_assets.trending.table import TRENDING_SNAPSHOT
-from wikiedits_assets.wikistats.table import WIKISTATS_MONTHLY
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.snapshots import latest_partitions
+from wikiedits_assets.tables.content_history import table as content
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.edit_hourly_live.counts import current_rows
+from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE
+from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
+from wikiedits_assets.tables.wikistats_monthly.table import WIKISTATS_MONTHLY
 
 TABLES = (
     HISTORY,
@@ -31,7 +31,7 @@ SNAPSHOT_TABLES = tuple(table.name for table in TABLES if table.has_snapshots)
 
 
 def _whole(table: Table, lake: Lakehouse, sql: Session) -> None:
-    sql.files(table.name, table.schema, lake.open(table).paths())
+    sql.register_parquet(table.name, table.schema, lake.open(table).paths())
 
 
 def _latest(table: Table, lake: Lakehouse, sql: Session) -> None:
@@ -40,7 +40,7 @@ def _latest(table: Table, lake: Lakehouse, sql: Session) -> None:
     paths = [
         path for path, file in stored.planned(()).items() if stored.partition_of(file) in latest
     ]
-    sql.files(f"{table.name}_latest", table.schema, paths)
+    sql.register_parquet(f"{table.name}_latest", table.schema, paths)
 
 
 def _now(lake: Lakehouse, sql: Session) -> None:

@@ -10,9 +10,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from resources.errors import UserError
-from resources.lakehouse import Lakehouse
-from resources.scratch import scratch_folder
 from resources.settings import Settings
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.web.explorer_routes import add_explorer_routes
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed

@@ -52,8 +52,8 @@ def _page(is_wikistats: bool, request: Request, explorer: Explorer) -> Response:
     snapshots: list[str] = []
     try:
         with _explained():
-            holdings = explorer.holdings(is_wikistats)
-            wikis, snapshots = holdings.wikis, holdings.snapshots
+            available = explorer.available(is_wikistats)
+            wikis, snapshots = available.wikis, available.snapshots
             if wikis:
                 view = parse_view(request.query_params.multi_items(), is_wikistats)
                 if snapshots == [LIVE] and "snapshot" not in request.query_params:

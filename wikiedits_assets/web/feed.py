@@ -10,15 +10,15 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from resources.lakehouse import Lakehouse
 from resources.settings import load_settings
-from wikiedits_assets.core.months import FIRST_WIKI_EDIT
-from wikiedits_assets.events.following import followed
-from wikiedits_assets.events.record import EventsRecord
-from wikiedits_assets.events.table import EDIT_EVENTS
+from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.trending.lists import Tracked, TrendingList, track
-from wikiedits_assets.trending.table import TRENDING_SNAPSHOT, Entry
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
+from wikiedits_assets.tables.edit_events.following import followed
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.trending_snapshot.lists import Tracked, TrendingList, track
+from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT, Entry
+from wikiedits_assets.times import FIRST_WIKI_EDIT
 
 SECONDS_BETWEEN_LOOKS = 1
 PROFILE = "https://www.mediawiki.org/wiki/Specs/trending-feed/0.5.0"
@@ -77,7 +77,7 @@ class State:
     """All that was worked out from one version of the tables."""
 
     version: object = None
-    record: EventsRecord = field(default_factory=EventsRecord)
+    checkpoint: EventsCheckpoint = field(default_factory=EventsCheckpoint)
     wikis: dict[str, str] = field(default_factory=dict)
     """By name, and by domain."""
     default_wiki: str = "enwiki"
@@ -118,29 +118,29 @@ class Feed:
         version = wanted, events.iceberg.metadata_location, snapshots.iceberg.metadata_location
         if version == self._state.version:
             return self._state
-        record = EventsRecord.stored_in(events)
-        names = sorted({*wanted, *record.wikis})
-        by_domain = {domain: wiki for wiki in names if (domain := record.domain(wiki))}
+        checkpoint = EventsCheckpoint.stored_in(events)
+        names = sorted({*wanted, *checkpoint.wikis})
+        by_domain = {domain: wiki for wiki in names if (domain := checkpoint.domain(wiki))}
         # English Wikipedia, as in the retired service, unless only others have events.
         default = min(
             names,
-            key=lambda w: (w not in record.wikis, w != "enwiki", w not in wanted),
+            key=lambda w: (w not in checkpoint.wikis, w != "enwiki", w not in wanted),
             default="enwiki",
         )
-        return State(version, record, by_domain | {wiki: wiki for wiki in names}, default)
+        return State(version, checkpoint, by_domain | {wiki: wiki for wiki in names}, default)
 
     def _work_out(self, state: State, wiki: str, hours: int) -> Answer:
-        progress = state.record.wikis.get(wiki)
+        progress = state.checkpoint.wikis.get(wiki)
         if wiki not in state.tracked:
             with open_lake(self.settings) as (lake, sql):
                 state.tracked[wiki] = track(
-                    lake, sql, wiki, progress.clock if progress else FIRST_WIKI_EDIT
+                    lake, sql, wiki, progress.watermark if progress else FIRST_WIKI_EDIT
                 )
         tracked = state.tracked[wiki]
         trending, at = tracked.list_for(hours), tracked.at.replace(tzinfo=UTC)
         feed = FeedBody(timestamp=at, ts=at, pages=list(map(_feed_page, trending.entries)))
         body = feed.model_dump_json(by_alias=True).encode()
-        is_public = state.record.is_public(wiki)
+        is_public = state.checkpoint.is_public(wiki)
         headers = {
             "content-type": f'application/json; charset=utf-8; profile="{PROFILE}"',
             "etag": f'"{hashlib.sha256(body).hexdigest()[:32]}"',

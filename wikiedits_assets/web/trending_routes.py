@@ -7,10 +7,10 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 
-from wikiedits_assets.core.months import utc_now
-from wikiedits_assets.core.notices import in_words
-from wikiedits_assets.events.following import is_stale, lags
-from wikiedits_assets.trending.lists import MAX_HOURS
+from wikiedits_assets.notices import in_words
+from wikiedits_assets.tables.edit_events.following import is_stale, lags
+from wikiedits_assets.tables.trending_snapshot.lists import MAX_HOURS
+from wikiedits_assets.times import utc_now
 from wikiedits_assets.web.feed import Feed, FeedBody, State
 from wikiedits_assets.web.pages import render
 from wikiedits_assets.web.problems import Problem
@@ -80,7 +80,7 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
         """A browser asks this before a script may send If-None-Match or Api-User-Agent."""
         state = await feed.state()
         wiki = _wiki(state, request.path_params.get("domain") or state.default_wiki)
-        return Response(None, 204, _PREFLIGHT if state.record.is_public(wiki) else None)
+        return Response(None, 204, _PREFLIGHT if state.checkpoint.is_public(wiki) else None)
 
     for path in _LIST_PATHS:
         app.router.add_api_route(
@@ -93,7 +93,7 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
     @app.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
     async def health() -> JSONResponse:
         """The age of the last event from each followed wiki's source."""
-        lag = lags(feed.settings, (await feed.state()).record)
+        lag = lags(feed.settings, (await feed.state()).checkpoint)
         is_healthy = not any(map(is_stale, lag.values()))
         ages = {
             wiki: None if age is None else round(age.total_seconds(), 1)
@@ -108,8 +108,8 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
         if not state.wikis:
             return render("trending.html", wikis=[])
         wiki = _wiki(state, wiki or state.default_wiki)
-        progress = state.record.wikis.get(wiki)
-        age = utc_now() - progress.clock if progress else None
+        progress = state.checkpoint.wikis.get(wiki)
+        age = utc_now() - progress.watermark if progress else None
         return render(
             "trending.html",
             wikis=sorted(set(state.wikis.values())),

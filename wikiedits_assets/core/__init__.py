@@ -1,1 +1,0 @@
-"""What every family of assets shares: partitions, checks and publishing."""

@@ -1,0 +1,90 @@
+"""Keeps exactly one run following the stream, and checks that it keeps up."""
+
+import time
+from itertools import takewhile
+
+import dagster as dg
+
+from wikiedits_assets.defs.dead_runs import fail_dead_runs
+from wikiedits_assets.defs.event_assets import REFUSED_TAG, events
+from wikiedits_assets.defs.resources import Lake
+from wikiedits_assets.notices import in_words
+from wikiedits_assets.tables.edit_events.following import (
+    events_checkpoint,
+    followed,
+    is_stale,
+    lags,
+)
+
+LONGEST_PAUSE_SECONDS = 900
+_HEALTHY_RUN_SECONDS = 60
+
+
+@dg.asset_check(asset="trending_snapshot")
+def stream_lag(lake: Lake) -> dg.AssetCheckResult:
+    """Each followed wiki's last event is under five minutes old."""
+    checkpoint = events_checkpoint(lake)
+    behind = [
+        f"{wiki}: {'no event yet' if lag is None else in_words(lag) + ' behind'}. "
+        + checkpoint.problems.get(wiki, "")
+        for wiki, lag in lags(lake.settings, checkpoint).items()
+        if is_stale(lag)
+    ]
+    return dg.AssetCheckResult(
+        passed=not behind, severity=dg.AssetCheckSeverity.WARN, description=" ".join(behind)
+    )
+
+
+_STREAM_CHECKS = dg.AssetSelection.checks(stream_lag)
+_EVENTS = dg.AssetSelection.assets(events) - _STREAM_CHECKS
+follow_job = dg.define_asset_job(
+    "follow",
+    _EVENTS,
+    description="Follows the stream for about 15 minutes.",
+    run_tags={"dagster/priority": "10"},
+)
+replay_job = dg.define_asset_job(
+    "replay",
+    _EVENTS | dg.AssetSelection.assets("edit_hourly_live"),
+    description="Feeds recorded events through the live path.",
+    config={"ops": {"events": {"config": {"recordings": ["/path/to/events.jsonl"]}}}},
+)
+stream_checks_job = dg.define_asset_job("stream_checks", _STREAM_CHECKS)
+
+
+@dg.sensor(
+    job=follow_job, minimum_interval_seconds=3, default_status=dg.DefaultSensorStatus.RUNNING
+)
+def keep_following(
+    context: dg.SensorEvaluationContext, lake: Lake
+) -> dg.RunRequest | dg.SkipReason:
+    """Starts the next run when one ends or dies, after a growing pause if they keep failing."""
+    if not followed(lake.settings):
+        return dg.SkipReason("No wiki is followed.")
+    fail_dead_runs(context.instance, lake.home)
+    runs = context.instance.get_run_records(dg.RunsFilter(job_name=follow_job.name), limit=10)
+    if not all(run.dagster_run.is_finished for run in runs):
+        return dg.SkipReason("A run is following the stream.")
+    if failures := list(takewhile(_failed_soon, runs)):
+        pause = min(2 ** len(failures), LONGEST_PAUSE_SECONDS)
+        if REFUSED_TAG in failures[0].dagster_run.tags:
+            pause = 4 * LONGEST_PAUSE_SECONDS
+        if (wait := failures[0].update_timestamp.timestamp() + pause - time.time()) > 0:
+            return dg.SkipReason(f"The last run failed; see its log. The next is in {wait:.0f} s.")
+    return dg.RunRequest()
+
+
+def _failed_soon(run: dg.RunRecord) -> bool:
+    lasted = (run.end_time or 0) - (run.start_time or run.end_time or 0)
+    was_refused = REFUSED_TAG in run.dagster_run.tags
+    return run.dagster_run.is_failure and (was_refused or lasted < _HEALTHY_RUN_SECONDS)
+
+
+@dg.schedule(
+    job=stream_checks_job,
+    cron_schedule="*/10 * * * *",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+)
+def check_stream(lake: Lake) -> dg.RunRequest | dg.SkipReason:
+    """Apart from the follower, which cannot report that it is not running."""
+    return dg.RunRequest() if followed(lake.settings) else dg.SkipReason("No wiki is followed.")

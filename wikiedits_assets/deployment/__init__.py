@@ -1,1 +1,0 @@
-"""The Dagster configuration that every lake starts with."""

@@ -1,1 +1,0 @@
-"""Finding, fetching, naming and parsing dump files."""

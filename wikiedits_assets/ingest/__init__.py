@@ -1,0 +1,1 @@
+"""What decides by looking at the tables: loads, builds and the follower."""

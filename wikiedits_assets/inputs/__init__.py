@@ -1,0 +1,1 @@
+"""Finding, downloading, classifying and staging dumps."""

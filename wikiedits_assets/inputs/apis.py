@@ -1,0 +1,27 @@
+"""Where each followed wiki's API is."""
+
+from urllib.parse import urlsplit
+
+from resources.action_api import ActionApi
+from resources.errors import UserError
+from wikiedits_assets.inputs.accepted import staged_dumps_of_wiki
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+
+
+def api_of(lake: Lakehouse, wiki: str) -> ActionApi:
+    settings = lake.settings
+    if wiki in settings.apis:
+        return ActionApi(str(settings.apis[wiki]), settings.contact, login_as=wiki)
+    if not (domain := wikimedia_domain(wiki)) or is_namesake(lake, wiki):
+        raise UserError(f"{wiki} is not a Wikimedia wiki. Follow it with --api URL.")
+    url = settings.api_url.replace("{domain}", domain)
+    # The gateway allows 200 requests a minute with a contact and 10 without. Views take a share.
+    limit = (130 if settings.contact else 6) if urlsplit(url).hostname == domain else 0
+    return ActionApi(url, settings.contact, requests_per_minute=limit)
+
+
+def is_namesake(lake: Lakehouse, wiki: str) -> bool:
+    """Whether the lake's wiki of this name was loaded from a site that isn't Wikimedia's."""
+    hosts = [dump.files[0].origin.host for dump in staged_dumps_of_wiki(lake, wiki)]
+    return bool(hosts) and hosts[-1] not in (None, wikimedia_domain(wiki))

@@ -1,0 +1,116 @@
+"""What the lake remembers of its input files."""
+
+import hashlib
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from resources.errors import UserError
+from wikiedits_assets.mediawiki.origin import Origin, Span
+
+Scope = Literal["complete", "partial"]
+Content = Literal["none", "current", "history"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+def checksum(path: Path, algorithm: str = "sha256") -> str:
+    status = path.stat()
+    return _checksum(path, algorithm, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _checksum(path: Path, algorithm: str, _version: object) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+class DumpFile(Record):
+    path: Path
+    sha256: str
+    origin: Origin
+
+    def problem(self) -> str | None:
+        """Why this is no longer the file that was recorded."""
+        if not self.path.is_file():
+            return f"{self.path} is gone"
+        if checksum(self.path) != self.sha256:
+            return f"{self.path} has changed since it was loaded"
+        return None
+
+    def verify(self) -> None:
+        if problem := self.problem():
+            raise UserError(f"{problem}, so the partition stays as it is. Load the file again.")
+
+
+class TsvFile(DumpFile):
+    named_span: Span | None
+    event_span: Span | None = None
+    """The plausible times in the file, once it has been read."""
+    rows: int | None = None
+    """Its events, once it has been read."""
+    rows_skipped: int = 0
+    """Those before the month that the build starts from."""
+
+    @property
+    def span(self) -> Span:
+        return self.named_span or self.event_span or Span()
+
+
+class XmlDump(Record):
+    """One dump, in one file or several."""
+
+    files: tuple[DumpFile, ...]
+    scope: Scope | None
+    """None where neither the user nor the names say whether this is the whole wiki."""
+    is_named_current: bool
+    made: Span
+    """When it was made, as closely as is known."""
+
+    @property
+    def fingerprint(self) -> str:
+        digests = "".join(sorted({file.sha256 for file in self.files}))
+        return hashlib.sha256(digests.encode()).hexdigest()[:16]
+
+    def __str__(self) -> str:
+        others = len(self.files) - 1
+        return self.files[0].path.name + (f" (and {others} more)" if others else "")
+
+
+class StagedDump(XmlDump):
+    """A dump that has been parsed and accepted."""
+
+    accepted: datetime
+    revisions: int
+    is_current_only: bool
+    has_text: bool
+    last_edit: datetime | None
+
+
+class BuildOptions(Record):
+    """How a wiki is built from the dump site. Later snapshots reuse these."""
+
+    from_month: str | None = None
+    content: Content = "none"
+
+
+class InputManifest(Record):
+    """What one run brings to a partition: the value of dump_files."""
+
+    tsv: tuple[TsvFile, ...] = ()
+    xml: tuple[XmlDump, ...] = ()
+    scope: Scope | None = None
+    build: BuildOptions | None = None
+    """Set if the files came from the dump site."""
+    allow_site_change: bool = False
+    """Whether the user named the wiki, and so may change the site behind that name."""
+    is_rebuild: bool = False
+
+    @property
+    def files(self) -> list[DumpFile]:
+        return [*self.tsv, *(file for dump in self.xml for file in dump.files)]

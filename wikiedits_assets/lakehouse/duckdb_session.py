@@ -1,0 +1,156 @@
+"""DuckDB, set up to run offline, in UTC and within the memory limit."""
+
+import os
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import duckdb
+import pyarrow as pa
+
+from resources.errors import UserError, first_line
+from resources.settings import Settings
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.session import AnySession, Item, Relation, Result, bind
+from wikiedits_assets.lakehouse.storage import Storage, name_of
+
+_BYTES_PER_THREAD = 256 * 2**20
+
+
+@contextmanager
+def connect(settings: Settings, scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A private database in memory, so that parallel runs share no file lock."""
+    config: dict[str, Any] = {
+        "memory_limit": f"{int(settings.memory_limit)}B",
+        "threads": min(os.cpu_count() or 1, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
+        "temp_directory": str(scratch / f"spill-{uuid4().hex}"),
+        "autoinstall_known_extensions": False,
+    }
+    with duckdb.connect(":memory:", config=config) as connection:
+        connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+        if (storage := Storage(settings)).is_s3:
+            from wikiedits_assets.lakehouse.duckdb_s3 import DuckS3  # Slow to import.
+
+            # Reads call back into Python, which a background thread must not do as it exits.
+            connection.execute("SET async_threads = 0")
+            connection.register_filesystem(DuckS3(storage.s3))
+        try:
+            yield connection
+        except duckdb.OutOfMemoryException as error:
+            raise UserError(
+                f"{first_line(error)}. Raise MEMORY_LIMIT, or free some disk."
+            ) from error
+        except duckdb.IOException as error:
+            raise UserError(first_line(error)) from error
+
+
+def literal(text: str) -> str:
+    """For the places where DuckDB takes no parameter: views and COPY's target."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+@dataclass
+class Session(AnySession):
+    connection: duckdb.DuckDBPyConnection
+    is_distributed = False
+    _views: dict[str, Relation] = field(default_factory=dict)
+    _unused: list[str] = field(default_factory=list)
+    """Statements that drop what no relation refers to any more."""
+
+    def read_parquet(
+        self, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
+    ) -> Relation:
+        address = ", _file, _pos" if addressed else ""
+        if not paths:
+            source = f"(SELECT {self._casts(schema, ())}, 0 AS _file, 0::BIGINT AS _pos LIMIT 0)"
+        else:
+            source = (
+                f"(SELECT *, file_index::INT AS _file, file_row_number AS _pos FROM {_scan(paths)})"
+            )
+        if deletes := sorted({file for path in paths for file in getattr(path, "deletes", ())}):
+            names = ", ".join(literal(name_of(path)) for path in paths)
+            source += f""" ANTI JOIN (
+                SELECT list_position([{names}], parse_filename(file_path)) - 1 AS _file, pos AS _pos
+                FROM {_scan(deletes)}
+            ) USING (_file, _pos)"""
+        columns = ", ".join(f'"{column}"' for column in schema.names)
+        return Relation(f"(SELECT {columns}{address} FROM {source})")
+
+    def from_arrow(self, rows: pa.Table) -> Relation:
+        relation = self._temporary("VIEW")
+        self.connection.register(relation.text, rows)
+        return relation
+
+    def materialize(self, query: str, **arguments: object) -> Relation:
+        relation = self._temporary("TABLE")
+        self.connection.execute(*bind(f"CREATE TEMP TABLE {relation.text} AS {query}", arguments))
+        return relation
+
+    def create_view(self, name: str, relation: Relation) -> None:
+        self.connection.execute(f"CREATE OR REPLACE VIEW {name} AS FROM {relation.text}")
+        self._views[name] = relation
+
+    def rows(self, query: str, **arguments: object) -> list[tuple[Any, ...]]:
+        return self.connection.execute(*bind(query, arguments)).fetchall()
+
+    def each_row(self, query: str, **arguments: object) -> Iterator[tuple[Any, ...]]:
+        """For many rows. No other query may run until the last is read."""
+        result = self.connection.execute(*bind(query, arguments))
+        while rows := result.fetchmany(2048):
+            yield from rows
+
+    def arrow(self, query: str, **arguments: object) -> pa.Table:
+        text, values = bind(query, arguments)
+        return self.connection.sql(text, params=values).to_arrow_table()
+
+    def result(self, query: str, **relations: Relation) -> duckdb.DuckDBPyRelation:
+        """Rows to show or save. They can be read until the next result is asked for."""
+        self._views[""] = relation = self.relation(query, **relations)
+        return self.connection.sql(relation.text)
+
+    def write(self, table: Table, query: str, folder: str | Path, **arguments: object) -> list[str]:
+        given = [column for column, *_ in self.rows(f"DESCRIBE {query}", **arguments)]
+        path = f"{folder}/{uuid4().hex}.parquet"
+        written = self.value(
+            f"COPY (SELECT {self._casts(table.schema, given)} FROM ({query}\n)) "
+            f"TO {literal(path)} (COMPRESSION zstd, COMPRESSION_LEVEL 1)",
+            **arguments,
+        )
+        if not written:
+            Path(path).unlink(missing_ok=True)
+        return [path] if written else []
+
+    def _temporary(self, kind: str) -> Relation:
+        # Dropped here, as a finalizer may run in the middle of another query.
+        while self._unused:
+            self.connection.execute(self._unused.pop())
+        relation = Relation(f"r_{uuid4().hex}")
+        weakref.finalize(relation, self._unused.append, f"DROP {kind} IF EXISTS {relation.text}")
+        return relation
+
+    def new_folder(self, lake: Lakehouse) -> str:
+        return str(lake.new_folder())
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(map(work, items))
+
+    def _casts(self, schema: pa.Schema, given: Sequence[str]) -> str:
+        types = self.connection.from_arrow(schema.empty_table()).types
+        return ", ".join(
+            f'CAST({name if name in given else "NULL"} AS {sql_type}) AS "{name}"'
+            for name, sql_type in zip(schema.names, types, strict=True)
+        )
+
+
+def _scan(paths: Sequence[str]) -> str:
+    listed = ", ".join(literal(_without_wildcards(path)) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false)"
+
+
+def _without_wildcards(path: str) -> str:
+    return "".join(f"[{character}]" if character in "*?[" else character for character in path)

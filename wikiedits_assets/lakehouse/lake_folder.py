@@ -1,0 +1,56 @@
+"""The lake's own record of its format and its place, checked before the catalog is opened."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from resources.errors import UserError
+from resources.settings import Settings
+from wikiedits_assets.lakehouse.storage import replace_text
+
+FORMAT_VERSION = 1
+
+
+class LakeFolder(BaseModel):
+    format: int = FORMAT_VERSION
+    home: Path
+    has_sqlite_catalog: bool
+
+
+def _path(settings: Settings) -> Path:
+    return settings.home / "lake.json"
+
+
+def check_folder(settings: Settings) -> None:
+    """Refuses a lake that it would harm, and adopts one that was moved or copied here."""
+    if not (path := _path(settings)).exists():
+        return
+    try:
+        known = LakeFolder.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise UserError(f"{path} is damaged, or from a newer wikiedits.") from None
+    if known.format > FORMAT_VERSION:
+        raise UserError(
+            f"The lake in {settings.home} has format {known.format}, and this wikiedits reads up "
+            f"to {FORMAT_VERSION}. Upgrade wikiedits."
+        )
+    catalog, uses_sqlite = settings.home / "catalog.db", not settings.catalog_uri.get_secret_value()
+    if known.has_sqlite_catalog and uses_sqlite and not catalog.exists():
+        raise UserError(f"{catalog} is gone. Restore it, or delete {path} to start with no tables.")
+    if known.home == settings.home:
+        return
+    if settings.warehouse or not uses_sqlite:
+        raise UserError(
+            f"This lake was in {known.home}, and its tables lie outside its folder, so a copy "
+            f"would damage them. If it was moved and no other copy is in use, delete {path}."
+        )
+    from wikiedits_assets.lakehouse.relocation import relocate  # Seldom needed.
+
+    relocate(settings)
+
+
+def record_folder(settings: Settings) -> None:
+    uses_sqlite = not settings.catalog_uri.get_secret_value()
+    record = LakeFolder(home=settings.home, has_sqlite_catalog=uses_sqlite).model_dump_json()
+    if not (path := _path(settings)).exists() or path.read_text(encoding="utf-8") != record:
+        replace_text(path, record)

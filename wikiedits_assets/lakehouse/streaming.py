@@ -1,0 +1,61 @@
+"""Keeps a table that takes a commit every few seconds as small and quick as a new one."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+import pyarrow as pa
+
+from wikiedits_assets.lakehouse.audit import write_audit_publish
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.expiry import expire
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import STRING, TIMESTAMP, Table
+from wikiedits_assets.times import utc_now
+
+COMMITS_BETWEEN_UPKEEP = 30
+SNAPSHOTS_KEPT = 20
+FULL_FILE_ROWS = 50_000
+LONGEST_COMMIT = timedelta(hours=1)
+"""A file that is older, and that no snapshot names, is abandoned."""
+
+
+def keep_up(
+    lake: Lakehouse, sql: Session, table: Table, oldest_kept: Mapping[str, datetime]
+) -> None:
+    """Now and then joins small files, drops rows past each wiki's retention, and frees disk.
+
+    The table's first `pruned_by` column is the time of its rows.
+    """
+    if len(lake.open(table).iceberg.snapshots()) < SNAPSHOTS_KEPT + COMMITS_BETWEEN_UPKEEP:
+        return
+    write_audit_publish(lambda: compacted(lake, sql, table, oldest_kept), lambda _: ())
+    expire_quickly(lake, table, SNAPSHOTS_KEPT)
+
+
+def expire_quickly(lake: Lakehouse, table: Table, snapshots_kept: int) -> None:
+    """The few that stay are for readers who have just started."""
+    expire(lake, table, lambda snapshots: snapshots[:-snapshots_kept], utc_now() - LONGEST_COMMIT)
+
+
+def compacted(
+    lake: Lakehouse, sql: Session, table: Table, oldest_kept: Mapping[str, datetime]
+) -> Draft:
+    draft, time = Draft(lake.open(table), ()), table.pruned_by[0]
+    limits = [pa.array(oldest_kept, STRING), pa.array(oldest_kept.values(), TIMESTAMP)]
+    sql.register_arrow("limits", pa.table(limits, names=["wiki_db", "oldest"]))
+    is_expired = f"coalesce({time} < (SELECT oldest FROM limits WHERE wiki_db = t.wiki_db), false)"
+    old = draft.stored.paths_during(
+        time, datetime.min, max(oldest_kept.values(), default=datetime.min)
+    )
+    sql.register_parquet("old_rows", table.schema, old, addressed=True)
+    expiring = sql.rows(f"SELECT DISTINCT _file FROM old_rows AS t WHERE {is_expired}")
+    small = {path for path, file in draft.before.items() if file.record_count < FULL_FILE_ROWS}
+    trimmed = {old[number] for (number,) in expiring}
+    # Old files are rewritten apart from new ones, so that each still covers a short time.
+    for paths in (trimmed, small - trimmed):
+        sql.register_parquet("rewritten", table.schema, sorted(paths))
+        query = f"FROM rewritten AS t WHERE NOT {is_expired} ORDER BY {time}"
+        draft.added += sql.write(table, query, lake.scratch)
+    draft.removed = trimmed | small
+    return draft

@@ -1,1 +1,0 @@
-"""Whole jobs that a user starts, from the command line or the Launchpad."""

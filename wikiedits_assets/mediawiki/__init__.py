@@ -1,0 +1,1 @@
+"""MediaWiki's formats and vocabulary. Nothing here opens a lake."""

@@ -1,0 +1,54 @@
+"""Which groups a user was in at a time, from the rights log and today's groups."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from resources.action_api import ActionApi, Json, api_time
+from wikiedits_assets.times import parsed_time
+
+
+@dataclass(frozen=True)
+class _Change:
+    time: datetime
+    before: list[str]
+    expiries: dict[str, datetime]
+    """The groups after it."""
+
+
+class RightsLog:
+    def __init__(self, api: ActionApi, since: datetime) -> None:
+        self._changes: dict[str, list[_Change]] = defaultdict(list)
+        entries = api.listed(
+            "logevents", letype="rights", ledir="newer", lestart=api_time(since), lelimit="max"
+        )
+        for entry in entries:
+            if "title" in entry and "newgroups" in entry.get("params", ()):
+                self._changes[entry["title"].partition(":")[2]].append(_change(entry))
+
+    def groups_at(self, user: str, time: datetime, today: Sequence[str]) -> list[str]:
+        changes = self._changes.get(user, ())
+        if earlier := [change for change in changes if change.time <= time]:
+            return sorted(group for group, end in earlier[-1].expiries.items() if end > time)
+        return sorted(changes[0].before if changes else today)
+
+    def spans(
+        self, user: str, today: Sequence[str]
+    ) -> Iterator[tuple[datetime, datetime, list[str]]]:
+        """All of time, cut wherever the user's groups changed."""
+        changes = self._changes.get(user, ())
+        cuts = {time for change in changes for time in (change.time, *change.expiries.values())}
+        for since, until in pairwise(sorted(cuts | {datetime.min, datetime.max})):
+            yield since, until, self.groups_at(user, since, today)
+
+
+def _change(entry: Json) -> _Change:
+    details = entry["params"]
+    expiries = dict.fromkeys(details["newgroups"], datetime.max) | {
+        membership["group"]: parsed_time(membership["expiry"])
+        for membership in details.get("newmetadata", ())
+        if membership["expiry"][0].isdigit()
+    }
+    return _Change(parsed_time(entry["timestamp"]), details.get("oldgroups", []), expiries)

@@ -1,0 +1,1 @@
+"""Each existing page's newest revision."""

@@ -1,0 +1,40 @@
+"""The opt-in route to content_current: compare only the pages that Iceberg's changelog names."""
+
+from pyiceberg.table.snapshots import ancestors_of
+
+from wikiedits_assets.lakehouse.catalogs import CATALOG_NAME
+from wikiedits_assets.lakehouse.lake import StoredTable
+from wikiedits_assets.lakehouse.spark.session import SparkSql
+from wikiedits_assets.notices import notices
+
+
+def name_changed_pages(sql: SparkSql, history: StoredTable, wiki: str, start: int | None) -> bool:
+    """Names, as `changed_pages`, those changed after snapshot `start`. False if none can tell."""
+    iceberg = history.iceberg
+    lineage = list(ancestors_of(iceberg.current_snapshot(), iceberg.metadata))
+    ids = [snapshot.snapshot_id for snapshot in lineage]
+    if start not in ids:
+        notices.info(f"The changelog of {wiki} has no known start, so every page is compared.")
+        return False
+    since = lineage[: ids.index(start)]
+    if any(
+        snapshot.summary and int(snapshot.summary["total-delete-files"] or 0) for snapshot in since
+    ):
+        notices.info("Iceberg's changelog cannot read delete files, so every page is compared.")
+        return False
+    if not since:
+        sql.view("changed_pages", "SELECT 0 AS page_id WHERE false")
+        return True
+    sql.spark.sql(
+        f"""CALL {CATALOG_NAME}.system.create_changelog_view(
+            table => '{history.table.name}',
+            options => map('start-snapshot-id', '{start}', 'end-snapshot-id', '{ids[0]}'),
+            identifier_columns => array('wiki_id', 'revision_id'),
+            changelog_view => 'changelog'
+        )"""
+    )
+    # A page's newest revision depends on all of its rows, so changes reduce to the pages touched.
+    sql.materialize_as(
+        "changed_pages", "SELECT DISTINCT page_id FROM changelog WHERE wiki_id = $wiki", wiki=wiki
+    )
+    return True

@@ -1,0 +1,129 @@
+"""What a source has brought since the last commit."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import chain, pairwise
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
+from wikiedits_assets.mediawiki.events import Event, as_arrow
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, Gap, WikiProgress
+from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
+
+_FAR_MICROSECONDS = timedelta(days=30) // timedelta(microseconds=1)
+_SEAM = timedelta(minutes=2)
+"""Spans that come this close are taken to touch."""
+_EVENTS_THAT_PROVE_A_JUMP = 20
+
+
+@dataclass
+class EventBatch:
+    events: list[Event] = field(default_factory=list)
+    packed: list[pa.Table] = field(default_factory=list)
+    """Earlier events, in a fraction of the memory."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    covered: dict[str, tuple[datetime, datetime]] = field(default_factory=dict)
+    """By wiki, the span of which the source has now given every event."""
+    gaps: list[tuple[str, Gap]] = field(default_factory=list)
+    filled: list[tuple[str, Gap]] = field(default_factory=list)
+    topics: dict[str, int] = field(default_factory=dict)
+    domains: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+
+    def add(self, later: "EventBatch") -> None:
+        self.events += later.events
+        self.packed += later.packed
+        self.skipped += later.skipped
+        self.gaps += later.gaps
+        self.filled += later.filled
+        self.topics |= later.topics
+        self.domains |= later.domains
+        for wiki, (since, until) in later.covered.items():
+            self.problems.pop(wiki, None)
+            first, last = self.covered.get(wiki, (since, until))
+            self.covered[wiki] = min(first, since), max(last, until)
+        self.problems |= later.problems
+
+    def pack(self) -> None:
+        self.packed.append(as_arrow(self.events))
+        self.events = []
+
+    def rows(self) -> pa.Table:
+        if self.events or len(self.packed) != 1:
+            self.pack()
+            self.packed = [pa.concat_tables(self.packed).combine_chunks()]
+        return self.packed[0]
+
+    def span(self) -> tuple[datetime, datetime]:
+        first, last = pc.min_max(self.rows()["event_dt"]).as_py().values()
+        return first, last
+
+    def drop_odd_dates(self) -> None:
+        """Impossible times, and a few that lie far from the rest, must not move the watermark."""
+        times = self.rows()["event_dt"]
+        is_possible = pc.and_(pc.greater_equal(times, FIRST_WIKI_EDIT), pc.less(times, tomorrow()))
+        possible = times.filter(is_possible).sort().cast(BIGINT).to_pylist()
+        cuts = [n for n, (a, b) in enumerate(pairwise(possible), 1) if b - a > _FAR_MICROSECONDS]
+        clusters = [possible[start:end] for start, end in pairwise([0, *cuts, len(possible)])]
+        largest = max(clusters, key=len)
+        sound = chain(*(c for c in clusters if c is largest or len(c) >= _EVENTS_THAT_PROVE_A_JUMP))
+        self._keep(pc.is_in(times, pa.array(sound, TIMESTAMP)), "oddly dated")
+
+    def drop_namesakes(self, checkpoint: EventsCheckpoint) -> None:
+        """Two sites may share a name, and a private one's titles must not join a public list."""
+        rows = self.rows()
+        domains = pa.array(
+            [progress.domain or "" for progress in checkpoint.wikis.values()], STRING
+        )
+        known = domains.take(pc.index_in(rows["wiki_db"], pa.array(checkpoint.wikis, STRING)))
+        is_ours = pc.equal(rows["domain"].fill_null(""), known).fill_null(True)
+        self._keep(
+            pc.or_(is_ours, rows["page_title"].is_null()), "from another site of the same name"
+        )
+
+    def _keep(self, is_kept: pa.ChunkedArray, why_not_the_rest: str) -> None:
+        if dropped := pc.sum(pc.invert(is_kept)).as_py():
+            self.skipped[why_not_the_rest] += dropped
+            self.packed = [self.rows().filter(is_kept)]
+
+    def advance(self, checkpoint: EventsCheckpoint) -> None:
+        for topic, time in self.topics.items():
+            checkpoint.topics[topic] = max(time, checkpoint.topics.get(topic, time))
+        for wiki, (since, until) in self.covered.items():
+            progress = checkpoint.wikis.setdefault(wiki, WikiProgress(since=since, watermark=until))
+            between = Gap(since=min(until, progress.watermark), until=max(since, progress.since))
+            if between.until - between.since > _SEAM:
+                progress.gaps.append(between)
+            progress.since, progress.watermark = (
+                min(progress.since, since),
+                max(progress.watermark, until),
+            )
+            checkpoint.problems.pop(wiki, None)
+        checkpoint.problems |= self.problems
+        for wiki, gap in self.filled:
+            checkpoint.wikis[wiki].gaps = [
+                other for other in checkpoint.wikis[wiki].gaps if other != gap
+            ]
+        for wiki, gap in self.gaps:
+            if wiki in checkpoint.wikis and gap not in checkpoint.wikis[wiki].gaps:
+                checkpoint.wikis[wiki].gaps.append(gap)
+        self._learn_domains(checkpoint)
+
+    def _learn_domains(self, checkpoint: EventsCheckpoint) -> None:
+        """A wiki's first event tells its domain, unless its API does."""
+        rows = self.rows()
+        sites = rows.select(["wiki_db", "domain"]).filter(rows["page_title"].is_valid())
+        for site in firsts(sites, "wiki_db").to_pylist():
+            if progress := checkpoint.wikis.get(site["wiki_db"]):
+                progress.domain = progress.domain or site["domain"]
+        for wiki, domain in self.domains.items():
+            checkpoint.wikis[wiki].domain = domain
+
+
+def firsts(rows: pa.Table, key: str) -> pa.Table:
+    """The first row with each value of the key."""
+    values = pc.unique(rows[key])
+    return rows if len(values) == rows.num_rows else rows.take(pc.index_in(values, rows[key]))

@@ -1,0 +1,55 @@
+"""How far each source has been read. It is committed with the events, so the two never differ."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from wikiedits_assets.lakehouse.lake import StoredTable
+from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+
+
+class Gap(BaseModel):
+    since: datetime
+    until: datetime
+    is_final: bool = False
+    """Whether the wiki's recent changes lack it too."""
+
+    def __str__(self) -> str:
+        return f"{self.since:%Y-%m-%d %H:%M} to {self.until:%Y-%m-%d %H:%M}"
+
+
+class WikiProgress(BaseModel):
+    since: datetime
+    """Events are complete from here to `watermark`, but for the gaps."""
+    watermark: datetime = Field(validation_alias=AliasChoices("watermark", "clock"))
+    """The source's own time, which format 1 stores as `clock`.
+
+    It moves on while a quiet wiki has no events.
+    """
+    domain: str | None = None
+    gaps: list[Gap] = []
+    batch: int = 0
+    """The last one with events of this wiki."""
+
+
+class EventsCheckpoint(BaseModel):
+    topics: dict[str, int] = {}
+    """The stream's position: the newest time read in each topic, in epoch ms."""
+    wikis: dict[str, WikiProgress] = {}
+    batches: int = 0
+    problems: dict[str, str] = {}
+    """Why a wiki's source is failing."""
+
+    @classmethod
+    def stored_in(cls, stored: StoredTable) -> Self:
+        return cls.model_validate_json(stored.checkpoints().get((), "{}"))
+
+    def domain(self, wiki: str) -> str | None:
+        progress = self.wikis.get(wiki)
+        has_said = progress and (progress.domain or progress.batch)
+        return progress.domain if progress and has_said else wikimedia_domain(wiki)
+
+    def is_public(self, wiki: str) -> bool:
+        """Whether this is the Wikimedia wiki that its name suggests, and no private namesake."""
+        return wikimedia_domain(wiki) is not None and self.domain(wiki) == wikimedia_domain(wiki)

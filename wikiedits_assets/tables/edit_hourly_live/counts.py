@@ -1,0 +1,106 @@
+"""Builds edit_hourly_live, with edit_hourly's own query."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from wikiedits_assets.lakehouse.audit import (
+    KNOWN_LABELS,
+    UNIQUE_KEY,
+    Check,
+    Finding,
+    repeated_keys,
+    unknown_labels,
+)
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import name_of
+from wikiedits_assets.mediawiki.editors import BOT_NAME
+from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
+from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.edit_hourly import table as edit_hourly
+from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots, missing_spans
+from wikiedits_assets.tables.edit_hourly_live.table import (
+    EDIT_HOURLY_LIVE,
+    LIVE,
+    LiveCheckpoint,
+    LiveWiki,
+)
+from wikiedits_assets.tables.history.summary import IS_EDIT
+from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.times import FIRST_WIKI_EDIT
+
+NO_MISSING_SPANS = Check(
+    "no_missing_spans", "Events cover all the time since each wiki's dumps.", blocking=False
+)
+CHECKS = (UNIQUE_KEY, KNOWN_LABELS, NO_MISSING_SPANS)
+
+
+def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
+    """Each wiki has a file of its own, made anew if its events or its snapshot have changed."""
+    draft = Draft(lake.open(EDIT_HOURLY_LIVE), ())
+    checkpoint, snapshots = LiveCheckpoint.stored_in(draft.stored), latest_snapshots(lake)
+    for wiki, progress in events_checkpoint(lake).wikis.items():
+        partition, base = snapshots.get(wiki, (None, None))
+        if checkpoint.wikis.get(wiki) == (made_from := LiveWiki(base=base, batch=progress.batch)):
+            continue
+        checkpoint.wikis[wiki] = made_from
+        _name_edits(lake, sql, wiki, partition, base)
+        paths = sql.write(
+            EDIT_HOURLY_LIVE,
+            sql_beside(edit_hourly.__file__, "edit_hourly.sql"),
+            lake.scratch,
+            wiki=wiki,
+            snapshot=LIVE,
+            project=project_of(wiki, progress.domain),
+            since=datetime.min,
+            until=datetime.max,
+        )
+        draft.added += [str(Path(p).rename(lake.scratch / f"{wiki}.{name_of(p)}")) for p in paths]
+        draft.removed |= {path for path in draft.before if name_of(path).startswith(f"{wiki}.")}
+    draft.checkpoint = checkpoint.model_dump_json()
+    return draft
+
+
+def _name_edits(
+    lake: Lakehouse, sql: Session, wiki: str, partition: Partition | None, base: Coverage | None
+) -> None:
+    since = (base and base.complete_until) or FIRST_WIKI_EDIT
+    follows_xml = bool(base and base.source == "xml" and base.is_whole)
+    sql.register_parquet(
+        "events",
+        EDIT_EVENTS.schema,
+        lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max),
+    )
+    sql.register_parquet(
+        "snapshot", HISTORY.schema, lake.open(HISTORY).paths(partition) if partition else ()
+    )
+    sql.view("earlier", f"FROM snapshot WHERE {follows_xml}")
+    counted = f"SELECT revision_id FROM snapshot WHERE {IS_EDIT} AND event_timestamp >= $since"
+    sql.materialize_as("counted", counted, since=since)
+    query = sql_beside(__file__, "as_history.sql")
+    sql.materialize_as(
+        "history", query, wiki=wiki, since=since, follows_xml=follows_xml, bot_name=BOT_NAME
+    )
+
+
+def audit_live_counts(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[Finding]:
+    sql.register_parquet("live_rows", EDIT_HOURLY_LIVE.schema, draft.added or draft.paths)
+    yield repeated_keys(sql, EDIT_HOURLY_LIVE, "live_rows")
+    yield unknown_labels(sql, EDIT_HOURLY_LIVE, "live_rows")
+    lacking = [f"{wiki} lacks {gap}" for wiki, gaps in missing_spans(lake).items() for gap in gaps]
+    yield Finding(NO_MISSING_SPANS, "; ".join(lacking) or None)
+
+
+def current_rows(lake: Lakehouse) -> str:
+    """A condition on live rows: those made before a newer snapshot start after its last hour."""
+    checkpoint, conditions = LiveCheckpoint.stored_in(lake.open(EDIT_HOURLY_LIVE)), ["true"]
+    for wiki, (_, coverage) in latest_snapshots(lake).items():
+        if wiki in checkpoint.wikis and checkpoint.wikis[wiki].base != coverage:
+            last = max(filter(None, (coverage.last_edit, coverage.complete_until, FIRST_WIKI_EDIT)))
+            conditions.append(f"(wiki_db != '{wiki}' OR ts > '{last:%Y-%m-%d %H}:00:00.0')")
+    return " AND ".join(conditions)

@@ -1,0 +1,36 @@
+"""The edit_hourly_live table."""
+
+from dataclasses import replace
+from typing import Self
+
+from pydantic import BaseModel
+
+from wikiedits_assets.lakehouse.lake import StoredTable
+from wikiedits_assets.mediawiki.snapshots import Coverage
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+
+LIVE = "live"
+
+EDIT_HOURLY_LIVE = replace(
+    EDIT_HOURLY,
+    name="wmf.edit_hourly_live",
+    description="edit_hourly for the edits after each wiki's latest snapshot, as snapshot `live`.",
+    wiki_column=None,
+    has_snapshots=False,
+    columns=tuple(replace(column, made_from="") for column in EDIT_HOURLY.columns),
+)
+
+
+class LiveWiki(BaseModel):
+    """What a wiki's rows were made from."""
+
+    base: Coverage | None
+    batch: int
+
+
+class LiveCheckpoint(BaseModel):
+    wikis: dict[str, LiveWiki] = {}
+
+    @classmethod
+    def stored_in(cls, stored: StoredTable) -> Self:
+        return cls.model_validate_json(stored.checkpoints().get((), "{}"))

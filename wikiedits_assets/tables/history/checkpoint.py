@@ -1,0 +1,27 @@
+"""What each partition of history records about how it was made."""
+
+from wikiedits_assets.inputs.manifest import BuildOptions, Scope, TsvFile
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.origin import Origin
+from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
+from wikiedits_assets.tables.history.table import HISTORY
+
+
+class HistoryCheckpoint(Coverage):
+    origin: Origin
+    input_rows: int
+    """The rows that the input files should have given."""
+    files: tuple[TsvFile, ...] = ()
+    """Empty for history from XML, whose files xml_revisions records."""
+    scope: Scope | None = None
+    build: BuildOptions | None = None
+
+
+def history_checkpoints(lake: Lakehouse) -> dict[Partition, HistoryCheckpoint]:
+    return HistoryCheckpoint.stored_in(lake.open(HISTORY))
+
+
+def build_options(lake: Lakehouse, wiki: str) -> BuildOptions | None:
+    """The options of the wiki's newest snapshot that came from the dump site."""
+    records = reversed(history_checkpoints(lake).items())
+    return next((r.build for key, r in records if key.wiki == wiki and r.build), None)

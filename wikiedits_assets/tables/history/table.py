@@ -1,0 +1,16 @@
+"""The history table."""
+
+from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS
+
+HISTORY = Table(
+    name="wmf.mediawiki_history",
+    description=(
+        "Every revision, page and user event of a wiki. The actor (event_user_*) did it; the "
+        "subject (user_*) is whom a user event is about. Each snapshot repeats all history."
+    ),
+    wiki_column="wiki_db",
+    has_snapshots=True,
+    pruned_by=("event_timestamp", "page_id", "revision_id"),
+    columns=HISTORY_COLUMNS,
+)
