@@ -34,9 +34,7 @@ def trending_rows(
             f"The events of {wiki} cover only {Gap(since=progress.since, until=progress.watermark)}."
         )
     elif not at and is_stale(age := utc_now() - progress.watermark):
-        notices.warning(
-            f"This list is {in_words(age)} old: {progress.watermark:%Y-%m-%d %H:%M} UTC."
-        )
+        notices.warning(f"This list is {in_words(age)} old: {progress.watermark:%F %R} UTC.")
 
     trending = track(lake, sql, wiki, at or progress.watermark).list_for(hours)
     for entry, reason in trending.passed_over:
