@@ -62,12 +62,6 @@ def test_every_stream_is_read_or_the_file_is_refused(read, packing):
             read(stream + damaged)
 
 
-def test_an_archive_must_hold_one_dump(read):
-    assert read(seven_zip(TEXT, ["titles.txt", "history.xml"])) == TEXT
-    with pytest.raises(UserError, match="holds 2 files"):
-        read(seven_zip(TEXT, ["a.xml", "b.xml"]))
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_text_with_a_byte_order_mark_becomes_plain_utf8(read, encoding):
     assert read(("blåbær" * 9000).encode(encoding)) == ("blåbær" * 9000).encode()

@@ -1,6 +1,9 @@
-"""Extracts the dump from a 7z archive into a stream."""
+"""Lists a 7z archive, and extracts one of its files into a stream."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 import py7zr
@@ -20,19 +23,24 @@ class _Into(NullIO, WriterFactory):
         return self._stream.write(data)
 
 
-def extract_dump(packed: BinaryIO, stream: BinaryIO) -> None:
+def names_in(path: Path) -> list[str]:
+    with _opened(path) as archive:
+        return [member.filename for member in archive.list() if not member.is_directory]
+
+
+def extract(path: Path, name: str, stream: BinaryIO) -> None:
     """Closes the stream, whatever happens, so that its reader never waits for good."""
+    with stream, _opened(path) as archive:
+        archive.extract(targets=[name], factory=_Into(stream))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[py7zr.SevenZipFile]:
     try:
-        with stream, py7zr.SevenZipFile(packed) as archive:
-            names = [member.filename for member in archive.list() if not member.is_directory]
-            dumps = [name for name in names if name.lower().endswith((".xml", ".tsv"))] or names
-            if len(dumps) != 1:
-                raise UserError(
-                    f"{packed.name} holds {len(dumps)} files that could be the dump. "
-                    "Unpack it, and load those that you want."
-                )
-            archive.extract(targets=dumps, factory=_Into(stream))
+        # Given a path, the library would extract in threads of its own.
+        with path.open("rb") as file, py7zr.SevenZipFile(file) as archive:
+            yield archive
     except py7zr.PasswordRequired:
-        raise UserError(f"{packed.name} needs a password. Unpack it first.") from None
+        raise UserError(f"{path} needs a password. Unpack it first.") from None
     except (py7zr.exceptions.ArchiveError, struct.error) as error:
         raise ValueError(f"not a sound 7z archive ({type(error).__name__})") from error

@@ -1,22 +1,26 @@
 """Streams a file's text as UTF-8, however it is packed, and never mistakes a part for the whole."""
 
+import bz2
 import codecs
 import gzip
+import io
 import lzma
-import os
+import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any
 
 import indexed_bzip2
 from backports import zstd
 
 from resources.errors import UserError
+from wikiedits_assets.mediawiki import archives
+from wikiedits_assets.mediawiki.signatures import START_BYTES, Format, format_starting_with
 from wikiedits_assets.notices import byte_progress
 from wikiedits_assets.parallel import WORKERS
 
@@ -24,6 +28,7 @@ BLOCK_BYTES = 4 * 2**20
 PACKED_SUFFIXES = (".bz2", ".gz", ".7z", ".xz", ".lzma", ".zst")
 
 Blocks = Generator[bytes, None, None]
+Decompressor = bz2.BZ2Decompressor | lzma.LZMADecompressor | zstd.ZstdDecompressor
 
 
 class DamagedFileError(UserError):
@@ -47,23 +52,36 @@ def discarding_damaged_downloads(home: Path) -> Iterator[None]:
 
 
 def text_blocks(path: Path) -> Blocks:
-    """Blocks of any size up to BLOCK_BYTES, less a byte-order mark."""
+    """Blocks of any size up to BLOCK_BYTES, less a byte-order mark. Of an archive, its dump."""
     try:
-        with (
-            path.open("rb") as file,
-            closing(_unpacker(file)(file)) as blocks,
-            byte_progress(path.name, total=None) as bar,
-        ):
+        with closing(_content(path)) as blocks, byte_progress(path.name, total=None) as bar:
             for block in _as_utf8(blocks):
                 bar.update(len(block))
                 yield block
     except (PermissionError, FileNotFoundError) as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except NotImplementedError as error:
+        raise UserError(f"Cannot unpack {path}: {error}. Unpack it first.") from error
     except (
         *(OSError, EOFError, ValueError, RuntimeError),
-        *(zlib.error, lzma.LZMAError, zstd.ZstdError),
+        *(zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError),
     ) as error:
         raise DamagedFileError(path, str(error).strip() or type(error).__name__) from error
+
+
+def text_start(path: Path) -> bytes:
+    """At least START_BYTES, if the file has as many."""
+    with closing(text_blocks(path)) as blocks:
+        return _peek(blocks, START_BYTES)[0]
+
+
+def _peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
+    """At least `size` bytes of the start, and all the blocks again."""
+    taken, length = [], 0
+    while length < size and (block := next(blocks, None)) is not None:
+        taken.append(block)
+        length += len(block)
+    return b"".join(taken), chain(taken, blocks)
 
 
 def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -73,35 +91,92 @@ def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
     return chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
 
 
-def _unpacker(file: BinaryIO) -> Callable[[BinaryIO], Blocks]:
+def _content(path: Path) -> Blocks:
+    with closing(_unpacked_file(path)) as unpacked:
+        start, blocks = _peek(unpacked, tarfile.BLOCKSIZE)
+        if not (list_members := _archive_starting_with(start)):
+            yield from blocks
+            return
+    status = path.stat()
+    wanted = _dump_in(path, list_members, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    with closing(list_members(path)) as members:
+        opener = next(opener for name, opener in members if name == wanted)
+        with opener() as member:
+            yield from _unpacked(_plain(member))
+
+
+@lru_cache(maxsize=256)
+def _dump_in(path: Path, list_members: Callable[[Path], archives.Members], _version: object) -> str:
+    """Remembered, since a tar archive must be read to its end to be listed."""
+    with closing(list_members(path)) as members:
+        return archives.dump_among(path, members, _format_of_member)
+
+
+def _format_of_member(opener: archives.Opener) -> Format | None:
+    with opener() as member, closing(_unpacked(_plain(member))) as blocks:
+        return format_starting_with(_peek(_as_utf8(blocks), START_BYTES)[0])
+
+
+def _tar_members(path: Path) -> archives.Members:
+    with closing(_unpacked_file(path)) as blocks:
+        yield from archives.tar_members(io.BufferedReader(_BlockStream(blocks)))
+
+
+def _archive_starting_with(start: bytes) -> Callable[[Path], archives.Members] | None:
+    if start.startswith(b"7z\xbc\xaf\x27\x1c"):
+        return archives.seven_zip_members
+    if start.startswith(b"PK\x03\x04"):
+        return archives.zip_members
+    return _tar_members if start[257:265] in (b"ustar\x0000", b"ustar  \0") else None
+
+
+def _unpacked_file(path: Path) -> Blocks:
+    with path.open("rb") as file:
+        is_bzip2 = file.peek().startswith(b"BZh")
+        yield from _parallel_bzip2(path) if is_bzip2 else _unpacked(_plain(file))
+
+
+def _unpacked(packed: Iterator[bytes]) -> Blocks:
     """By the first bytes, since a renamed file may have any suffix."""
-    start = os.pread(file.fileno(), 6, 0)
-    by_signature: dict[bytes, Callable[[BinaryIO], Blocks]] = {
-        b"BZh": _bzip2,
-        b"\x1f\x8b": _gzip,
-        b"7z\xbc\xaf\x27\x1c": _seven_zip,
-        b"\xfd7zXZ\x00": partial(_streams, lzma.LZMADecompressor),
-        b"\x5d\x00\x00": partial(_streams, lzma.LZMADecompressor),
-        b"\x28\xb5\x2f\xfd": partial(_streams, _long_window_zstd),
-    }
-    return next((read for magic, read in by_signature.items() if start.startswith(magic)), _plain)
+    start, blocks = _peek(packed, 6)
+    if start.startswith(b"\x1f\x8b"):
+        with gzip.open(_BlockStream(blocks)) as unpacked:
+            yield from iter(partial(unpacked.read, BLOCK_BYTES), b"")
+    elif start.startswith(b"BZh"):
+        yield from _streams(bz2.BZ2Decompressor, blocks)
+    elif start.startswith((b"\xfd7zXZ\x00", b"\x5d\x00\x00")):
+        yield from _streams(lzma.LZMADecompressor, blocks)
+    elif start.startswith(b"\x28\xb5\x2f\xfd"):
+        yield from _streams(_long_window_zstd, blocks)
+    else:
+        yield from blocks
 
 
-def _plain(file: BinaryIO) -> Blocks:
+class _BlockStream(io.RawIOBase):
+    """Blocks, for a library that wants a file."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._block = blocks, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (size := self._block.readinto(buffer)):
+            self._block = io.BytesIO(next(self._blocks, b""))
+        return size or self._block.readinto(buffer)
+
+
+def _plain(file: IO[bytes]) -> Blocks:
     while block := file.read(BLOCK_BYTES):
         yield block
 
 
-def _gzip(file: BinaryIO) -> Blocks:
-    with gzip.open(file) as unpacked:
-        yield from iter(partial(unpacked.read, BLOCK_BYTES), b"")
-
-
-def _bzip2(file: BinaryIO) -> Blocks:
-    with indexed_bzip2.open(file.name, parallelization=max(WORKERS, 2)) as unpacked:
+def _parallel_bzip2(path: Path) -> Blocks:
+    with indexed_bzip2.open(str(path), parallelization=max(WORKERS, 2)) as unpacked:
         yield from _plain(unpacked)
         # At a damaged header of a later stream, the library stops as if at the end.
-        if unpacked.tell_compressed() != 8 * os.fstat(file.fileno()).st_size:
+        if unpacked.tell_compressed() != 8 * path.stat().st_size:
             raise EOFError("the packed data stops before the file's end")
 
 
@@ -110,30 +185,15 @@ def _long_window_zstd() -> zstd.ZstdDecompressor:
     return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 
 
-def _streams(
-    new_decompressor: Callable[[], lzma.LZMADecompressor | zstd.ZstdDecompressor], file: BinaryIO
-) -> Blocks:
+def _streams(new_decompressor: Callable[[], Decompressor], blocks: Iterator[bytes]) -> Blocks:
     """Not `lzma.open`, which takes a damaged later stream for padding and drops it."""
-    packed = file.read(BLOCK_BYTES)
+    packed = next(blocks, b"")
     while packed:
         decompressor = new_decompressor()
         while not decompressor.eof:
-            if decompressor.needs_input and not (packed := packed or file.read(BLOCK_BYTES)):
+            if decompressor.needs_input and not (packed := packed or next(blocks, b"")):
                 raise EOFError("the packed data ends early")
             if block := decompressor.decompress(packed, BLOCK_BYTES):
                 yield block
             packed = b""
-        packed = decompressor.unused_data or file.read(BLOCK_BYTES)
-
-
-def _seven_zip(file: BinaryIO) -> Blocks:
-    """py7zr can only push, so a thread extracts into a pipe."""
-    from wikiedits_assets.mediawiki.seven_zip import (
-        extract_dump,  # Slow to import, and seldom used.
-    )
-
-    reading, writing = os.pipe()
-    with ThreadPoolExecutor(1) as thread, os.fdopen(reading, "rb") as pipe:
-        extraction = thread.submit(extract_dump, file, os.fdopen(writing, "wb"))
-        yield from _plain(pipe)
-        extraction.result()
+        packed = decompressor.unused_data or next(blocks, b"")

@@ -1,0 +1,42 @@
+"""What a file's first bytes and its name show of the kind of dump that it is."""
+
+import re
+from pathlib import PurePath
+from typing import Literal
+
+Format = Literal["tsv", "xml", "log"]
+
+START_BYTES = 2**20
+"""How much of a file is looked at. PHP may print many notices before a dump begins."""
+XML_ROOT = re.compile(rb"<mediawiki[\s>]")
+END_OF_XML_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
+
+_LINE_OF_HISTORY = re.compile(
+    rb"""(?:^|\r)(?:[\w".+-]*[\t,;]){0,3}
+    (?:"?(?:revision|page|user)"?[\t,;]"?[\w-]+"?[\t,;]"?(?:\d{4}-\d\d-\d\d|NA|[\t,;])
+    |"?event_entity"?[\t,;])""",
+    re.MULTILINE | re.VERBOSE | re.IGNORECASE,
+)
+_DUMP_SUFFIX = re.compile(
+    r"\.(?:(?:xml(?:-p\d+p\d+)?|tsv|csv)(?:\.(?:bz2|gz|xz|lzma|zst))?|7z|zip|tar(?:\.\w+)?|t[gx]z)$",
+    re.IGNORECASE,
+)
+
+
+def format_starting_with(start: bytes) -> Format | None:
+    root = XML_ROOT.search(start)
+    if _LINE_OF_HISTORY.search(start, 0, min(root.start() if root else 2**16, 2**16)):
+        return "tsv"
+    if not root:
+        return None
+    first = END_OF_XML_HEADER.search(start, root.end())
+    return "log" if first and first[1] == b"logitem" else "xml"
+
+
+def is_named_like_a_dump(path: PurePath) -> bool:
+    return bool(_DUMP_SUFFIX.search(path.name))
+
+
+def is_aside(path: PurePath) -> bool:
+    """For a path within a folder or archive. WikiTeam's tools keep a wiki's uploads in images/."""
+    return any(part.startswith(".") for part in path.parts) or "images" in path.parts[:-1]
