@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from datetime import datetime
 from itertools import islice
 from typing import Any, Self
@@ -13,6 +14,7 @@ import requests
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from resources.errors import UserError, cause_of
+from resources.gateway import RateLimit
 from resources.http import TIMEOUT_SECONDS, http_session
 
 Json = dict[str, Any]
@@ -34,15 +36,15 @@ def login_variables(wiki: str) -> tuple[str, str]:
 
 class ActionApi:
     def __init__(
-        self, url: str, contact: str, login_as: str | None = None, requests_per_minute: int = 0
+        self, url: str, contact: str, login_as: str | None = None, limit: RateLimit | None = None
     ) -> None:
         """`login_as` names the wiki whose bot password to use, if the environment has one."""
         self.url, self.requests_sent = url, 0
         self._session = http_session(contact, retries=4, also_post=True)
         self._variables = login_variables(login_as) if login_as else None
         self._is_logged_in = False
-        self._pause = 60 / requests_per_minute if requests_per_minute else 0
-        self._next_request = 0.0
+        self._turn = limit.turn if limit else nullcontext
+        self._ignores_lag_until = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -95,21 +97,21 @@ class ActionApi:
         return patiently(self._send, {"format": "json", "formatversion": 2, **parameters})
 
     def _send(self, parameters: Json) -> Json:
-        time.sleep(max(0, self._next_request - time.monotonic()))
-        self._next_request = time.monotonic() + self._pause
         self.requests_sent += 1
-        parameters = parameters | {"maxlag": MAX_LAG_SECONDS}
+        if time.monotonic() >= self._ignores_lag_until:
+            parameters = parameters | {"maxlag": MAX_LAG_SECONDS}
         # In the body go passwords, which logs must not see, and titles, which can be long.
         is_post = bool(parameters.keys() & {"lgpassword", "titles"})
         try:
-            response = self._session.request(
-                "POST" if is_post else "GET",
-                self.url,
-                params=None if is_post else parameters,
-                data=parameters if is_post else None,
-                timeout=TIMEOUT_SECONDS,
-                allow_redirects=False,
-            )
+            with self._turn():
+                response = self._session.request(
+                    "POST" if is_post else "GET",
+                    self.url,
+                    params=None if is_post else parameters,
+                    data=parameters if is_post else None,
+                    timeout=TIMEOUT_SECONDS,
+                    allow_redirects=False,
+                )
         except requests.RequestException as error:
             raise UserError(f"Could not reach {self.url}: {cause_of(error)}.") from None
         return self._checked(response)
@@ -134,6 +136,9 @@ class ActionApi:
         if error.get("code") == "maxlag":
             lagging = _LaggingError(f"The database behind {self.url} keeps lagging.")
             lagging.seconds = min(60, int(response.headers.get("Retry-After", MAX_LAG_SECONDS)))
+            if error.get("type") == "wikibase-queryservice":
+                # Wikidata reports this lag, at times for hours, to slow writers. Reads add none.
+                lagging.seconds, self._ignores_lag_until = 0, time.monotonic() + 60
             raise lagging
         if error.get("code") == "readapidenied":
             self._is_logged_in = False

@@ -1,9 +1,11 @@
 """Wikimedia's Pageviews API."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date, timedelta
 from urllib.parse import quote
 
+from resources.gateway import rate_limit
 from resources.http import http_session
 from resources.settings import Settings
 
@@ -18,7 +20,7 @@ class Pageviews:
 
     @property
     def seconds_between_requests(self) -> float:
-        """The gateway allows 10 a minute, or 200 with a contact, shared with the Action API."""
+        """Leaves most of the gateway's limit to the Action API."""
         return 1.0 if self.settings.contact else 15.0
 
     def daily_views(self, project: str, title: str, until: date) -> int | None:
@@ -26,7 +28,8 @@ class Pageviews:
         base = str(self.settings.pageviews_url).rstrip("/")
         days = f"{until - timedelta(days=2):%Y%m%d}/{until:%Y%m%d}"
         url = f"{base}/per-article/{project}/all-access/user/{quote(title, safe='')}/daily/{days}"
-        with http_session(self.settings.contact, retries=2) as session:
+        turn = limit.turn() if (limit := rate_limit(self.settings, url)) else nullcontext()
+        with turn, http_session(self.settings.contact, retries=2) as session:
             response = session.get(url, timeout=10)
         if response.status_code == 404:
             return None

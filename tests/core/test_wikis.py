@@ -22,6 +22,7 @@ def test_project_matches_the_reference_for_every_public_wiki():
 @pytest.mark.parametrize(
     ("wiki", "host", "project"),
     [
+        ("abstractwiki", None, "abstract.wikipedia"),
         ("my_wiki", None, "my_wiki"),
         ("minetest_devwiki", None, "minetest_devwiki"),
         ("mywiki", "intranet.example.org", "mywiki"),

@@ -44,6 +44,14 @@ def test_lag_limits_and_continuation_are_followed_and_missing_text_is_never_stor
     assert ("rvcontinue=2" in server.asked[3], "revids=51&" in server.asked[4]) == (True, True)
 
 
+def test_the_lag_of_wikidatas_query_service_holds_no_read_back():
+    lagging = {"error": {"code": "maxlag", "type": "wikibase-queryservice", "lag": 700}}
+    replies = [lagging, {"query": {"n": 1}}, {"query": {"n": 2}}]
+    with Scripted(*replies) as server, ActionApi(server.url, "") as api:
+        assert [next(api.query())["n"] for _ in range(2)] == [1, 2]
+    assert ["maxlag" in path for path in server.asked] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("replies", "message"),
     [([429] * 5, "keeps answering 429"), ([301], "redirects to"), ([404], "no MediaWiki")],

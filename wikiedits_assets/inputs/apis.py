@@ -1,9 +1,8 @@
 """Where each followed wiki's API is."""
 
-from urllib.parse import urlsplit
-
 from resources.action_api import ActionApi
 from resources.errors import UserError
+from resources.gateway import rate_limit
 from wikiedits_assets.inputs.accepted import staged_dumps_of_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
@@ -12,13 +11,12 @@ from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 def api_of(lake: Lakehouse, wiki: str) -> ActionApi:
     settings = lake.settings
     if wiki in settings.apis:
-        return ActionApi(str(settings.apis[wiki]), settings.contact, login_as=wiki)
+        url = str(settings.apis[wiki])
+        return ActionApi(url, settings.contact, login_as=wiki, limit=rate_limit(settings, url))
     if not (domain := wikimedia_domain(wiki)) or is_namesake(lake, wiki):
         raise UserError(f"{wiki} is not a Wikimedia wiki. Follow it with --api URL.")
     url = settings.api_url.replace("{domain}", domain)
-    # The gateway allows 200 requests a minute with a contact and 10 without. Views take a share.
-    limit = (130 if settings.contact else 6) if urlsplit(url).hostname == domain else 0
-    return ActionApi(url, settings.contact, requests_per_minute=limit)
+    return ActionApi(url, settings.contact, limit=rate_limit(settings, url))
 
 
 def is_namesake(lake: Lakehouse, wiki: str) -> bool:

@@ -19,6 +19,7 @@ _UNDER_WIKIMEDIA = re.compile(
 )
 _PRIVATE = ("ecwikimedia", "fdcwiki", "ilwikimedia")  # Named like public ones.
 _IRREGULAR = {
+    "abstractwiki": "abstract.wikipedia",
     "apiportalwiki": "api.wikimedia",
     "be_x_oldwiki": "be-tarask.wikipedia",
     "etwikimedia": "ee.wikimedia",
