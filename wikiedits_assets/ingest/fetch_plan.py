@@ -55,7 +55,7 @@ def next_fetch_plan(
         plan.newest = max(plan.newest, when)
         if revision_id and kind != "delete" and (kind == "visibility" or not is_stored):
             plan.revisions.setdefault(revision_id, (page_id, now))
-        if kind in ("move", "delete", "undelete", "import", "protect") or not revision_id:
+        if kind in ("move", "delete", "undelete", "import", "protect", "upload") or not revision_id:
             plan.pages |= {page_id} - {None}
             plan.titles |= {title, prior_title} - {None}
         if kind in ("undelete", "import"):

@@ -32,6 +32,7 @@ EVENT_COLUMNS = (
             "delete",
             "undelete",
             "protect",
+            "upload",
             "import",
             "visibility",
             "tags",

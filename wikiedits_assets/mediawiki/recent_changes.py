@@ -15,7 +15,7 @@ from wikiedits_assets.times import in_utc
 
 _PROPERTIES = "ids|title|timestamp|user|userid|comment|flags|sizes|tags|sha1|loginfo|redirect"
 _REVERT_TAGS = {"mw-rollback", "mw-undo", "mw-manual-revert"}
-_KINDS_BY_LOG = {"protect": "protect", "upload": "protect", "import": "import", "merge": "import"}
+_KINDS_BY_LOG = {"protect": "protect", "upload": "upload", "import": "import", "merge": "import"}
 
 
 class RecentChanges:
@@ -59,6 +59,7 @@ class RecentChanges:
             return visibility_events(
                 event, list(map(int, details["ids"])), details["new"]["bitmask"]
             )
+        _name_user(event, row)
         event.event_kind = LOG_KINDS.get(log) or _KINDS_BY_LOG.get(row["logtype"], "")
         if event.event_kind == "move":
             moved = self._about(
@@ -66,7 +67,7 @@ class RecentChanges:
             )
             moved.event_kind, moved.prior_page_title = "move", event.page_title
             return self._revisions_made_by(moved, row)
-        if event.event_kind == "protect":
+        if event.event_kind in ("protect", "upload"):
             return self._revisions_made_by(event, row)
         if "dest_title" in details:
             target = self._about(
@@ -103,18 +104,14 @@ class RecentChanges:
         event.revert_evidence = revert_evidence(
             bool(_REVERT_TAGS & {*row["tags"]}), event.revision_comment
         )
-        if not row.get("userhidden"):
-            event.user_id, event.user_text = row.get("userid") or None, row.get("user")
-            event.user_is_anonymous = bool(row.get("anon"))
-            event.user_is_temporary = bool(row.get("temp"))
-            event.user_is_bot, event.user_groups = bool(row.get("bot")), []
+        _name_user(event, row)
         if "mw-reverted" not in row["tags"]:
             return [event]
         tagged = Event(f"{event.event_id}/reverted", event.event_dt, "tags", self._wiki)
         return [event, replace(tagged, revision_id=row["revid"], revision_tags=row["tags"])]
 
     def _revisions_made_by(self, event: Event, row: Json) -> list[Event]:
-        """A move or protection saves a revision, and a move a redirect, that have no rows."""
+        """Moves, protections and uploads save revisions that have no rows of their own."""
         time, margin = in_utc(event.event_dt), timedelta(seconds=5)
         pages = self._api.listed(
             "allrevisions",
@@ -158,3 +155,12 @@ class RecentChanges:
                 event.user_edit_count = user["editcount"]
                 if user["registration"]:
                     event.user_registration_dt = datetime.fromisoformat(user["registration"])
+
+
+def _name_user(event: Event, row: Json) -> None:
+    """A revision may hide the user that its log entry shows, so this also clears one."""
+    shown = {} if row.get("userhidden") else row
+    event.user_id, event.user_text = shown.get("userid") or None, shown.get("user")
+    event.user_is_anonymous = bool(row.get("anon")) if shown else None
+    event.user_is_temporary = bool(row.get("temp")) if shown else None
+    event.user_is_bot, event.user_groups = (bool(row.get("bot")), []) if shown else (None, None)

@@ -25,7 +25,7 @@ before AS NOT MATERIALIZED (
 
 edits AS NOT MATERIALIZED (
     FROM own ANTI JOIN counted USING (revision_id)
-    WHERE event_kind IN ('create', 'edit', 'move', 'protect') AND revision_dt >= $since
+    WHERE event_kind IN ('create', 'edit', 'move', 'protect', 'upload') AND revision_dt >= $since
 ),
 
 -- A polled deletion may have no page id, so pages are also told by their last title.
