@@ -1,32 +1,11 @@
-import pyarrow as pa
 import pytest
 
 from resources.errors import UserError
+from tests.dumps.xml_rows import pick, read_file, texts
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.mediawiki import unpack, xml_chunks
+from wikiedits_assets.mediawiki import xml_chunks
 from wikiedits_assets.mediawiki.sha1 import sha1_of
-from wikiedits_assets.mediawiki.xml_reader import read_chunk
-
-
-def read_file(path):
-    header = xml_chunks.read_header(path)
-    tables = [read_chunk(header, chunk) for chunk in xml_chunks.chunks(path, header)]
-    return pa.concat_tables(tables).to_pylist(maps_as_pydicts="strict")
-
-
-@pytest.fixture(params=[2**22, 97], ids=["whole", "in small chunks"])
-def read(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(unpack, "BLOCK_BYTES", request.param)
-    return lambda content: read_file(write(tmp_path / "dump.xml", content))
-
-
-def pick(rows, *names):
-    return [tuple(row[name] for name in names) for row in rows]
-
-
-def texts(rows):
-    return [row["revision_content_slots"]["main"]["content_body"] for row in rows]
 
 
 def test_a_hidden_author_is_not_an_anonymous_one(read):
@@ -98,7 +77,7 @@ def test_every_export_version_gives_the_same_row_less_what_it_lacks(read, minor)
         (row,) = read(xml(content, version=f"0.{minor}"))
         return row | row.pop("revision_content_slots")["main"]
 
-    first_with = {"page_is_redirect": 4, "revision_parent_id": 7, "origin_rev_id": 11}
+    first_with = {"revision_parent_id": 7, "origin_rev_id": 11}
     first_with |= {"revision_content_model": 8, "content_model": 8}
     assert row(minor) == row(11) | {name: None for name in first_with if minor < first_with[name]}
 
@@ -166,4 +145,4 @@ def test_a_log_dump_is_refused():
 def test_a_revision_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(xml_chunks, "MAX_REVISION_BYTES", 2**22)
     with pytest.raises(UserError, match="over the limit of 4 MiB"):
-        read_file(write(tmp_path / "dump.xml", xml(page(1, revision(1, "x" * 10_000_000)))))
+        read_file(write(tmp_path / "dump.xml", xml(page(1, revision(1, "x" * 2**22)))))

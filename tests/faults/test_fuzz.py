@@ -11,19 +11,32 @@ from datetime import datetime
 import pytest
 
 from resources.errors import UserError
-from tests.dumps.test_unpack import seven_zip
-from tests.dumps.test_xml_reader import read_file
+from tests.dumps.test_formats import seven_zipped, tarred, zipped
+from tests.dumps.test_xml_scanner import compare_with_lxml
+from tests.dumps.xml_rows import read_file
 from tests.faults.conftest import MUTATIONS
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 from wikiedits_assets.ingest.recordings import recorded_batches
 from wikiedits_assets.mediawiki.tsv_reader import TsvReader
+from wikiedits_assets.mediawiki.xml_chunks import chunks, read_header
+
+
+def read_xml(path):
+    header = read_header(path)
+    for chunk in chunks(path, header):
+        try:
+            compare_with_lxml(header, chunk.xml)
+        except UserError as error:
+            raise AssertionError("The scanner accepts what lxml refuses") from error
+    read_file(path)
+
 
 EVENTS = [json.dumps(event) for event in synthetic_afternoon(datetime(2026, 8, 1))[:4]]
 READERS = {
     "tsv": ("".join(history_lines(SyntheticWiki(edits=6))), lambda path: TsvReader(path).scan()),
-    "xml": ("".join(xml_pieces(SyntheticWiki(edits=6))), read_file),
+    "xml": ("".join(xml_pieces(SyntheticWiki(edits=6))), read_xml),
     "jsonl": ("\n".join(EVENTS), lambda path: list(recorded_batches(path))),
 }
 READERS["sse"] = ("".join(f"data: {event}\n\n" for event in EVENTS), READERS["jsonl"][1])
@@ -46,10 +59,11 @@ def fuzz(kind, path):
     resource.setrlimit(resource.RLIMIT_CPU, (30 + MUTATIONS // 20,) * 2)
     resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30,) * 2)
     (text, read), dice = READERS[kind], random.Random(kind)
-    packed = [pack(text.encode()) for pack in (bz2.compress, gzip.compress, seven_zip)]
+    packed = [pack(text.encode()) for pack in (bz2.compress, gzip.compress)]
+    packed += [pack({"dump": text.encode()}) for pack in (seven_zipped, tarred, zipped)]
     results = 0
     for _ in range(MUTATIONS):
-        path.write_bytes(mutated(dice.choice([text.encode()] * 12 + packed), dice))
+        path.write_bytes(mutated(dice.choice([text.encode()] * 15 + packed), dice))
         with suppress(UserError):
             read(path)
             results += 1

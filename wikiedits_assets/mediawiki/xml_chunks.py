@@ -8,27 +8,36 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 from lxml import etree
 
 from resources.errors import UserError
 from wikiedits_assets.mediawiki.origin import Origin
-from wikiedits_assets.mediawiki.unpack import text_blocks
+from wikiedits_assets.mediawiki.redirects import REDIRECT_WORD, words_saved_beside
+from wikiedits_assets.mediawiki.signatures import END_OF_XML_HEADER, START_BYTES, XML_ROOT
+from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
+from wikiedits_assets.mediawiki.unpack import text_blocks, text_start
+from wikiedits_assets.notices import notices
 
 MAX_REVISION_BYTES = 256 * 2**20
-MAX_HEADER_BYTES = 2**20
 
 _END_OF_REVISION = b"</revision>"
-_END_OF_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
+_END_OF_DUMP = b"</mediawiki>"
+_PROLOG = re.compile(rb"<\?xml.*?(?:\?>|\Z)|<!--.*?(?:-->|\Z)|<br ?/?>|</?b>", re.DOTALL)
+_PART_OF_A_DUMP = re.compile(rb"</?(mediawiki|page|revision)[\s>]")
+_WRITTEN_FROM_THE_API = re.compile(rb"<page arvcontinue=|<sha1>[0-9a-f]{40}<")
 _PAGE_OPENING = re.compile(rb"<page[\s>].*?(?=<revision[\s>])", re.DOTALL)
-_MAY_BE_OPAQUE = re.compile(rb"<!")  # Many times faster than looking for either.
 _OPAQUE = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
 
 
 @dataclass(frozen=True)
 class Header:
     origin: Origin
-    namespaces: dict[str, int]
-    marks_redirects: bool
+    titles: Titles
+    marks_redirects: bool | None
+    """None if its version has <redirect>, but no page at its start does."""
+    redirect_words: frozenset[str]
+    """In lower case."""
     size: int
 
 
@@ -54,42 +63,52 @@ class Chunk:
             cause = re.sub(r",? line \d+(, column \d+)?", "", error.msg).strip()
             raise self.error(error.lineno, f"the XML is cut off or broken ({cause})") from None
 
+    def place(self, line: int | None) -> str:
+        return f"{self.path}, line {self.first_line + (line or 1) - 1:,}"
+
     def error(self, line: int | None, cause: str) -> UserError:
-        return UserError(f"{self.path}, line {self.first_line + (line or 1) - 1:,}: {cause}.")
+        return UserError(f"{self.place(line)}: {cause}.")
 
 
 def read_header(path: Path) -> Header:
-    start = b""
-    with closing(text_blocks(path)) as blocks:
-        for block in blocks:
-            if len(start := start + block) > MAX_HEADER_BYTES:
-                break
-    end = _END_OF_HEADER.search(start)
-    text = start[: end.start() if end else MAX_HEADER_BYTES]
-    if b"<!DOCTYPE" in text or b"<!ENTITY" in text:
+    start = text_start(path)[:START_BYTES]
+    if not (opening := XML_ROOT.search(start)):
+        raise UserError(f"{path} is not a MediaWiki dump.")
+    end = END_OF_XML_HEADER.search(start, opening.start())
+    if re.search(rb"<!(DOCTYPE|ENTITY)", start[: end.start() if end else START_BYTES]):
         raise UserError(f"{path} has a DTD or an entity declaration, as no MediaWiki dump does.")
-    if b"<mediawiki" not in text:
-        raise UserError(f"{path} is XML, but not a MediaWiki dump.")
     if not end:
         raise UserError(f"{path} is cut off or broken: no page follows its header.")
     if end[1] == b"logitem":
         raise UserError(f"{path} is a log dump, and holds no pages. Use pages-meta-history.")
-    stripped = text.lstrip()
-    first_line = 1 + text.count(b"\n") - stripped.count(b"\n")
-    root = Chunk(path, stripped + b"</mediawiki>", first_line).parse()
+    first_line = 1 + start.count(b"\n", 0, opening.start())
+    root = Chunk(path, start[opening.start() : end.start()] + _END_OF_DUMP, first_line).parse()
+    is_old = root.get("version") in ("0.1", "0.2", "0.3")
+    may_mark = not is_old and not _WRITTEN_FROM_THE_API.search(start)
     return Header(
         origin=Origin(
             database=root.findtext("{*}siteinfo/{*}dbname") or None,
             host=urlsplit(root.findtext("{*}siteinfo/{*}base", "").replace("[", "")).hostname,
             title=root.findtext("{*}siteinfo/{*}sitename") or None,
         ),
-        namespaces={
-            namespace.text.replace(" ", "_"): int(key)
-            for namespace in root.iter("{*}namespace")
-            if namespace.text and (key := namespace.get("key", "")).isdecimal()
-        },
-        marks_redirects=root.get("version") not in ("0.1", "0.2", "0.3"),
+        titles=_titles(root),
+        marks_redirects=may_mark and (b"<redirect" in start or None),
+        redirect_words=frozenset({REDIRECT_WORD, *words_saved_beside(path)}),
         size=end.start(),
+    )
+
+
+def _titles(root: etree._Element) -> Titles:
+    listed = {
+        int(key): namespace
+        for namespace in root.iter("{*}namespace")
+        if (key := namespace.get("key", "")).isdecimal() and len(key) < 10
+    }
+    names = {space.text.replace(" ", "_"): key for key, space in listed.items() if space.text}
+    case = root.findtext("{*}siteinfo/{*}case")
+    return Titles(
+        names or canonical_namespaces(root.findtext("{*}siteinfo/{*}sitename")),
+        frozenset(key for key in listed if listed[key].get("case", case) == "case-sensitive"),
     )
 
 
@@ -99,24 +118,44 @@ def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
         start = b""
         while len(start) < header.size:
             start += next(blocks)
+        _mention_stray(path, "before", XML_ROOT.split(start[: header.size], 1)[0])
         line = 1 + start.count(b"\n", 0, header.size)
         held: list[bytes | memoryview] = [b"<mediawiki>"]
         for block in chain([start[header.size :]], blocks):
+            if sum(map(len, held)) + _until_end_of_revision(block) > MAX_REVISION_BYTES:
+                raise UserError(
+                    f"{path}, after line {line:,}: a revision is over the limit of "
+                    f"{MAX_REVISION_BYTES // 2**20} MiB of XML."
+                )
             if (found := block.rfind(_END_OF_REVISION)) >= 0:
                 cut = found + len(_END_OF_REVISION)
                 xml = b"".join([*held, memoryview(block)[:cut], b"</page></mediawiki>"])
                 if not _is_opaque(xml, len(xml)):
                     yield Chunk(path, xml, line)
                     reopening = b"<mediawiki>" + _last_page_opening(xml)
-                    line += xml.count(b"\n") - reopening.count(b"\n")
+                    line += _count_lines(xml) - reopening.count(b"\n")
                     held, block = [reopening], block[cut:]
             held.append(block)
-            if sum(map(len, held)) > MAX_REVISION_BYTES:
-                raise UserError(
-                    f"{path}, after line {line:,}: a revision is over the limit of "
-                    f"{MAX_REVISION_BYTES // 2**20} MiB of XML."
-                )
-        yield Chunk(path, b"".join(held), line)
+        rest, end, stray = b"".join(held).rpartition(_END_OF_DUMP)
+        if end and not _PART_OF_A_DUMP.search(stray):
+            _mention_stray(path, "after", stray)
+            stray = b""
+        yield Chunk(path, rest + end + stray, line)
+
+
+def _until_end_of_revision(block: bytes) -> int:
+    return found if (found := block.find(_END_OF_REVISION)) >= 0 else len(block)
+
+
+def _mention_stray(path: Path, where: str, text: bytes) -> None:
+    """PHP prints its notices to the stream that the dump is written to."""
+    if lines := _PROLOG.sub(b"", text).strip().splitlines():
+        first = lines[0].decode(errors="replace")[:200]
+        notices.warning(f"{path}: passed over stray text {where} the dump: {first!r}")
+
+
+def _count_lines(xml: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(xml, np.uint8) == ord("\n")))
 
 
 def _last_page_opening(xml: bytes) -> bytes:
@@ -129,7 +168,8 @@ def _last_page_opening(xml: bytes) -> bytes:
 
 def _is_opaque(xml: bytes, position: int) -> bool:
     """Only in CDATA or a comment can what looks like a tag be none."""
-    return bool(_MAY_BE_OPAQUE.search(xml, 0, position)) and any(
+    data = np.frombuffer(xml, np.uint8, position)  # Many times faster than searching for either.
+    return bool((data[np.flatnonzero(data[1:] == ord("!"))] == ord("<")).any()) and any(
         (opened := xml.rfind(start, 0, position)) >= 0 and xml.find(end, opened, position) < 0
         for start, end in _OPAQUE
     )

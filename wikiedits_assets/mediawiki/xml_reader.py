@@ -1,31 +1,35 @@
 """Reads the chunks of an XML dump as Arrow tables, with one row per revision."""
 
-from datetime import UTC, datetime
-from functools import reduce
-from typing import Any, NamedTuple
+from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
-from lxml.etree import _Element as Element
+import pyarrow.compute as pc
 
+from resources.errors import UserError
 from wikiedits_assets.lakehouse.parquet import write_parquet
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.storage import Storage
-from wikiedits_assets.mediawiki.sha1 import sha1_of
+from wikiedits_assets.mediawiki.editors import ADDRESS
+from wikiedits_assets.mediawiki.redirects import shown_by_text
 from wikiedits_assets.mediawiki.xml_chunks import Chunk, Header
+from wikiedits_assets.mediawiki.xml_repairs import repaired
+from wikiedits_assets.mediawiki.xml_scanner import NotPlainError, ScannedTree
+from wikiedits_assets.mediawiki.xml_slots import SLOTS, Content, content_of, is_visible
+from wikiedits_assets.mediawiki.xml_tree import (
+    ABSENT,
+    ROOT,
+    Elements,
+    MalformedError,
+    ParsedTree,
+    Tree,
+)
+from wikiedits_assets.mediawiki.xml_values import numbers, times
+
+__all__ = ["REVISIONS", "SLOTS", "TEXT_ROW_GROUP_BYTES", "read_chunk", "write_chunks"]
 
 TEXT_ROW_GROUP_BYTES = 8 * 2**20
 
-SLOT = pa.struct(
-    {
-        "content_body": STRING,
-        "content_format": STRING,
-        "content_model": STRING,
-        "content_sha1": STRING,
-        "content_size": BIGINT,
-        "origin_rev_id": BIGINT,
-    }
-)
-SLOTS = pa.map_(STRING, SLOT)
 _PAGE = pa.struct(
     {
         "page_id": BIGINT,
@@ -58,39 +62,14 @@ _REVISION = pa.struct(
 )
 REVISIONS = pa.schema([*_PAGE, *_REVISION])
 
-Row = tuple[Any, ...]
-
-
-class _MalformedError(Exception):
-    def __init__(self, element: Element, cause: str) -> None:
-        self.line, self.cause = element.sourceline, cause
-
-
-class _Slot(NamedTuple):
-    body: bytes | None
-    format: str | None
-    model: str | None
-    sha1: str | None
-    size: int | None
-    origin: int | None
+Columns = dict[str, pa.Array]
 
 
 def read_chunk(header: Header, chunk: Chunk) -> pa.Table:
-    pages, page_of_revision, revisions = [], [], []
     try:
-        for number, element in enumerate(chunk.parse().iterchildren("page", "revision")):
-            if element.tag == "revision":
-                raise _MalformedError(element, "a <revision> stands outside any <page>")
-            for inner in element.iterdescendants("page"):
-                raise _MalformedError(inner, "a <page> is opened inside a <page>")
-            pages.append(_page(header, element))
-            for revision in element.iterchildren("revision"):
-                revisions.append(_revision(revision))
-                page_of_revision.append(number)
-    except _MalformedError as error:
+        return rows_of(header, _tree(chunk))
+    except MalformedError as error:
         raise chunk.error(error.line, error.cause) from None
-    page_columns = pa.array(pages, _PAGE).take(pa.array(page_of_revision, INT)).flatten()
-    return pa.table([*page_columns, *pa.array(revisions, _REVISION).flatten()], schema=REVISIONS)
 
 
 def write_chunks(storage: Storage, header: Header, job: tuple[str, list[Chunk]]) -> None:
@@ -107,130 +86,110 @@ def write_chunks(storage: Storage, header: Header, job: tuple[str, list[Chunk]])
     )
 
 
-def _page(header: Header, page: Element) -> Row:
-    parts = {part.tag: part for part in page.iterchildren("title", "ns", "id", "redirect")}
-    title, page_id = _text(parts.get("title")), _number(parts.get("id"))
-    if not title or page_id is None:
-        raise _MalformedError(page, "a page lacks its <title> or <id>")
-    title = title.replace(" ", "_")
-    if (namespace := _number(parts.get("ns"), bits=31)) is None:
-        prefix, colon, _ = title.partition(":")
-        namespace = header.namespaces.get(prefix, 0) if colon else 0
-    if (redirect := parts.get("redirect")) is None:
-        return page_id, namespace, title, False if header.marks_redirects else None, None
-    return page_id, namespace, title, True, redirect.get("title", "").replace(" ", "_") or None
+def _tree(chunk: Chunk) -> Tree:
+    with suppress(NotPlainError):
+        return ScannedTree(chunk.xml)
+    with suppress(UserError):
+        return ParsedTree(chunk.parse())
+    return ParsedTree(repaired(chunk).parse())
 
 
-def _revision(revision: Element) -> Row:
-    parts = {part.tag: part for part in revision}
-    if (revision_id := _number(parts.get("id"))) is None:
-        raise _MalformedError(revision, "a revision lacks its <id>")
-    comment, text = parts.get("comment"), parts.get("text")
-    comment_is_visible, text_is_visible = _is_visible(comment), _is_visible(text)
-    sha1 = _text(parts.get("sha1")) if text_is_visible else None
-    if "content" in parts:
-        slots = {"main": _slot(parts, text_is_visible)}
-        for content in revision.iterchildren("content"):
-            inner = {part.tag: part for part in content}
-            if not (role := _text(inner.get("role"))):
-                raise _MalformedError(content, "a <content> lacks its <role>")
-            slots[role] = _slot(inner, text_is_visible)
-        sizes = [slot.size for slot in slots.values() if slot.size is not None]
-        size = sum(sizes) if len(sizes) == len(slots) else None
-        main, sha1 = slots["main"], sha1 or _combined_sha1(slots)
-    else:
-        main = _slot(parts, text_is_visible, sha1)
-        slots, size, sha1 = {"main": main}, main.size, sha1 or main.sha1
-    return (
-        *_contributor(parts.get("contributor")),
-        revision_id,
-        _number(parts.get("parentid")),
-        _time(parts.get("timestamp")),
-        "minor" in parts,
-        (_text(comment) or "") if comment_is_visible else None,
-        comment_is_visible,
-        sha1,
-        size,
-        text_is_visible,
-        main.body is not None,
-        main.model,
-        main.format,
-        list(slots.items()),
-    )
+def rows_of(header: Header, tree: Tree) -> pa.Table:
+    pages, revisions = tree.named("page"), tree.named("revision")
+    for page in pages[tree.parents[pages] != ROOT]:
+        raise tree.error(page, f"a <page> is opened inside a <{tree.name(tree.parents[page])}>")
+    for revision in revisions[~np.isin(tree.parents[revisions], pages)]:
+        raise tree.error(revision, "a <revision> stands elsewhere than directly in a <page>")
+    page_of_revision = np.searchsorted(pages, tree.parents[revisions])
+    content = content_of(tree, revisions)
+    columns = {
+        name: cells.take(page_of_revision) for name, cells in _pages(header, tree, pages).items()
+    }
+    columns |= _revisions(tree, revisions, content)
+    columns |= _contributors(tree, tree.child(revisions, "contributor"))
+    return pa.table(columns | _redirects(header, columns, content), schema=REVISIONS)
 
 
-def _contributor(contributor: Element | None) -> Row:
-    if contributor is None or not _is_visible(contributor):
-        return None, None, None, contributor is None
-    parts = {part.tag: part for part in contributor}
-    if "ip" in parts:
-        return None, _text(parts["ip"]), True, True
-    return _number(parts.get("id")), _text(parts.get("username")), False if parts else None, True
+def _pages(header: Header, tree: Tree, pages: Elements) -> Columns:
+    titles = _underscored(tree.text(tree.child(pages, "title")))
+    ids = numbers(tree, tree.child(pages, "id"))
+    for page in pages[pc.or_(titles.is_null(), ids.is_null()).to_numpy(False)]:
+        raise tree.error(page, "a page lacks its <title> or <id>")
+    namespaces = numbers(tree, tree.child(pages, "ns"), INT)
+    if namespaces.null_count:
+        by_prefix = pa.array(map(header.titles.namespace_of, titles.to_pylist()), INT)
+        namespaces = pc.coalesce(namespaces, by_prefix)
+    redirects = tree.child(pages, "redirect")
+    targets = _underscored(tree.attribute(redirects, "title"))
+    return {
+        "page_id": ids,
+        "page_namespace_id": namespaces,
+        "page_title": titles,
+        "page_is_redirect": pa.array(redirects != ABSENT),
+        "page_redirect_target": pc.if_else(pc.equal(targets, ""), None, targets),
+    }
 
 
-def _slot(parts: dict[Any, Element], is_visible: bool, sha1: str | None = None) -> _Slot:
-    body = size = None
-    if (text := parts.get("text")) is not None:
-        size = _whole_number(text, text.get("bytes"))
-        if is_visible and _is_visible(text):
-            sha1 = text.get("sha1") or sha1
-            # A stub's empty element stands for text that is kept elsewhere.
-            is_empty = size == 0 or (size is None and text.get("id") is None)
-            if (characters := _text(text)) or is_empty:
-                body = (characters or "").encode()
-    if body is not None:
-        size = len(body) if size is None else size
-        sha1 = sha1 or sha1_of(body)
-    return _Slot(
-        body,
-        _text(parts.get("format")),
-        _text(parts.get("model")),
-        sha1,
-        None if size is None or size < 0 else size,
-        _number(parts.get("origin")),
-    )
+def _revisions(tree: Tree, revisions: Elements, content: Content) -> Columns:
+    ids = numbers(tree, tree.child(revisions, "id"))
+    for revision in revisions[ids.is_null().to_numpy(False)]:
+        raise tree.error(revision, "a revision lacks its <id>")
+    comments = tree.child(revisions, "comment")
+    comment_is_visible = is_visible(tree, comments)
+    return {
+        "revision_id": ids,
+        "revision_parent_id": numbers(tree, tree.child(revisions, "parentid")),
+        "revision_dt": times(tree, tree.child(revisions, "timestamp")),
+        "revision_is_minor_edit": pa.array(tree.child(revisions, "minor") != ABSENT),
+        "revision_comment": pc.if_else(comment_is_visible, tree.text(comments).fill_null(""), None),
+        "revision_comment_is_visible": comment_is_visible,
+        "revision_sha1": content.sha1,
+        "revision_size": content.size,
+        "revision_content_is_visible": content.is_visible,
+        "revision_has_text": content.main.field("content_body").is_valid(),
+        "revision_content_model": content.main.field("content_model"),
+        "revision_content_format": content.main.field("content_format"),
+        "revision_content_slots": content.slots,
+    }
 
 
-def _combined_sha1(slots: dict[str, _Slot]) -> str | None:
-    """As MediaWiki works it out: slot by slot, in the order of their roles."""
-    hashes = [sha1 for role in sorted(slots) if (sha1 := slots[role].sha1)]
-    if len(hashes) < len(slots):
-        return None
-    return reduce(lambda so_far, sha1: sha1_of((so_far + sha1).encode()), hashes)
+def _contributors(tree: Tree, contributors: Elements) -> Columns:
+    visible = is_visible(tree, contributors)
+    contributors = np.where(visible.to_numpy(False), contributors, ABSENT)
+    addresses = tree.child(contributors, "ip")
+    accounts = np.where(addresses == ABSENT, contributors, ABSENT)
+    ids = numbers(tree, tree.child(accounts, "id"))
+    names = tree.text(np.maximum(addresses, tree.child(accounts, "username")))
+    is_anonymous = pa.array(addresses != ABSENT, mask=~tree.has_children(contributors))
+    # Tools that write a dump from the API give an address as a name, with the id 0.
+    if (has_no_id := pc.and_(pc.equal(ids.fill_null(0), 0), accounts != ABSENT)).true_count:
+        is_address = pc.match_substring_regex(names, ADDRESS).fill_null(False)
+        is_anonymous = pc.or_(is_anonymous, pc.and_(has_no_id, is_address))
+    return {
+        "user_id": pc.if_else(is_anonymous, None, ids),
+        "user_text": names,
+        "user_is_anonymous": is_anonymous,
+        "user_is_visible": visible,
+    }
 
 
-def _is_visible(element: Element | None) -> bool:
-    return element is None or element.get("deleted") is None
+def _redirects(header: Header, marked: Columns, content: Content) -> Columns:
+    """What the dump does not mark is told from each revision's text, so a page's newest counts."""
+    is_marked, targets = marked["page_is_redirect"], marked["page_redirect_target"]
+    if header.marks_redirects and is_marked.true_count == len(targets) - targets.null_count:
+        return {}
+    texts = content.main.field("content_body")
+    is_redirect, links = shown_by_text(texts, header.redirect_words, header.titles)
+    is_wikitext = pc.equal(content.main.field("content_model"), "wikitext").fill_null(True)
+    is_redirect = pc.and_kleene(is_redirect, is_wikitext)
+    if header.marks_redirects is not False:
+        is_redirect = pc.if_else(header.marks_redirects or texts.is_null(), False, is_redirect)
+    is_redirect = pc.or_kleene(is_marked, is_redirect)
+    return {
+        "page_is_redirect": is_redirect,
+        "page_redirect_target": pc.if_else(is_redirect, pc.coalesce(targets, links), None),
+    }
 
 
-def _text(element: Element | None) -> str | None:
-    if element is None:
-        return None
-    if len(element):
-        raise _MalformedError(element[0], f"<{element.tag!s}> holds markup that should be escaped")
-    return element.text
-
-
-def _number(element: Element | None, bits: int = 63) -> int | None:
-    return None if element is None else _whole_number(element, element.text, bits)
-
-
-def _whole_number(element: Element, digits: str | None, bits: int = 63) -> int | None:
-    if not digits or digits.isspace():
-        return None
-    try:
-        if (number := int(digits)).bit_length() <= bits:
-            return number
-    except ValueError:
-        pass
-    raise _MalformedError(element, f"{digits[:40]!r} in <{element.tag!s}> is no usable number")
-
-
-def _time(element: Element | None) -> datetime | None:
-    if element is None or not element.text:
-        return None
-    try:
-        time = datetime.fromisoformat(element.text.strip())
-        return time.astimezone(UTC) if time.tzinfo else time
-    except (ValueError, OverflowError):
-        raise _MalformedError(element, f"{element.text[:40]!r} is not a time") from None
+def _underscored(titles: pa.StringArray) -> pa.StringArray:
+    return pc.replace_substring(titles, " ", "_")

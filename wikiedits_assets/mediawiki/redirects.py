@@ -1,0 +1,47 @@
+"""Redirects that only a page's text shows, as in old exports and dumps written from the API."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wikiedits_assets.lakehouse.schema import BOOLEAN, STRING
+from wikiedits_assets.mediawiki.titles import Titles
+
+REDIRECT_WORD = "#redirect"
+"""Every wiki knows this one, besides those of its language."""
+REDIRECT_TEXT = (
+    r"^\s*(?P<word>[#\x{FF03}][^\s\[\]:]{1,40})\s*:?\s*"
+    r"\[\[(?P<link>[^\[\]{}<>|\n]+)(?:\|[^\n]*?)?\]\]"
+)
+"""Text of this form is a redirect if the wiki knows the word, and else an item of a list."""
+
+
+def shown_by_text(
+    texts: pa.StringArray, words: frozenset[str], titles: Titles
+) -> tuple[pa.BooleanArray, pa.StringArray]:
+    """Whether each is a redirect, or null if its word is unknown. And where the link leads."""
+    matches = pc.extract_regex(texts, REDIRECT_TEXT)
+    has_form = matches.is_valid()
+    is_redirect = pc.if_else(texts.is_valid(), False, pa.scalar(None, BOOLEAN))
+    found = matches.filter(has_form).to_pylist()
+    targets = [titles.linked_by(match["link"]) for match in found]
+    answers = [
+        bool(target) if match["word"].lower() in words else None
+        for match, target in zip(found, targets, strict=True)
+    ]
+    return (
+        pc.replace_with_mask(is_redirect, has_form, pa.array(answers, BOOLEAN)),
+        pc.replace_with_mask(pa.nulls(len(texts), STRING), has_form, pa.array(targets, STRING)),
+    )
+
+
+def words_saved_beside(dump: Path) -> set[str]:
+    """WikiTeam's tools keep what the wiki says of itself in the dump's folder."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        reply = msgspec.json.decode(dump.with_name("siteinfo.json").read_bytes())
+        (word,) = (word for word in reply["query"]["magicwords"] if word["name"] == "redirect")
+        return {alias.lower() for alias in word["aliases"]}
+    return set()
