@@ -10,12 +10,10 @@ import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
 from wikiedits_assets.mediawiki.events import Event, as_arrow
-from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, Gap, WikiProgress
+from wikiedits_assets.tables.edit_events.checkpoint import SEAM, EventsCheckpoint, Gap, WikiProgress
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
 
 _FAR_MICROSECONDS = timedelta(days=30) // timedelta(microseconds=1)
-_SEAM = timedelta(minutes=2)
-"""Spans that come this close are taken to touch."""
 _EVENTS_THAT_PROVE_A_JUMP = 20
 
 
@@ -89,19 +87,19 @@ class EventBatch:
             self.skipped[why_not_the_rest] += dropped
             self.packed = [self.rows().filter(is_kept)]
 
-    def advance(self, checkpoint: EventsCheckpoint) -> None:
+    def advance(self, checkpoint: EventsCheckpoint, retention: timedelta) -> None:
         for topic, time in self.topics.items():
             checkpoint.topics[topic] = max(time, checkpoint.topics.get(topic, time))
         for wiki, (since, until) in self.covered.items():
             progress = checkpoint.wikis.setdefault(wiki, WikiProgress(since=since, watermark=until))
-            between = Gap(since=min(until, progress.watermark), until=max(since, progress.since))
-            if between.until - between.since > _SEAM:
-                progress.gaps.append(between)
-            progress.since, progress.watermark = (
-                min(progress.since, since),
-                max(progress.watermark, until),
-            )
-            checkpoint.problems.pop(wiki, None)
+            is_live = bool(checkpoint.topics) or progress.is_polled
+            if until < progress.since - SEAM and (
+                is_live or until < progress.watermark - retention
+            ):
+                continue  # An old recording. The time since then was never meant to be covered.
+            if until >= progress.watermark:  # Filling in the past mends no source.
+                checkpoint.problems.pop(wiki, None)
+            progress.extend(since, until, retention)
         checkpoint.problems |= self.problems
         for wiki, gap in self.filled:
             checkpoint.wikis[wiki].gaps = [
@@ -120,7 +118,7 @@ class EventBatch:
             if progress := checkpoint.wikis.get(site["wiki_db"]):
                 progress.domain = progress.domain or site["domain"]
         for wiki, domain in self.domains.items():
-            checkpoint.wikis[wiki].domain = domain
+            checkpoint.wikis[wiki].domain, checkpoint.wikis[wiki].is_polled = domain, True
 
 
 def firsts(rows: pa.Table, key: str) -> pa.Table:

@@ -1,12 +1,15 @@
 """How far each source has been read. It is committed with the events, so the two never differ."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self
 
 from pydantic import AliasChoices, BaseModel, Field
 
 from wikiedits_assets.lakehouse.lake import StoredTable
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+
+SEAM = timedelta(minutes=2)
+"""Spans that come this close are taken to touch."""
 
 
 class Gap(BaseModel):
@@ -31,6 +34,16 @@ class WikiProgress(BaseModel):
     gaps: list[Gap] = []
     batch: int = 0
     """The last one with events of this wiki."""
+    is_polled: bool = False
+
+    def extend(self, since: datetime, until: datetime, retention: timedelta) -> None:
+        """Adds a span of which a source has given every event."""
+        between = Gap(since=min(until, self.watermark), until=max(since, self.since))
+        if since - self.watermark > retention:  # All that came before is due to be dropped.
+            self.since, self.gaps = since, []
+        elif between.until - between.since > SEAM:
+            self.gaps.append(between)
+        self.since, self.watermark = min(self.since, since), max(self.watermark, until)
 
 
 class EventsCheckpoint(BaseModel):

@@ -33,7 +33,7 @@ def store(lake: Lakehouse, sql: Session, batch: EventBatch) -> int:
 def _draft(lake: Lakehouse, sql: Session, batch: EventBatch) -> Draft:
     draft = Draft(lake.open(EDIT_EVENTS), ())
     checkpoint = EventsCheckpoint.stored_in(draft.stored)
-    batch.advance(checkpoint)
+    batch.advance(checkpoint, timedelta(days=lake.settings.event_retention_days))
     batch.drop_namesakes(checkpoint)
     draft.checkpoint = checkpoint.model_dump_json()
     if not batch.rows():
