@@ -31,7 +31,7 @@ def trending_rows(
     progress = wikis[wiki]
     if at and not progress.since <= at <= progress.watermark + timedelta(minutes=1):
         notices.warning(
-            f"The events of {wiki} cover only {Gap(since=progress.since, until=progress.watermark)}."
+            f"{wiki} has events only of {Gap(since=progress.since, until=progress.watermark)}."
         )
     elif not at and is_stale(age := utc_now() - progress.watermark):
         notices.warning(f"This list is {in_words(age)} old: {progress.watermark:%F %R} UTC.")
