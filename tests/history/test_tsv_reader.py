@@ -1,6 +1,8 @@
 import csv
+import io
 from datetime import datetime
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -9,7 +11,9 @@ from tests.support.dumps import event, tsv, write
 from tests.support.lake import real, shared
 from wikiedits_assets.lakehouse.schema import type_name
 from wikiedits_assets.mediawiki import unpack
+from wikiedits_assets.mediawiki.formats import format_of
 from wikiedits_assets.mediawiki.history_columns import LAYOUTS
+from wikiedits_assets.mediawiki.tsv_dialects import CELL_TYPES
 from wikiedits_assets.mediawiki.tsv_reader import MAX_LINE_BYTES, TsvReader
 from wikiedits_assets.tables.history.table import HISTORY
 
@@ -79,6 +83,8 @@ RESAVED = {
     "blank lines": b"\n" + CLEAN.replace(b"\n", b"\n\n \n") + b"\t" * 77 + b"\n",
     "no final newline": CLEAN[:-1],
     "spreadsheet's booleans": CLEAN.replace(b"true", b"TRUE"),
+    "a tab after each line": CLEAN.replace(b"\n", b"\t\n"),
+    "a tab after the last line": CLEAN[:-1] + b"\t",
     "all at once": b"\xef\xbb\xbf" + (HEADER + b"\n" + CLEAN).replace(b"\n", b"\r\n")[:-2],
 }
 
@@ -92,7 +98,8 @@ def test_a_resaved_file_gives_the_same_rows(read, how):
     ("content", "message"),
     [
         (CLEAN.replace(b"\n", b"\tx\n"), "line 1: .* but this has 79"),
-        (CLEAN.replace(b"\t", b","), "line 1: .* but this has 1"),
+        (CLEAN.replace(b"\t", b" "), "line 1: .* but this has 1"),
+        (CLEAN.replace(b"\t", b",").replace(b",7,", b',"7,'), "line 8: it has 6. columns"),
         (CLEAN[:-20], "line 9: it has 65 columns where earlier lines have 78"),
         (CLEAN + tsv(event(), width=70), "line 10: it has 70 columns"),
         (
@@ -140,3 +147,58 @@ def test_real_rows_give_the_values_that_stand_in_them():
         (5, 46),
         (6, -175),
     ]
+
+
+AWKWARD = tsv(
+    event(100000, event_comment='say "hi", \\n', event_user_id=2414774, page_title="1984"),
+    event(2, event_comment='two "" quotes', revision_minor_edit="true", revision_tags="a\\,b,c"),
+    event(3, event_comment='"Best"', page_title="Blå", page_is_deleted="false"),
+)
+
+
+@pytest.mark.parametrize("names", [None, LAYOUTS[78]], ids=["numbered", "named"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"sep": "\t"},
+        {"sep": "\t", "header": False, "index": False},
+        {"sep": "\t", "header": False, "quoting": csv.QUOTE_ALL},
+        {"sep": ";", "index": False, "quoting": csv.QUOTE_NONNUMERIC},
+    ],
+    ids=str,
+)
+def test_what_pandas_saves_gives_the_same_rows(read, tmp_path, names, options):
+    frame = pd.read_csv(io.BytesIO(AWKWARD), sep="\t", header=None, names=names, quoting=3)
+    assert read(frame.to_csv(**options)) == read(AWKWARD)
+    assert format_of(write(tmp_path / "saved", frame.to_csv(**options))) == "tsv"
+
+
+def as_r_saves(content, function):
+    """As readr 2.2 and R 4 write what they have read."""
+
+    def cell(name, text):
+        if not text or text in ("true", "false"):
+            return text.upper() or "NA"
+        if CELL_TYPES[name] != pa.string():
+            return text.replace(" ", "T").replace(":00.0", ":00Z").replace("100000", "1e+05")
+        if function == "write.table":
+            return '"' + text.replace('"', '\\"') + '"'
+        return text.replace('"', '""')
+
+    rows = [[*map(cell, LAYOUTS[78], line.split("\t"))] for line in content.decode().splitlines()]
+    if function == "write.table":
+        rows = [[f'"V{n}"' for n in range(1, 79)], *([f'"{n}"', *r] for n, r in enumerate(rows))]
+    else:
+        rows = [[f"X{n}" for n in range(1, 79)], *rows]
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("function", ["write_tsv", "write.table"])
+def test_what_r_saves_gives_the_same_rows(read, function):
+    assert read(as_r_saves(AWKWARD, function)) == read(AWKWARD)
+
+
+def test_a_published_file_keeps_what_looks_like_quoting_or_na(read):
+    (row,) = read(tsv(event(event_comment='"a ""b"""', page_title="NA")) + b"\n")
+    assert (row["event_comment"], row["page_title"]) == ('"a ""b"""', "NA")

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import pandas as pd
 import pyarrow.parquet as pq
 
 from wikiedits_assets.query.output import MAX_TABLE_ROWS, save, show
@@ -16,7 +17,7 @@ def result(lake):
 
 
 def test_csv_disarms_formulas_but_not_numbers(lake, tmp_path):
-    save(result(lake), "csv", tmp_path / "out")
+    assert save(result(lake), "csv", tmp_path / "out") == 8
     with (tmp_path / "out").open(newline="") as file:
         header, *rows = csv.reader(file)
     assert header == ["'=t", "n"]
@@ -25,10 +26,18 @@ def test_csv_disarms_formulas_but_not_numbers(lake, tmp_path):
     ]
 
 
-def test_jsonl_and_parquet_are_exact(lake, tmp_path):
+def test_apostrophes_are_counted_in_the_one_run_of_a_query(lake, tmp_path):
+    query = "SELECT if(random() < 0.5, '-revi', chr(39) || '-x') AS a, '=' AS b FROM range(9000)"
+    changed = save(lake.session.connection.sql(query), "csv", tmp_path / "out")
+    assert changed == 9000 + (tmp_path / "out").read_text().count("'-revi")
+
+
+def test_tsv_jsonl_and_parquet_are_exact(lake, tmp_path):
     expected = [{"=t": text, "n": -5} for text in TEXTS]
     save(result(lake), "jsonl", tmp_path / "a")
     save(result(lake), "parquet", tmp_path / "b")
+    assert save(result(lake), "tsv", tmp_path / "c") == 0
+    assert pd.read_csv(tmp_path / "c", sep="\t").to_dict("records") == expected
     assert list(map(json.loads, (tmp_path / "a").read_text().splitlines())) == expected
     assert pq.read_table(tmp_path / "b").to_pylist() == expected
 

@@ -12,7 +12,7 @@ def diff(
     wiki: str,
     old: Annotated[str, Argument(help="The older snapshot, as YYYY-MM.")],
     new: Annotated[str, Argument(help="The newer one.")],
-    file_format: Annotated[Literal["table", "csv", "jsonl"], Option("--format")] = "table",
+    file_format: Annotated[Literal["table", "csv", "tsv", "jsonl"], Option("--format")] = "table",
 ) -> None:
     """Show why totals changed between two snapshots, by month and cause."""
     from resources.settings import load_settings

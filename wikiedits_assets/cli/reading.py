@@ -12,9 +12,10 @@ from resources.errors import UserError
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-Format = Literal["table", "csv", "jsonl", "parquet"]
+Format = Literal["table", "csv", "tsv", "jsonl", "parquet"]
 _BY_SUFFIX: dict[str, Format] = {
     ".csv": "csv",
+    ".tsv": "tsv",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".parquet": "parquet",
@@ -54,7 +55,7 @@ def deliver(
     rows: "DuckDBPyRelation", file_format: Format, output: Path | None, scratch: Path
 ) -> None:
     """Through a scratch file, so that a query that fails midway leaves no half of a result."""
-    from wikiedits_assets.notices import notices
+    from wikiedits_assets.notices import counted, notices
     from wikiedits_assets.query.output import save, show
 
     result = scratch / "result"
@@ -62,8 +63,11 @@ def deliver(
         with result.open("w", encoding="utf-8") as file:
             if show(rows, file if output else sys.stdout):
                 notices.info("Long results are cut. --format csv or jsonl gives everything.")
-    else:
-        save(rows, file_format, result)
+    elif changed := save(rows, file_format, result):
+        notices.warning(
+            f"Put an apostrophe before {counted(changed, 'cell')} that a spreadsheet would run as "
+            "a formula. For R or pandas use --format tsv, which is exact."
+        )
     if output:
         shutil.copyfile(result, output)
     else:
@@ -87,7 +91,7 @@ def trending(
     ] = None,
     hours: Annotated[int, Option(min=1, max=24, help="How far back edits count.")] = 1,
     at: Annotated[str | None, Option(metavar="TIME", help="Default: the latest event.")] = None,
-    file_format: Annotated[Literal["table", "csv", "jsonl"], Option("--format")] = "table",
+    file_format: Annotated[Literal["table", "csv", "tsv", "jsonl"], Option("--format")] = "table",
 ) -> None:
     """Show the pages that are being edited into the news."""
     from resources.settings import load_settings

@@ -1,4 +1,4 @@
-"""Reads recorded events, as server-sent events or JSON Lines, packed or not."""
+"""Reads recorded events, as server-sent events or JSON in any layout, packed or not."""
 
 import re
 from collections.abc import Generator, Iterator
@@ -12,6 +12,7 @@ from sseclient import SSEClient
 
 from resources.errors import UserError
 from wikiedits_assets.mediawiki.event_reader import decode_lines, why_broken
+from wikiedits_assets.mediawiki.json_documents import as_json_lines, is_json_document
 from wikiedits_assets.mediawiki.unpack import text_blocks
 from wikiedits_assets.parallel import in_processes
 from wikiedits_assets.tables.edit_events.batch import EventBatch
@@ -40,7 +41,7 @@ def _why(path: Path) -> str:
     with closing(_json_lines(path)) as blocks:
         first = next(blocks, b"").lstrip().partition(b"\n")[0]
     cause = first and why_broken(first)
-    return f" Each must be a JSON object on a line of its own. The first: {cause}." if cause else ""
+    return f" Each must be a JSON object. The first: {cause}." if cause else ""
 
 
 def _batches(path: Path) -> Iterator[EventBatch]:
@@ -57,6 +58,9 @@ def _json_lines(path: Path) -> Generator[bytes, None, None]:
     """In blocks of whole lines."""
     with closing(text_blocks(path)) as pieces:
         first = next(pieces)
+        if is_json_document(first):
+            yield from as_json_lines(path, chain([first], pieces), MAX_EVENT_BYTES)
+            return
         blocks = _whole_lines(path, chain([first], pieces))
         if not re.search(rb"(^|[\r\n])data:", first[: 2**16]):
             yield from blocks
@@ -75,9 +79,12 @@ def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
     for block in blocks:
         block = block if b"\n" in block else block.replace(b"\r", b"\n")
-        if held and (cut := block.find(b"\n") + 1):
+        cut = block.find(b"\n") + 1
+        # Any other line lies within one block, and so within the limit.
+        if len(held) - held.rfind(b"\n") + (cut - 1 if cut else len(block)) > MAX_EVENT_BYTES + 1:
+            raise UserError(f"{path} has a line over the limit of {MAX_EVENT_BYTES // 2**20} MiB.")
+        if held and cut:
             yield held + block[:cut]
             held, block = b"", block[cut:]
-        if len(held := held + block) - held.rfind(b"\n") > MAX_EVENT_BYTES:
-            raise UserError(f"{path} has a line over the limit of {MAX_EVENT_BYTES // 2**20} MiB.")
+        held += block
     yield held + b"\n"

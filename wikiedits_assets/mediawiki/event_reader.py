@@ -13,11 +13,18 @@ import msgspec
 import pyarrow as pa
 
 from wikiedits_assets.mediawiki.editors import ADDRESS, TEMPORARY_NAME
-from wikiedits_assets.mediawiki.event_schemas import Lengths, Message, Revision, User
+from wikiedits_assets.mediawiki.event_schemas import (
+    Lengths,
+    Message,
+    Revision,
+    RevisionCreate,
+    User,
+)
 from wikiedits_assets.mediawiki.events import Event, as_arrow
 from wikiedits_assets.mediawiki.wikis import is_wiki_name
 
 _DECODER = msgspec.json.Decoder(Message, strict=False)  # pandas saves 7 as 7.0.
+_REVISION_CREATE = msgspec.json.Decoder(RevisionCreate, strict=False)
 _BROKEN = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _DAY = timedelta(days=1)
 _PAGE_CHANGES = {kind: kind for kind in ("create", "edit", "move", "delete", "undelete")}
@@ -66,7 +73,7 @@ def decode(data: bytes | str, skipped: Counter[str]) -> list[Event]:
         event = Event(
             event_id, time, "", wiki, meta.domain or message.server_name, page_url=meta.uri
         )
-        if events := _filled(event, message):
+        if events := _filled(event, message) or _revision_create(event, message, data):
             return events
         skipped["of another type"] += 1
     return []
@@ -197,3 +204,31 @@ def _revision_change(event: Event, message: Message) -> list[Event]:
     elif message.tags is not None:
         event.event_kind, event.revision_tags = "tags", message.tags
     return [event] if event.event_kind and message.rev_id else []
+
+
+def _revision_create(event: Event, message: Message, data: bytes | str) -> list[Event]:
+    """It has no parent's size or hash, and tells a move's or a protection's revision as an edit."""
+    if not message.database or not message.rev_id:
+        return []
+    try:
+        created = _REVISION_CREATE.decode(data)
+    except _BROKEN:
+        return []
+    event.event_kind = "edit" if created.rev_parent_id else "create"
+    event.page_id, event.page_title = message.page_id, created.page_title.replace(" ", "_")
+    event.page_namespace_id = created.page_namespace
+    event.page_is_content = created.page_namespace == 0
+    event.page_is_redirect = created.page_is_redirect
+    event.revision_id, event.revision_parent_id = message.rev_id, created.rev_parent_id or 0
+    event.revision_dt, event.revision_sha1 = created.rev_timestamp, created.rev_sha1
+    event.revision_bytes_diff = None if created.rev_parent_id else created.rev_len
+    event.revision_comment = created.comment
+    event.revert_evidence = revert_evidence(created.rev_is_revert, created.comment)
+    if name := (editor := created.performer).user_text:
+        event.user_id, event.user_text = editor.user_id or None, name
+        event.user_is_anonymous = not editor.user_id
+        event.user_is_temporary = bool(_TEMPORARY.fullmatch(name))
+        event.user_is_bot, event.user_groups = editor.user_is_bot, editor.user_groups
+        event.user_edit_count = editor.user_edit_count
+        event.user_registration_dt = editor.user_registration_dt
+    return [event]

@@ -106,3 +106,27 @@ class Message(Struct, gc=False):
     rev_id: Number | None = None
     tags: list[str] | None = None
     visibility: Visibility | None = None
+
+
+class Performer(Struct, gc=False):
+    user_text: str | None = None
+    user_id: Number | None = None
+    user_groups: list[str] | None = None
+    user_is_bot: bool = False
+    user_edit_count: Number | None = None
+    user_registration_dt: Time | None = None
+
+
+class RevisionCreate(Struct, gc=False):
+    """Apart from Message, since only recordings have it."""
+
+    page_title: str
+    page_namespace: Namespace
+    rev_timestamp: Time
+    rev_len: Number
+    page_is_redirect: bool | None = None
+    rev_parent_id: Number | None = None
+    rev_sha1: str | None = None
+    rev_is_revert: bool = False
+    comment: str | None = None
+    performer: Performer = field(default_factory=Performer)

@@ -12,7 +12,7 @@ XML_ROOT = re.compile(rb"<mediawiki[\s>]")
 END_OF_XML_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
 
 _LINE_OF_HISTORY = re.compile(
-    rb"""(?:^|\r)(?:[\w".+-]*[\t,;]){0,3}
+    rb"""(?:^|\r)(?:[\w".:+ -]{0,64}[\t,;]){0,4}
     (?:"?(?:revision|page|user)"?[\t,;]"?[\w-]+"?[\t,;]"?(?:\d{4}-\d\d-\d\d|NA|[\t,;])
     |"?event_entity"?[\t,;])""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,

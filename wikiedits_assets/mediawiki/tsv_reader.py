@@ -1,19 +1,19 @@
 """Reads a history dump, in any of its layouts, as typed Arrow tables."""
 
-import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS, type_name
 from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS, LAYOUTS
 from wikiedits_assets.mediawiki.origin import Span
+from wikiedits_assets.mediawiki.tsv_dialects import Dialect, as_published, has_byte, header_labels
 from wikiedits_assets.mediawiki.unpack import text_blocks
 from wikiedits_assets.parallel import in_threads
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
@@ -21,14 +21,6 @@ from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
 MAX_LINE_BYTES = 2**20
 
 _TYPES = {column.name: column.type for column in HISTORY_COLUMNS}
-_CELLS = csv.ConvertOptions(
-    column_types={name: STRING if kind == STRINGS else kind for name, kind in _TYPES.items()},
-    null_values=[""],
-    strings_can_be_null=True,
-    true_values=["true", "TRUE", "True"],
-    false_values=["false", "FALSE", "False"],
-)
-_TABS = csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False)
 
 
 @dataclass(frozen=True)
@@ -40,7 +32,7 @@ class _Lines:
     def numbered_events(self) -> Iterator[tuple[int, bytes]]:
         """Without the blank lines and header rows that re-saving adds."""
         for number, line in enumerate(self.text.splitlines(), self.first):
-            if line.strip() and not _is_header(line):
+            if line.strip(b" \t,;") and not header_labels(line):
                 yield number, line
 
 
@@ -51,12 +43,20 @@ class TsvReader:
         self.path = path
         self.rows = 0
         self.span: Span | None = None
+        labels = None
         with closing(self._lines()) as pieces:
             for lines in pieces:
-                if event := next(lines.numbered_events(), None):
-                    self._names = self._layout(*event)
-                    self.database = event[1].partition(b"\t")[0].decode(errors="replace")
-                    self._check_header(lines)
+                labels = labels or header_labels(lines.text.lstrip(b"\r\n")[: 2**12])
+                if first := list(islice(lines.numbered_events(), 100)):
+                    self._dialect = Dialect.of(first[0][1])
+                    self._names = self._layout(*first[0])
+                    self._check_header(labels or [])
+                    wiki = self._dialect.cells(first[0][1])[0]
+                    self.database = wiki.decode(errors="replace").strip('"')
+                    # Quotes in a published file are the text's own. In any other they may not be.
+                    sample = b"\n".join(line for _, line in first)
+                    is_plain = not labels and not self._dialect.quotes_all
+                    self._is_published = is_plain and as_published(sample, self._names) is not None
                     return
         raise UserError(f"{path} holds no events.")
 
@@ -92,76 +92,63 @@ class TsvReader:
     def _layout(self, number: int, line: bytes) -> list[str]:
         if len(line) > MAX_LINE_BYTES:
             raise self._too_long(number)
-        if line.startswith(b'"'):
-            raise self._error(
-                number, "its cells are quoted, as a dump's never are. Save it unquoted"
-            )
         if not line.split(b"\t", 1)[-1].strip() and b"\t" in line:
             raise self._error(number, "it is a title, not an event. Remove it")
-        if (width := line.count(b"\t") + 1) not in LAYOUTS:
+        if (width := len(self._dialect.cells(line))) not in LAYOUTS:
             known = ", ".join(map(str, LAYOUTS))
-            raise self._error(
-                number, f"a history dump has {known} tab-separated columns, but this has {width}"
-            )
+            raise self._error(number, f"a history dump has {known} columns, but this has {width}")
         return LAYOUTS[width]
 
-    def _check_header(self, lines: _Lines) -> None:
-        if _is_header(line := lines.text.lstrip().splitlines()[0]):
-            labels = line.decode(errors="replace").lower().replace('"', "").split("\t")
-            for label, name in zip(labels, self._names, strict=False):
-                if label != name and label in _TYPES:
-                    raise UserError(f"{self.path}: its header has {label} where {name} belongs.")
+    def _check_header(self, labels: list[str]) -> None:
+        for label, name in zip(labels, self._names, strict=False):
+            if label != name and label in _TYPES:
+                raise UserError(f"{self.path}: its header has {label} where {name} belongs.")
 
     def _parse(self, lines: _Lines) -> tuple[pa.Table, int]:
         """The rows and, counted apart from the parser, how many there should be."""
-        table, count = self._cells(lines.text), lines.count
-        if table is None or table.num_rows != count:
-            events = list(lines.numbered_events())
-            table, count = self._cells(b"\n".join(line for _, line in events)), len(events)
-            if table is None:
-                raise self._diagnose(events)
-        return _decoded(table), count
+        if self._is_published and not _has_long_line(lines.text):
+            table = as_published(lines.text, self._names)
+            if self._is_of_this_wiki(table) and len(table or ()) == lines.count:
+                return _decoded(table), lines.count
+        events = list(lines.numbered_events())
+        if (table := self._table(events)) is None:
+            raise self._diagnose(events)
+        return _decoded(table), len(events)
 
-    def _cells(self, text: bytes) -> pa.Table | None:
+    def _table(self, events: list[tuple[int, bytes]]) -> pa.Table | None:
         """None if any line is not an event of this wiki."""
-        if not text:
-            return pa.schema(
-                (name, _CELLS.column_types[name]) for name in self._names
-            ).empty_table()
-        options = csv.ReadOptions(column_names=self._names, use_threads=False, block_size=len(text))
-        try:
-            table = csv.read_csv(pa.py_buffer(text), options, _TABS, _CELLS)
-        except pa.ArrowInvalid:
+        lines = [line for _, line in events]
+        if max(map(len, lines), default=0) > MAX_LINE_BYTES:
             return None
-        is_one_wiki = pc.unique(table["wiki_db"]).to_pylist() == [self.database]
-        return table if is_one_wiki and not _has_long_line(text) else None
+        table = as_published(b"\n".join(lines), self._names) if self._is_published else None
+        table = self._dialect.table(lines, self._names) if table is None else table
+        return table if self._is_of_this_wiki(table) else None
+
+    def _is_of_this_wiki(self, table: pa.Table | None) -> bool:
+        return table is not None and {*table["wiki_db"].unique().to_pylist()} <= {self.database}
 
     def _diagnose(self, events: list[tuple[int, bytes]]) -> UserError:
         while len(events) > 1:
             half = events[: len(events) // 2]
-            is_sound = self._cells(b"\n".join(line for _, line in half)) is not None
-            events = events[len(half) :] if is_sound else half
+            events = half if self._table(half) is None else events[len(half) :]
         ((number, line),) = events
-        cells = line.split(b"\t")
         if len(line) > MAX_LINE_BYTES:
             return self._too_long(number)
-        if len(cells) != len(self._names):
+        if len(cells := self._dialect.cells(line)) != len(self._names):
             return self._error(
                 number,
                 f"it has {len(cells)} columns where earlier lines have {len(self._names)}. "
                 "The file may be cut off",
             )
         for name, cell in zip(self._names, cells, strict=True):
-            try:
-                options = csv.ReadOptions(column_names=[name], block_size=2 * MAX_LINE_BYTES)
-                csv.read_csv(pa.py_buffer(cell + b"\n"), options, _TABS, _CELLS)
-            except pa.ArrowInvalid:
+            if not self._dialect.is_value(name, cell):
                 kind = "text in UTF-8" if _TYPES[name] in (STRING, STRINGS) else None
                 shown = cell.decode(errors="replace")[:60]
                 return self._error(
                     number, f"{name} is {shown!r}, not {kind or f'a {type_name(_TYPES[name])}'}"
                 )
-        wiki = cells[0].decode()
+        if (wiki := cells[0].decode().strip('"')) == self.database:
+            return self._error(number, "a quote is opened and not closed")
         return self._error(number, f"its wiki is {wiki!r}, but the file began as {self.database!r}")
 
     def _widen_span(self, times: pa.ChunkedArray) -> None:
@@ -176,10 +163,6 @@ class TsvReader:
 
     def _error(self, number: int, cause: str) -> UserError:
         return UserError(f"{self.path}, line {number:,}: {cause}.")
-
-
-def _is_header(line: bytes) -> bool:
-    return bool(re.match(rb'"?wiki_db"?\t', line, re.IGNORECASE))
 
 
 def _has_long_line(text: bytes) -> bool:
@@ -202,20 +185,15 @@ def _decoded(table: pa.Table) -> pa.Table:
     )
 
 
-def _has_backslash(cells: pa.StringArray) -> bool:
-    characters = cells.buffers()[2]
-    return characters is not None and b"\\" in characters.to_pybytes()
-
-
 def _unescaped(cells: pa.StringArray) -> pa.StringArray:
-    if _has_backslash(cells):
+    if has_byte(cells, b"\\"):
         for escape, character in (("\\t", "\t"), ("\\n", "\n"), ("\\r", "\r")):
             cells = pc.replace_substring(cells, escape, character)
     return cells
 
 
 def _split(cells: pa.StringArray) -> pa.ListArray:
-    if not _has_backslash(cells):
+    if not has_byte(cells, b"\\"):
         lists = pc.split_pattern(cells, ",")
         return pa.ListArray.from_arrays(lists.offsets, lists.values)  # Turns nulls into [].
     # No cell can hold a raw line break, so one can stand in for an escaped comma.

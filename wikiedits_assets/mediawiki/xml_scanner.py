@@ -21,9 +21,7 @@ _MAX_DEPTH = 16
 _MAX_SHAPES = 200
 _NAME = "(?![Xx][Mm][Ll])[A-Za-z][A-Za-z0-9]{0,40}"
 _ATTRIBUTE = f"{_NAME}|xml:space|xmlns|xmlns:xsi"
-_SHAPE = re.compile(
-    rf'<({_NAME})((?: (?:{_ATTRIBUTE})=")*) ?(/?)>|</({_NAME})>'
-)
+_SHAPE = re.compile(rf'<({_NAME})((?: (?:{_ATTRIBUTE})=")*) ?(/?)>|</({_NAME})>')
 _NAMESPACE = r"^http://www\.(mediawiki\.org/xml/export-0\.\d+/|w3\.org/2001/XMLSchema-instance)$"
 _REFERENCES = {
     b"&quot;": b'"',

@@ -1,9 +1,10 @@
-"""Writes a query's rows as a table, CSV, JSON Lines or Parquet."""
+"""Writes a query's rows as a table, CSV, TSV, JSON Lines or Parquet."""
 
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
+from uuid import uuid4
 
 import duckdb
 from rich import box
@@ -59,26 +60,44 @@ def show(rows: duckdb.DuckDBPyRelation, out: TextIO) -> bool:
     return shown != [list(row) for row in fetched]
 
 
-def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
-    if file_format == "csv":
-        rows = rows.project(", ".join(_spreadsheet_safe(rows)))
-    elif file_format == "jsonl":
+def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> int:
+    """Returns how many cells were given an apostrophe, which only CSV does."""
+    if file_format != "csv":
+        _copy(rows, file_format, path)
+        return 0
+    # A sequence counts while the rows are written, so that the query runs only once.
+    counter = f"apostrophes_{uuid4().hex}"
+    rows.query("result", f"CREATE TEMPORARY SEQUENCE {counter} MINVALUE 0 START 0")
+    try:
+        _copy(rows.project(", ".join(_spreadsheet_safe(rows, counter))), file_format, path)
+        ((cells,),) = rows.query("result", f"SELECT nextval('{counter}')").fetchall()
+    finally:
+        rows.query("result", f"DROP SEQUENCE {counter}")
+    return int(cells) + sum(bool(re.match(_FORMULA, name)) for name in rows.columns)
+
+
+def _copy(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
+    if file_format == "jsonl":
         rows = rows.project(", ".join(_json_safe(rows)))
     options = {
         "csv": "FORMAT csv, HEADER",
+        "tsv": "FORMAT csv, HEADER, DELIMITER '\t'",
         "jsonl": "FORMAT json",
         "parquet": "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384",
     }[file_format]
     rows.query("result", f"COPY result TO {literal(str(path))} ({options})")
 
 
-def _spreadsheet_safe(rows: duckdb.DuckDBPyRelation) -> Iterable[str]:
+def _spreadsheet_safe(rows: duckdb.DuckDBPyRelation, counter: str) -> Iterable[str]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    apostrophe = f"if(nextval('{counter}') < 0, NULL, '''')"
     for number, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), start=1):
         cell = f"#{number}"
         if not _NUMBER.fullmatch(kind.id) and kind.id != "interval":
             text = f"{cell}::VARCHAR"
-            cell = f"if(regexp_matches({text}, {literal(_FORMULA)}), '''' || {text}, {text})"
+            cell = (
+                f"if(regexp_matches({text}, {literal(_FORMULA)}), {apostrophe} || {text}, {text})"
+            )
         yield _labelled(cell, f"'{name}" if re.match(_FORMULA, name) else name)
 
 
