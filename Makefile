@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test deployments faults spark docs lint bench compiled constraints
+.PHONY: demo test deployments faults spark wikiteam docs lint bench compiled constraints
 
 demo: .venv/installed
 	$(BIN)/wikiedits demo
@@ -37,6 +37,11 @@ spark: .venv/installed
 		test -f .tools/jars/$$(echo $${package#*:} | tr : -).jar || \
 		mvn --quiet dependency:copy -Dartifact=$$package -DoutputDirectory=.tools/jars || exit; \
 	done
+
+# Apart, since a test runs it as a program, and its dependencies are not ours.
+wikiteam: .venv/installed
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .tools/wikiteam3
+	$(BIN)/uv pip install --quiet --python .tools/wikiteam3/bin/python wikiteam3==4.4.10
 
 docs: .venv/installed
 	$(BIN)/python -m docs.generate

@@ -70,7 +70,9 @@ def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> int:
     rows.query("result", f"CREATE TEMPORARY SEQUENCE {counter} MINVALUE 0 START 0")
     try:
         _copy(rows.project(", ".join(_spreadsheet_safe(rows, counter))), file_format, path)
-        ((cells,),) = rows.query("result", f"SELECT nextval('{counter}')").fetchall()
+        counted = rows.query("result", f"SELECT nextval('{counter}')")
+        assert counted is not None
+        ((cells,),) = counted.fetchall()
     finally:
         rows.query("result", f"DROP SEQUENCE {counter}")
     return int(cells) + sum(bool(re.match(_FORMULA, name)) for name in rows.columns)
