@@ -63,6 +63,7 @@ ARCHIVERS = {
         (gzip.compress(LOG), "log"),
         (tsv(event(event_comment="<mediawiki>")), "tsv"),
         (tsv(event(at=""), width=70), "tsv"),
+        (tsv(event(at="31/12/2020 10:00")), "tsv"),
         (b"wiki_db\tevent_entity\tevent_type\n", "tsv"),
         (b"name\tsize\nFrog.png\t4\n", None),
         (b'<?xml version="1.0"?><map/>', None),

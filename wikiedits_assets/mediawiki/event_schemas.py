@@ -120,7 +120,7 @@ class Performer(Struct, gc=False):
 class RevisionCreate(Struct, gc=False):
     """Apart from Message, since only recordings have it."""
 
-    page_title: str
+    page_title: Annotated[str, Meta(min_length=1)]
     page_namespace: Namespace
     rev_timestamp: Time
     rev_len: Number

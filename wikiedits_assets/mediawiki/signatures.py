@@ -13,7 +13,7 @@ END_OF_XML_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
 
 _LINE_OF_HISTORY = re.compile(
     rb"""(?:^|\r)(?:[\w".:+ -]{0,64}[\t,;]){0,4}
-    (?:"?(?:revision|page|user)"?[\t,;]"?[\w-]+"?[\t,;]"?(?:\d{4}-\d\d-\d\d|NA|[\t,;])
+    (?:\ ?"?(?:revision|page|user)"?[\t,;]\ ?"?[\w-]+"?(?:[\t,;][^\t,;\r\n]*+){20}
     |"?event_entity"?[\t,;])""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
@@ -25,7 +25,8 @@ _DUMP_SUFFIX = re.compile(
 
 def format_starting_with(start: bytes) -> Format | None:
     root = XML_ROOT.search(start)
-    if _LINE_OF_HISTORY.search(start, 0, min(root.start() if root else 2**16, 2**16)):
+    line = _LINE_OF_HISTORY.search(start, 0, 2**16)
+    if line and (not root or line.start() < root.start()):
         return "tsv"
     if not root:
         return None

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from resources.errors import UserError
-from wikiedits_assets.lakehouse.schema import STRING, STRINGS, type_name
+from wikiedits_assets.lakehouse.schema import STRINGS, type_name
 from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS, LAYOUTS
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.tsv_dialects import Dialect, as_published, has_byte, header_labels
@@ -142,11 +142,10 @@ class TsvReader:
             )
         for name, cell in zip(self._names, cells, strict=True):
             if not self._dialect.is_value(name, cell):
-                kind = "text in UTF-8" if _TYPES[name] in (STRING, STRINGS) else None
+                kind = type_name(_TYPES[name])
+                wanted = "text in UTF-8" if "string" in kind else f"a{'n' * (kind == 'int')} {kind}"
                 shown = cell.decode(errors="replace")[:60]
-                return self._error(
-                    number, f"{name} is {shown!r}, not {kind or f'a {type_name(_TYPES[name])}'}"
-                )
+                return self._error(number, f"{name} is {shown!r}, not {wanted}")
         if (wiki := cells[0].decode().strip('"')) == self.database:
             return self._error(number, "a quote is opened and not closed")
         return self._error(number, f"its wiki is {wiki!r}, but the file began as {self.database!r}")
