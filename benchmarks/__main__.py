@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import content, explorer, history, live, spark, stream, week
+from benchmarks import authorship, content, explorer, history, live, spark, stream, week
 
 BENCHMARKS = {
     "history": history.against_lbzip2,
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "live": live.one_refresh,
     "live-hundred": live.hundred_refreshes,
     "explorer": explorer.against_bare_duckdb,
+    "authorship": authorship.against_wikiwho,
     "spark": spark.against_plain_spark,
     "changelog": spark.scan_or_changelog,
 }

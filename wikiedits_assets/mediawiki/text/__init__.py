@@ -1,0 +1,1 @@
+"""Words, the differences between texts, and who wrote each word."""

@@ -1,0 +1,68 @@
+"""What a word is.
+
+A word is a run of letters and digits, with their combining marks and joiners. In scripts that put
+no spaces between words, each letter with its marks is a word. A token is a word or a piece of
+punctuation. White space only separates tokens.
+"""
+
+import sys
+from array import array
+from functools import cached_property, lru_cache
+from itertools import accumulate
+
+import regex
+
+_UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Yi")
+# Unicode gives the two marks that lengthen a Japanese vowel to no script.
+_UNSPACED = "".join(rf"\p{{{script}}}" for script in _UNSPACED_SCRIPTS) + "\u30fc\uff70"
+_LETTER = r"\p{L}\p{N}"
+_MARK = "\\p{M}\u200c\u200d"
+_SPACED = f"[[{_LETTER}]--[{_UNSPACED}]]"
+_WORD = f"{_SPACED}[{_SPACED}{_MARK}]*+"
+_ASCII_WORD = r"[a-zA-Z0-9]++(?![^\x00-\x7f])"  # The same, but much quicker to match.
+_MARKUP = r"\[\[|\]\]|\{\{|\}\}|''++|==++"
+_TOKEN = rf"{_ASCII_WORD}|{_WORD}|{_MARKUP}|\S[{_MARK}]*+"
+
+SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f\u061f\u0964")
+
+_tokens = regex.compile(_TOKEN, regex.V1).findall
+_tokens_with_space = regex.compile(rf"(?:{_TOKEN})\s*+", regex.V1).findall
+_starts_with_letter = regex.compile(f"[{_LETTER}]").match
+
+
+class Line:
+    """A line of text, cut into tokens."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens: list[str] = list(map(sys.intern, _tokens(text)))
+
+    @cached_property
+    def starts(self) -> "array[int]":
+        """Where each token starts, and last the line's length."""
+        lengths = list(map(len, _tokens_with_space(self.text)))
+        return array("I", accumulate(lengths, initial=len(self.text) - sum(lengths)))
+
+    @cached_property
+    def words(self) -> int:
+        return sum(map(is_word, self.tokens))
+
+    def words_between(self, start: int, stop: int) -> int:
+        if stop - start == len(self.tokens):
+            return self.words
+        return sum(map(is_word, self.tokens[start:stop]))
+
+    def starts_sentence(self, token: int) -> bool:
+        """The end of the line counts too."""
+        return token in (0, len(self.tokens)) or self.tokens[token - 1] in SENTENCE_ENDS
+
+    def text_between(self, start: int, stop: int) -> str:
+        """With the white space that follows the tokens, and a line's indent."""
+        if stop - start == len(self.tokens):
+            return self.text
+        return self.text[self.starts[start] if start else 0 : self.starts[stop]]
+
+
+@lru_cache(2**16)
+def is_word(token: str) -> bool:
+    return bool(_starts_with_letter(token))
