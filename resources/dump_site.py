@@ -1,20 +1,18 @@
 """The dump site: its listings, and downloads that resume."""
 
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from itertools import cycle
 from pathlib import Path
 from urllib.parse import unquote
 
 import requests
-from filelock import FileLock, Timeout
 from lxml import html
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from resources.errors import UserError, cause_of
 from resources.http import TIMEOUT_SECONDS, http_session
+from resources.locks import one_of
 from resources.settings import Settings
 
 MAX_CONNECTIONS = 3
@@ -120,22 +118,12 @@ class DumpSite:
         except requests.RequestException as error:
             raise UserError(f"Could not read {url}: {cause_of(error)}.") from error
 
-    @contextmanager
-    def _connection_slot(self) -> Iterator[None]:
-        """File locks hold the cap across processes, and a killed one frees its own."""
-        deadline = time.monotonic() + 5
-        for slot in cycle(range(MAX_CONNECTIONS)):
-            lock = FileLock(self.settings.home / "locks" / f"dump-site-{slot}.lock")
-            try:
-                lock.acquire(timeout=0.05)
-                break
-            except Timeout:
-                if not self.patient and time.monotonic() > deadline:
-                    raise UserError("Downloads are using every connection.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def _connection_slot(self) -> AbstractContextManager[None]:
+        def on_wait(seconds: float) -> None:
+            if not self.patient and seconds > 5:
+                raise UserError("Downloads are using every connection.")
+
+        return one_of(MAX_CONNECTIONS, self.settings.home / "locks" / "dump-site", on_wait)
 
 
 def _version_and_length(response: requests.Response) -> tuple[str, int | None]:

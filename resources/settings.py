@@ -86,6 +86,10 @@ class Settings(BaseSettings):
         pattern=r"^$|^/|^s3://[^/]",
         description="An absolute folder or s3://bucket/prefix for the tables' files.",
     )
+    self_contained: bool = Field(
+        default=False,
+        description="Keep the catalog and warehouse in the lake's folder, whatever variables say.",
+    )
     s3_endpoint: HttpUrl | None = Field(default=None, description="An S3 server other than AWS.")
     s3_region: str = Field(default="us-east-1", description="The bucket's region.")
     s3_access_key_id: SecretStr = Field(
@@ -121,7 +125,7 @@ def load_settings(home: Path | None = None) -> Settings:
     home = Path(home or default_home).expanduser().resolve()
     _refuse_misspelt_variables()
     try:
-        return Settings(**_read_toml(home / "wikiedits.toml")).model_copy(update={"home": home})
+        settings = Settings(**_read_toml(home / "wikiedits.toml"))
     except SettingsError as error:
         raise UserError(f"A WIKIEDITS_ variable is not JSON: {error}.") from None
     except ValidationError as error:
@@ -131,6 +135,8 @@ def load_settings(home: Path | None = None) -> Settings:
             f"The setting {name} (in wikiedits.toml or WIKIEDITS_{name.upper()}) is wrong: "
             f"{problem['msg']}."
         ) from None
+    own = {"catalog_uri": SecretStr(""), "warehouse": ""} if settings.self_contained else {}
+    return settings.model_copy(update={"home": home, **own})
 
 
 def _refuse_misspelt_variables() -> None:

@@ -1,6 +1,7 @@
 """Spreading work over the cores, a few items at a time, so that memory stays flat."""
 
 import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -30,8 +31,13 @@ def in_processes(
         yield from map(work, first_two)
         return
     # Idle workers end by themselves, so a killed command leaves none behind.
-    with loky.ProcessPoolExecutor(workers, timeout=20) as pool:
+    with loky.ProcessPoolExecutor(workers, timeout=20, initializer=_ignore_interrupts) as pool:
         yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches every process, and only the command should answer it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _in_order(

@@ -7,7 +7,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ra
 
 from wikiedits_assets.lakehouse.draft import CommitConflictError, Draft
 from wikiedits_assets.lakehouse.schema import Table
-from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.session import AnySession, Relation
 
 
 class Markdown(str):
@@ -55,7 +55,7 @@ KNOWN_LABELS = Check("known_labels", "Labels are the documented ones.", blocking
     reraise=True,
 )
 def write_audit_publish(prepare: Prepare, audit: Audit) -> Outcome | None:
-    """Commits the draft unless a check blocks it. Losing to a rival writer starts over."""
+    """Commits the draft unless a check blocks it. After a conflict it starts over."""
     if (draft := prepare()) is None:
         return None
     outcome = Outcome(draft, list(audit(draft)))
@@ -66,24 +66,27 @@ def write_audit_publish(prepare: Prepare, audit: Audit) -> Outcome | None:
     return outcome
 
 
-def repeated_keys(sql: AnySession, table: Table, relation: str) -> Finding:
+def repeated_keys(sql: AnySession, table: Table, rows: Relation) -> Finding:
     # Comparing hashes first keeps wide keys out of memory; only rows that collide are compared.
     key = ", ".join(table.key)
-    repeated = f"SELECT hash({key}) AS repeated FROM {relation} GROUP BY 1 HAVING count(*) > 1"
-    sql.materialize_as("repeated_hashes", repeated)
+    repeated = sql.materialize(
+        f"SELECT hash({key}) AS repeated FROM $rows GROUP BY 1 HAVING count(*) > 1", rows=rows
+    )
     repeats = 0
-    if sql.value("SELECT count(*) FROM repeated_hashes"):
+    if sql.value("SELECT count(*) FROM $repeated", repeated=repeated):
         repeats = sql.value(
-            f"SELECT sum(copies - 1) FROM (SELECT count(*) AS copies FROM {relation} "
-            f"SEMI JOIN repeated_hashes ON hash({key}) = repeated GROUP BY {key})"
+            "SELECT sum(copies - 1) FROM (SELECT count(*) AS copies FROM $rows "
+            f"SEMI JOIN $repeated ON hash({key}) = repeated GROUP BY {key})",
+            rows=rows,
+            repeated=repeated,
         )
     return UNIQUE_KEY.counted(repeats, "Rows that repeat another's key")
 
 
-def unknown_labels(sql: AnySession, table: Table, relation: str) -> Finding:
+def unknown_labels(sql: AnySession, table: Table, rows: Relation) -> Finding:
     columns = [column for column in table.columns if column.labels]
     found = sql.rows(
-        f"SELECT DISTINCT {', '.join(column.name for column in columns)} FROM {relation}"
+        f"SELECT DISTINCT {', '.join(column.name for column in columns)} FROM $rows", rows=rows
     )
     strays = {
         f"{column.name} = {label!r}"

@@ -1,8 +1,11 @@
 """Opens the Iceberg catalog that the settings name: SQLite, PostgreSQL or REST."""
 
+from functools import cached_property
+
 from pyiceberg.catalog import Catalog
-from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.catalog.sql import IcebergTables, SqlCatalog
 from pyiceberg.exceptions import RESTError
+from pyiceberg.table import Table
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
@@ -27,6 +30,27 @@ def catalog_url(settings: Settings) -> URL:
     return url
 
 
+def catalog_address(settings: Settings) -> str:
+    """For messages, so without a password."""
+    url = catalog_url(settings)
+    return str(url.database if url.drivername == "sqlite" else url.set(query={}))
+
+
+class _SqlCatalog(SqlCatalog):
+    """A metadata file never changes, and in a large lake takes long to parse."""
+
+    @cached_property
+    def _loaded(self) -> dict[tuple[str, str], Table]:
+        return {}
+
+    def _convert_orm_to_iceberg(self, orm_table: IcebergTables) -> Table:
+        name = orm_table.table_namespace, orm_table.table_name
+        known = self._loaded.get(name)
+        if not known or known.metadata_location != orm_table.metadata_location:
+            known = self._loaded[name] = super()._convert_orm_to_iceberg(orm_table)
+        return Table(name, known.metadata, known.metadata_location, known.io, self)
+
+
 def open_catalog(settings: Settings) -> Catalog:
     url, storage = catalog_url(settings), Storage(settings)
     storage.refuse_if_unreachable()
@@ -39,7 +63,7 @@ def open_catalog(settings: Settings) -> Catalog:
         "s3.secret-access-key": settings.s3_secret_access_key.get_secret_value(),
     }
     options = {name: value for name, value in options.items() if value}
-    shown = url.database if url.drivername == "sqlite" else url.set(query={})
+    shown = catalog_address(settings)
     try:
         if url.drivername.startswith("http"):
             return _rest_catalog(settings, options)
@@ -50,7 +74,7 @@ def open_catalog(settings: Settings) -> Catalog:
                 drivername="postgresql+psycopg2", query={"connect_timeout": "10", **url.query}
             )
         uri = url.render_as_string(hide_password=False)
-        return SqlCatalog(CATALOG_NAME, uri=uri, pool_pre_ping="true", **options)
+        return _SqlCatalog(CATALOG_NAME, uri=uri, pool_pre_ping="true", **options)
     except ModuleNotFoundError:
         raise UserError("A PostgreSQL catalog needs the extra: pip install '.[postgres]'") from None
     except DatabaseError as error:

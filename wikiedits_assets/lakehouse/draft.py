@@ -1,26 +1,27 @@
-"""The one way to change a table: stage files, then commit them unless a rival was first."""
+"""The one way to change a table: stage files, then commit them unless another writer was first."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import random
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import uuid4
 
-from pyiceberg.exceptions import CommitFailedException, ValidationException
-from pyiceberg.io.pyarrow import parquet_file_to_data_file
+import pyarrow as pa
+from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.manifest import DataFile
-from pyiceberg.table.snapshots import Operation
-from pyiceberg.table.update import (
-    AssertRefSnapshotId,
-    RemoveSnapshotRefUpdate,
-    SetPropertiesUpdate,
-    SetSnapshotRefUpdate,
-)
-from pyiceberg.table.update.snapshot import ManageSnapshots
 
-from wikiedits_assets.lakehouse.lake import CHECKPOINT_PREFIX, PartitionValues, StoredTable
-from wikiedits_assets.lakehouse.quick_commits import QuickOverwrite, QuickTransaction
-from wikiedits_assets.lakehouse.storage import name_of
+from wikiedits_assets.lakehouse.commits import commit, data_file, delete_file
+from wikiedits_assets.lakehouse.position_deletes import deleted_positions, write_deletes
+from wikiedits_assets.lakehouse.schema import PartitionValues
+from wikiedits_assets.lakehouse.storage import DataPath, name_of
+from wikiedits_assets.lakehouse.stored_table import (
+    CHECKPOINT,
+    SOURCE_VERSION,
+    StoredTable,
+    property_name,
+)
+
+_ATTEMPTS = 50
 
 
 class CommitConflictError(Exception):
@@ -29,121 +30,132 @@ class CommitConflictError(Exception):
 
 @dataclass
 class Draft:
-    """A partition's next state, which readers cannot see until `commit`.
-
-    It is made of staged files or, for an engine that writes Iceberg itself, of a branch.
-    """
+    """A partition's next state, which readers cannot see until `commit`."""
 
     stored: StoredTable
     partition: PartitionValues
     added: list[str] = field(default_factory=list)
     removed: set[str] = field(default_factory=set)
-    checkpoint: str | None = None
+    deletes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By stored data file, the delete files that take the place of those it has."""
     report: dict[str, Any] = field(default_factory=dict)
     sources: list[str] | None = None
     """The upstream files that it was made from, which its audit must read too."""
-    branch: str | None = None
+    incoming: list[str] | None = None
+    """After a merge, the added files that hold inserted and updated rows."""
 
     def __post_init__(self) -> None:
-        self.before: dict[str, DataFile] = {**self.stored.planned(self.partition)}  # type: ignore[dict-item]
-        self.checkpoint = self._checkpoint_before = self.stored.checkpoints().get(self.partition)
-        self._base = self.stored.iceberg.metadata.current_snapshot_id
-        self._on_branch: list[str] | None = None
+        self.partition = tuple(self.partition)
+        self._plan = self.stored.plan(self.partition)
+        self.before: dict[DataPath, DataFile] = self._plan.files
+        self.checkpoint = self.stored.checkpoint(self.partition)
+        self.source_version = self.stored.source_version(self.partition)
+        self._base = self._state()
 
     @property
     def paths(self) -> list[str]:
-        if self._on_branch is not None:
-            return self._on_branch
-        return [path for path in self.before if path not in self.removed] + self.added
+        return [*self.kept, *self.added]
+
+    @property
+    def changes_rows(self) -> bool:
+        return bool(self.added or self.removed or self.deletes)
+
+    def live_rows(self, path: DataPath) -> int:
+        return self.stored.live_rows(self._plan, path)
 
     def replace_all(self, added: Iterable[str]) -> None:
         self.added, self.removed = list(added), set(self.before)
 
-    def open_branch(self, properties: Mapping[str, str]) -> str:
-        """Starts it at the state that the draft read, in place of any that a killed run left."""
-        iceberg = self.stored.iceberg
-        prefix = f"draft_{'.'.join(self.partition).encode().hex()}_"
-        self.branch = prefix + uuid4().hex[:8]
-        with self._detecting_rivals():
-            if self._base is None:  # A branch needs a snapshot to start from.
-                with iceberg.transaction() as transaction:
-                    transaction.update_snapshot().fast_append().commit()
-                self._base = iceberg.snapshots()[0].snapshot_id
-                if iceberg.scan().plan_files():
-                    raise CommitFailedException("The table is no longer empty.")
-            with iceberg.transaction() as transaction, ManageSnapshots(transaction) as refs:
-                transaction.set_properties(dict(properties))
-                refs.create_branch(self._base, self.branch)
-                for abandoned in [name for name in iceberg.refs() if name.startswith(prefix)]:
-                    refs.remove_branch(abandoned)
-        return self.branch
+    def clear(self) -> None:
+        """Leaves nothing of the partition."""
+        self.replace_all(())
+        self.checkpoint = self.source_version = None
 
-    def read_branch(self) -> None:
-        self.stored.refresh()
-        self._on_branch = list(self.stored.planned(self.partition, self.branch))
+    def remove(self, path: str) -> None:
+        """A stored file, or one that was added."""
+        if path in self.added:
+            self.added.remove(path)
+            self.stored.storage.delete(path)
+        else:
+            self.removed.add(path)
+
+    def mark_deleted(self, path: str, positions: pa.Array) -> None:
+        """`path` is a stored file, as `paths` gives it."""
+        storage, folder = self.stored.storage, str(self.stored.lake.scratch)
+        positions = pa.concat_arrays([deleted_positions(storage, path), positions]).unique()
+        self.deletes[path] = (write_deletes(storage, folder, path, positions),)
 
     def commit(self) -> None:
-        properties = {}
-        if self.checkpoint != self._checkpoint_before:
-            properties[".".join([CHECKPOINT_PREFIX, *self.partition])] = self.checkpoint or ""
-        with self._detecting_rivals():
-            if self.branch:
-                self._commit_branch(self.branch, properties)
-            elif self.added or self.removed:
-                self._commit_files(properties)
-            elif properties:
-                self._commit_properties(properties)
-        self.stored.forget_plans()
+        properties = {
+            property_name(CHECKPOINT, self.partition): self.checkpoint,
+            property_name(SOURCE_VERSION, self.partition): self.source_version,
+        }
+        if not self.changes_rows and (self.checkpoint, self.source_version) == self._base[1:]:
+            return
+        stored = self.stored
+        stored.refresh(stored.lake.open_for_writing(stored.table).iceberg)
+        added, removed = self._added_files(), self._removed_files()
+        for attempt in range(_ATTEMPTS):
+            if self._state() != self._base:
+                break
+            try:
+                commit(stored.storage, stored.iceberg, added, removed, properties)
+                stored.refresh(stored.iceberg)
+                return
+            except CommitFailedException:  # Perhaps only another partition has changed.
+                time.sleep(random.uniform(0, 0.02 * attempt))
+                stored.refresh()
+        self.discard()
+        raise CommitConflictError(f"Another writer changed {stored.table.name} first.")
 
     def discard(self) -> None:
-        for path in self.added:
+        for path in [*self.added, *self._new_deletes()]:
             self.stored.storage.delete(path)
-        if self.branch and self.branch in self.stored.iceberg.refresh().refs():
-            self.stored.iceberg.manage_snapshots().remove_branch(self.branch).commit()
 
-    @contextmanager
-    def _detecting_rivals(self) -> Iterator[None]:
-        try:
-            yield
-        except (CommitFailedException, ValidationException) as error:
-            self.discard()
-            raise CommitConflictError(str(error)) from error
+    def _state(self) -> tuple[object, str | None, str | None]:
+        stored, plan = self.stored, self.stored.plan(self.partition)
+        files = {*plan.files, *plan.delete_files}
+        return files, stored.checkpoint(self.partition), stored.source_version(self.partition)
 
-    def _commit_branch(self, branch: str, properties: Mapping[str, str]) -> None:
-        head = self.stored.iceberg.refs()[branch].snapshot_id
-        main = {"ref-name": "main", "type": "branch", "snapshot-id": head}
-        self.stored.iceberg._do_commit(
-            updates=(
-                SetSnapshotRefUpdate.model_validate(main),
-                RemoveSnapshotRefUpdate(ref_name=branch),
-                SetPropertiesUpdate(updates=dict(properties)),
-            ),
-            requirements=(AssertRefSnapshotId(ref="main", snapshot_id=self._base),),
-        )
+    @property
+    def kept(self) -> list[DataPath]:
+        """The stored files that stay."""
+        return [
+            path.with_deletes(self.deletes[path]) if path in self.deletes else path
+            for path in self.before
+            if path not in self.removed
+        ]
 
-    def _commit_files(self, properties: Mapping[str, str]) -> None:
-        iceberg = self.stored.iceberg
-        self.added = [self._move_into_table(path) for path in self.added]
-        with QuickTransaction(iceberg) as transaction:
-            with QuickOverwrite(Operation.OVERWRITE, transaction, iceberg.io) as overwrite:
-                # Deletes nothing: it keeps the search for rival commits to this partition.
-                overwrite.delete_by_predicate(self.stored.predicate(self.partition))
-                for path in self.removed:
-                    overwrite.delete_data_file(self.before[path])
-                for staged in self.added:
-                    overwrite.append_data_file(
-                        parquet_file_to_data_file(iceberg.io, iceberg.metadata, staged)
-                    )
-            transaction.set_properties(dict(properties))
+    def _delete_files(self) -> set[str]:
+        return {name for path in self.kept for name in path.deletes}
 
-    def _commit_properties(self, properties: Mapping[str, str]) -> None:
-        # Iceberg looks for rivals only when files change.
-        self.stored.refresh()
-        if self.stored.paths(self.partition) != list(self.before):
-            raise CommitFailedException("The partition's files have changed.")
-        self.stored.iceberg.transaction().set_properties(dict(properties)).commit_transaction()
+    def _new_deletes(self) -> set[str]:
+        return self._delete_files() - self._plan.delete_files.keys()
+
+    def _removed_files(self) -> list[DataFile]:
+        unused = self._plan.delete_files.keys() - self._delete_files()
+        data = [file for path, file in self.before.items() if path in self.removed]
+        return data + [self._plan.delete_files[path] for path in unused]
+
+    def _added_files(self) -> list[DataFile]:
+        """Moves them into the table's folder."""
+        storage, iceberg = self.stored.storage, self.stored.iceberg
+        self.added = list(map(self._move_into_table, self.added))
+        moved = {path: self._move_into_table(path) for path in self._new_deletes()}
+        self.deletes = {
+            path: tuple(moved.get(name, name) for name in names)
+            for path, names in self.deletes.items()
+        }
+        bounded = self.stored.table.pruned_by
+        return [
+            *(data_file(storage, iceberg, path, self.partition, bounded) for path in self.added),
+            *(delete_file(storage, iceberg, path, self.partition) for path in moved.values()),
+        ]
 
     def _move_into_table(self, staged: str) -> str:
-        path = "/".join([self.stored.iceberg.location(), "data", *self.partition, name_of(staged)])
+        folder = f"{self.stored.iceberg.location()}/data"
+        if f"{folder}/" in staged:  # Spark wrote it there.
+            return staged
+        path = "/".join([folder, *self.partition, name_of(staged)])
         self.stored.storage.move(staged, path)
         return path

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,39 +15,57 @@ import pyarrow as pa
 
 from resources.errors import UserError, first_line
 from resources.settings import Settings
+from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.merge import merge_by_address
+from wikiedits_assets.lakehouse.schema import Table, type_name
 from wikiedits_assets.lakehouse.session import AnySession, Item, Relation, Result, bind
-from wikiedits_assets.lakehouse.storage import Storage, name_of
+from wikiedits_assets.lakehouse.storage import HOW_TO_REPAIR, DamagedDataFileError, Storage, name_of
 
 _BYTES_PER_THREAD = 256 * 2**20
+
+
+def duckdb_config(settings: Settings) -> dict[str, Any]:
+    return {
+        "memory_limit": f"{int(settings.memory_limit)}B",
+        "threads": min(os.cpu_count() or 1, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
+        "autoinstall_known_extensions": False,
+    }
 
 
 @contextmanager
 def connect(settings: Settings, scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """A private database in memory, so that parallel runs share no file lock."""
-    config: dict[str, Any] = {
-        "memory_limit": f"{int(settings.memory_limit)}B",
-        "threads": min(os.cpu_count() or 1, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
-        "temp_directory": str(scratch / f"spill-{uuid4().hex}"),
-        "autoinstall_known_extensions": False,
-    }
-    with duckdb.connect(":memory:", config=config) as connection:
-        connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
-        if (storage := Storage(settings)).is_s3:
-            from wikiedits_assets.lakehouse.duckdb_s3 import DuckS3  # Slow to import.
+    with (
+        duckdb.connect(":memory:", config=duckdb_config(settings)) as connection,
+        for_the_lake(connection, Storage(settings), scratch),
+    ):
+        yield connection
 
-            # Reads call back into Python, which a background thread must not do as it exits.
-            connection.execute("SET async_threads = 0")
-            connection.register_filesystem(DuckS3(storage.s3))
-        try:
-            yield connection
-        except duckdb.OutOfMemoryException as error:
-            raise UserError(
-                f"{first_line(error)}. Raise MEMORY_LIMIT, or free some disk."
-            ) from error
-        except duckdb.IOException as error:
-            raise UserError(first_line(error)) from error
+
+@contextmanager
+def for_the_lake(
+    connection: duckdb.DuckDBPyConnection, storage: Storage, scratch: Path
+) -> Iterator[None]:
+    """Lets a connection reach the warehouse and spill into the lake, and words its faults."""
+    connection.execute(
+        f"SET temp_directory = {literal(str(scratch / f'spill-{uuid4().hex}'))}; "
+        "SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false"
+    )
+    if storage.is_s3:
+        from wikiedits_assets.lakehouse.duckdb_s3 import DuckS3  # Slow to import.
+
+        # Reads call back into Python, which a background thread must not do as it exits.
+        connection.execute("SET async_threads = 0")
+        connection.register_filesystem(DuckS3(storage.s3))
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise UserError(f"{first_line(error)}. Raise MEMORY_LIMIT, or free some disk.") from error
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        if storage.warehouse in (cause := first_line(error)):
+            raise DamagedDataFileError(f"{cause}. {HOW_TO_REPAIR}") from error
+        raise UserError(cause) from error
 
 
 def literal(text: str) -> str:
@@ -69,9 +88,9 @@ class Session(AnySession):
         if not paths:
             source = f"(SELECT {self._casts(schema, ())}, 0 AS _file, 0::BIGINT AS _pos LIMIT 0)"
         else:
-            source = (
-                f"(SELECT *, file_index::INT AS _file, file_row_number AS _pos FROM {_scan(paths)})"
-            )
+            is_mixed = any(getattr(path, "may_lack_columns", False) for path in paths)
+            scan = _scan(paths, self._by_name(schema) if is_mixed else "")
+            source = f"(SELECT *, file_index::INT AS _file, file_row_number AS _pos FROM {scan})"
         if deletes := sorted({file for path in paths for file in getattr(path, "deletes", ())}):
             names = ", ".join(literal(name_of(path)) for path in paths)
             source += f""" ANTI JOIN (
@@ -139,17 +158,44 @@ class Session(AnySession):
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return list(map(work, items))
 
+    def _merge(
+        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+    ) -> None:
+        merge_by_address(self, draft, changes, sources, columns)
+
+    def _by_name(self, schema: pa.Schema) -> str:
+        """Reads a column that a file lacks as null."""
+        columns = ", ".join(
+            f"'{name}': {{name: '{name}', type: {literal(sql_type)}, default_value: NULL}}"
+            for name, sql_type in zip(schema.names, _sql_types(schema), strict=True)
+        )
+        return f", schema = MAP {{{columns}}}"
+
     def _casts(self, schema: pa.Schema, given: Sequence[str]) -> str:
-        types = self.connection.from_arrow(schema.empty_table()).types
         return ", ".join(
             f'CAST({name if name in given else "NULL"} AS {sql_type}) AS "{name}"'
-            for name, sql_type in zip(schema.names, types, strict=True)
+            for name, sql_type in zip(schema.names, _sql_types(schema), strict=True)
         )
 
 
-def _scan(paths: Sequence[str]) -> str:
+def _sql_types(schema: pa.Schema) -> list[str]:
+    return list(map(_sql_type, schema.types))
+
+
+@cache
+def _sql_type(data_type: pa.DataType) -> str:
+    if pa.types.is_map(data_type):
+        return f"MAP({_sql_type(data_type.key_type)}, {_sql_type(data_type.item_type)})"
+    if pa.types.is_list(data_type):
+        return f"{_sql_type(data_type.value_type)}[]"
+    if pa.types.is_struct(data_type):
+        return f"STRUCT({', '.join(f'{f.name} {_sql_type(f.type)}' for f in data_type)})"
+    return type_name(data_type)
+
+
+def _scan(paths: Sequence[str], options: str = "") -> str:
     listed = ", ".join(literal(_without_wildcards(path)) for path in paths)
-    return f"read_parquet([{listed}], hive_partitioning = false)"
+    return f"read_parquet([{listed}], hive_partitioning = false{options})"
 
 
 def _without_wildcards(path: str) -> str:

@@ -8,9 +8,16 @@ import pyiceberg.table
 from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.table.snapshots import Snapshot
 
-from wikiedits_assets.lakehouse.lake import Lakehouse, StoredTable
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.manifests import entries_of, manifests_of
+from wikiedits_assets.lakehouse.ownership import LAST_COMMIT, tables_with_rows
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.storage import name_of
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.notices import notices
+
+DRAFT_BRANCH = "draft_"
+"""Starts the names of the branches on which Spark merges."""
 
 
 def expire(
@@ -26,7 +33,8 @@ def expire(
     refers to may belong to a commit under way, so it goes only if older than `orphans_before`.
     """
     with lake.lock(f"expire-{table.name}"):
-        stored = lake.open(table)
+        if not (stored := lake.open(table)).exists:
+            return {}
         ids, sizes = _plan(stored, choose(stored.iceberg.snapshots()), orphans_before)
         if is_dry_run:
             return sizes
@@ -55,27 +63,42 @@ def _plan(
     named = {ref.snapshot_id for ref in iceberg.refs().values()}
     expired = {s.snapshot_id: s for s in expiring if s.snapshot_id not in named}
     kept = [snapshot for snapshot in iceberg.snapshots() if snapshot.snapshot_id not in expired]
-    needed = _files_of(iceberg, kept) | {iceberg.metadata_location}
+    needed = _files_of(iceberg, kept) | {iceberg.metadata_location, LAST_COMMIT}
     needed |= {entry.metadata_file for entry in iceberg.metadata.metadata_log}
     released = _files_of(iceberg, expired.values())
     # By name, since engines spell the same folder in different ways.
     needed_names, released_names = set(map(name_of, needed)), set(map(name_of, released))
+    unneeded = {
+        path: info
+        for path, info in stored.storage.files_in(iceberg.location()).items()
+        if _data_name(path) not in needed_names
+    }
+    if tables_with_rows(stored.storage, unneeded) - {str(iceberg.metadata.table_uuid)}:
+        notices.warning(
+            f"{iceberg.location()} also holds a table of another catalog, so files that "
+            f"{stored.table.name} never named are left there."
+        )
+        orphans_before = datetime.min
     sizes = {
         path: info.size
-        for path, info in stored.storage.files_in(iceberg.location()).items()
-        if (name := name_of(path).removeprefix(".").removesuffix(".crc")) not in needed_names
-        and (name in released_names or info.mtime < orphans_before.replace(tzinfo=UTC))
+        for path, info in unneeded.items()
+        if _data_name(path) in released_names or info.mtime < orphans_before.replace(tzinfo=UTC)
     }
     return list(expired), sizes
+
+
+def _data_name(path: str) -> str:
+    """Hadoop writes a checksum file beside each of its own."""
+    return name_of(path).removeprefix(".").removesuffix(".crc")
 
 
 def _files_of(iceberg: pyiceberg.table.Table, snapshots: Iterable[Snapshot]) -> set[str]:
     paths = set()
     for snapshot in snapshots:
         paths.add(snapshot.manifest_list)
-        for manifest in snapshot.manifests(iceberg.io):
+        for manifest in manifests_of(iceberg.io, snapshot):
             if manifest.manifest_path not in paths:
                 paths.add(manifest.manifest_path)
-                entries = manifest.fetch_manifest_entry(iceberg.io, discard_deleted=True)
+                entries = entries_of(iceberg.io, manifest)
                 paths.update(entry.data_file.file_path for entry in entries)
     return paths

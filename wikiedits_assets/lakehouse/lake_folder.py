@@ -8,7 +8,7 @@ from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.storage import replace_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class LakeFolder(BaseModel):
@@ -21,10 +21,10 @@ def _path(settings: Settings) -> Path:
     return settings.home / "lake.json"
 
 
-def check_folder(settings: Settings) -> None:
-    """Refuses a lake that it would harm, and adopts one that was moved or copied here."""
+def check_folder(settings: Settings) -> bool:
+    """Refuses a lake that opening would harm. Returns whether it was moved or copied here."""
     if not (path := _path(settings)).exists():
-        return
+        return False
     try:
         known = LakeFolder.model_validate_json(path.read_bytes())
     except ValidationError:
@@ -36,17 +36,15 @@ def check_folder(settings: Settings) -> None:
         )
     catalog, uses_sqlite = settings.home / "catalog.db", not settings.catalog_uri.get_secret_value()
     if known.has_sqlite_catalog and uses_sqlite and not catalog.exists():
-        raise UserError(f"{catalog} is gone. Restore it, or delete {path} to start with no tables.")
-    if known.home == settings.home:
-        return
-    if settings.warehouse or not uses_sqlite:
+        raise UserError(
+            f"{catalog} is gone. Restore it or, to start with no tables, use another folder."
+        )
+    if known.home != settings.home and (settings.warehouse or not uses_sqlite):
         raise UserError(
             f"This lake was in {known.home}, and its tables lie outside its folder, so a copy "
             f"would damage them. If it was moved and no other copy is in use, delete {path}."
         )
-    from wikiedits_assets.lakehouse.relocation import relocate  # Seldom needed.
-
-    relocate(settings)
+    return known.home != settings.home
 
 
 def record_folder(settings: Settings) -> None:

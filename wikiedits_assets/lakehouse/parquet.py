@@ -7,9 +7,15 @@ from itertools import count, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from wikiedits_assets.lakehouse.schema import STRING, STRINGS, Table
 from wikiedits_assets.lakehouse.storage import Storage
 
 ROW_GROUP_ROWS = 120_000
+
+# For tables with a large column. All are unpacked sizes.
+LARGE_ROW_GROUP_BYTES = 8 * 2**20
+REPEATING_ROW_GROUP_BYTES = 32 * 2**20
+FILE_BYTES = 128 * 2**20
 
 
 def write_parquet(
@@ -21,9 +27,17 @@ def write_parquet(
     row_groups_per_file: int,
     repetitive: Iterable[str],
     with_bounds: Iterable[str],
+    level: int = 1,
+    page_bytes: int = 2**20,
 ) -> list[str]:
     """Writes `stem`-00000.parquet and so on. `repetitive` columns are dictionary-encoded."""
-    options = {"use_dictionary": list(repetitive), "write_statistics": list(with_bounds)}
+    options = {
+        "use_dictionary": list(repetitive),
+        "write_statistics": list(with_bounds),
+        "compression_level": level,
+        "data_page_size": page_bytes,
+        "store_schema": False,
+    }
     groups = _row_groups(pieces, row_group_bytes)
     paths: list[str] = []
     for number in count():
@@ -41,6 +55,39 @@ def write_parquet(
                 writing = thread.submit(writer.write_table, group)
             writing.result()
     return paths
+
+
+def write_rows(
+    pieces: Iterable[pa.Table], storage: Storage, stem: str, table: Table, repeats: bool = False
+) -> list[str]:
+    """As the table's files. `repeats` says that neighbours' large values are nearly the same."""
+    group_bytes, groups_per_file = 256 * 2**20, 32
+    if table.large_column:
+        group_bytes = REPEATING_ROW_GROUP_BYTES if repeats else LARGE_ROW_GROUP_BYTES
+        groups_per_file = 2 * FILE_BYTES // group_bytes
+    texts = [f.name for f in table.schema if f.type == STRING and f.name not in table.varied]
+    lists = [f"{f.name}.list.element" for f in table.schema if f.type == STRINGS]
+    return write_parquet(
+        pieces,
+        storage,
+        stem,
+        row_group_bytes=group_bytes // 2,  # A piece of about a group's size stands alone.
+        row_groups_per_file=groups_per_file,
+        repetitive=texts + lists,
+        with_bounds=table.partitioning + table.pruned_by,
+        # zstd finds repeats only within a page, and looks far enough back from level 9.
+        level=9 if repeats else 1,
+        page_bytes=2 * group_bytes if repeats else 2**20,
+    )
+
+
+def with_columns(rows: pa.Table, schema: pa.Schema) -> pa.Table:
+    """In the schema's order, with nulls for the columns that the rows lack."""
+    columns = [
+        rows[field.name] if field.name in rows.column_names else pa.nulls(len(rows), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
 
 
 def _row_groups(pieces: Iterable[pa.Table], byte_limit: int) -> Iterator[pa.Table]:

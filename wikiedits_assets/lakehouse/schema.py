@@ -14,6 +14,9 @@ BOOLEAN = pa.bool_()
 TIMESTAMP = pa.timestamp("us")  # Always UTC, and zoneless so that no reader shifts it.
 STRINGS = pa.list_(STRING)
 
+PartitionValues = tuple[str, ...]
+"""The wiki and, where a table has them, the snapshot. A shorter tuple selects more."""
+
 
 @dataclass(frozen=True)
 class Column:
@@ -38,12 +41,26 @@ class Table:
     """Columns that tell the rows of one partition apart."""
     pruned_by: tuple[str, ...] = ()
     """Columns whose bounds Iceberg keeps. Others keep none, so no text leaks into metadata."""
+    sorted_by: tuple[str, ...] = ()
+    """The order in which a merge writes rows."""
+    large_column: str | None = None
+    """One that may hold megabytes a row. It is streamed, and never joined or sorted."""
+    row_bytes: str = "0"
+    """SQL on the other columns, for about the size of that one."""
+    varied: tuple[str, ...] = ()
+    """Text columns whose values seldom repeat, so that a dictionary would only cost time."""
 
     @property
     def partitioning(self) -> tuple[str, ...]:
         if self.wiki_column is None:
             return ()
         return (self.wiki_column, "snapshot") if self.has_snapshots else (self.wiki_column,)
+
+    @property
+    def is_streaming(self) -> bool:
+        """Whether it takes a commit every few seconds, and its rows age by their time."""
+        times = [column.name for column in self.columns if column.type == TIMESTAMP]
+        return self.wiki_column is None and any(name in times for name in self.pruned_by[:1])
 
     @cached_property
     def schema(self) -> pa.Schema:

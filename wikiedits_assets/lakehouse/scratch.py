@@ -1,16 +1,26 @@
 """Scratch folders. Each is locked while in use, so a killed process's can be told and removed."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 
+def is_read_only(home: Path) -> bool:
+    return home.exists() and not os.access(home, os.W_OK)
+
+
 @contextmanager
 def scratch_folder(home: Path, name: str | None = None) -> Iterator[Path]:
+    if is_read_only(home):
+        with TemporaryDirectory(prefix="wikiedits-") as elsewhere:
+            yield Path(elsewhere)
+        return
     folder = home / "scratch" / (name or uuid4().hex)
     in_use = FileLock(folder / "in-use.lock", thread_local=False)
     with _registry_lock(home):

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 
@@ -76,6 +77,27 @@ class AnySession(ABC):
     @abstractmethod
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Runs Python on the engine's workers. Results must be small."""
+
+    def apply_changes(
+        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str] = ()
+    ) -> None:
+        """Applies inserts, updates and deletes to a draft.
+
+        `changes` has `change`, and the table's key and sort columns. `old_file` and `old_pos` give
+        the old row's address in the draft, and `_file` and `_pos` the new row's in `sources`.
+        `_bytes` is about its size. A new row takes `columns` from `changes`.
+        """
+        query = "SELECT change, count(*) FROM $changes GROUP BY change"
+        counts = dict(self.rows(query, changes=changes))
+        draft.report = {f"{kind}s": counts.get(kind, 0) for kind in ("insert", "update", "delete")}
+        draft.incoming = []
+        if counts:
+            self._merge(draft, changes, sources, columns)
+
+    @abstractmethod
+    def _merge(
+        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+    ) -> None: ...
 
     def row(self, query: str, **arguments: object) -> tuple[Any, ...]:
         (row,) = self.rows(query, **arguments)

@@ -16,7 +16,7 @@ from pyarrow import fs
 from resources.errors import UserError
 from resources.settings import Settings
 
-DONE = "done"
+HOW_TO_REPAIR = "Put the file back, or load the dump that it came from again."
 _S3 = "s3://"
 
 
@@ -24,6 +24,17 @@ class DataPath(str):
     """A table's data file, with the files that say which of its rows were deleted since."""
 
     deletes: tuple[str, ...] = ()
+    may_lack_columns: bool = False
+    """Whether it may be older than some of its table's columns."""
+
+    def with_deletes(self, deletes: tuple[str, ...]) -> "DataPath":
+        path = DataPath(self)
+        path.deletes, path.may_lack_columns = deletes, self.may_lack_columns
+        return path
+
+
+class DamagedDataFileError(UserError):
+    """A file of a table is missing or cannot be read."""
 
 
 def name_of(path: str) -> str:
@@ -91,29 +102,49 @@ class Storage:
         files = {folder + info.path.removeprefix(inner): info for info in found if info.is_file}
         return dict(sorted(files.items()))
 
-    def exists(self, path: str) -> bool:
-        system, inner = self._locate(path)
-        return bool(system.get_file_info(inner).is_file)
-
     @contextmanager
     def parquet(self, path: str) -> Iterator[pq.ParquetFile]:
         system, inner = self._locate(path)
-        with system.open_input_file(inner) as file:
-            yield pq.ParquetFile(file)
+        try:
+            with system.open_input_file(inner) as file:
+                yield pq.ParquetFile(file)
+        except FileNotFoundError:
+            raise DamagedDataFileError(f"{path} is missing. {HOW_TO_REPAIR}") from None
+        except pa.ArrowInvalid as error:
+            raise DamagedDataFileError(f"{path} is cut off or corrupt. {HOW_TO_REPAIR}") from error
 
     def footer(self, path: str) -> pq.FileMetaData:
         with self.parquet(path) as file:
             return file.metadata
 
-    def mark_done(self, folder: str) -> None:
-        """Says that the folder's files are whole, once a power cut can no longer undo that."""
-        for path in () if folder.startswith(_S3) else self.files_in(folder):
-            _sync(path)
-        self.create(f"{folder}/{DONE}").close()
+    def size(self, path: str) -> int | None:
+        system, inner = self._locate(path)
+        size: int | None = system.get_file_info(inner).size
+        return size
+
+    def read_text(self, path: str) -> str | None:
+        system, inner = self._locate(path)
+        try:
+            with system.open_input_stream(inner, compression=None) as file:
+                return str(file.read(), "utf-8", "replace")
+        except FileNotFoundError:
+            return None
+
+    def write_text(self, path: str, text: str) -> None:
+        """A reader sees the old text or the new."""
+        if path.startswith(_S3):
+            with self.create(path) as file:
+                file.write(text.encode())
+        else:
+            replace_text(Path(self._locate(path)[1]), text)
 
     def create(self, path: str) -> pa.NativeFile:
         system, inner = self._locate(path, with_folder=True)
         return system.open_output_stream(inner, compression=None)
+
+    def copy(self, source: str, target: str) -> None:
+        (source_system, origin), (system, inner) = self._locate(source), self._locate(target, True)
+        fs.copy_files(origin, inner, source_system, system)
 
     def move(self, source: str, target: str) -> None:
         (source_system, origin), (system, inner) = self._locate(source), self._locate(target, True)
@@ -123,7 +154,7 @@ class Storage:
         if is_same_disk or source.startswith(_S3):
             system.move(origin, inner)
         else:
-            fs.copy_files(origin, inner, source_system, system)
+            self.copy(source, target)
             source_system.delete_file(origin)
         if not target.startswith(_S3):
             _sync(target)

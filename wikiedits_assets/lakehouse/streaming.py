@@ -42,20 +42,24 @@ def compacted(
     lake: Lakehouse, sql: Session, table: Table, oldest_kept: Mapping[str, datetime]
 ) -> Draft:
     draft, time = Draft(lake.open(table), ()), table.pruned_by[0]
-    limits = [pa.array(oldest_kept, STRING), pa.array(oldest_kept.values(), TIMESTAMP)]
-    sql.register_arrow("limits", pa.table(limits, names=["wiki_db", "oldest"]))
-    is_expired = f"coalesce({time} < (SELECT oldest FROM limits WHERE wiki_db = t.wiki_db), false)"
+    columns = [pa.array(oldest_kept, STRING), pa.array(oldest_kept.values(), TIMESTAMP)]
+    limits = sql.from_arrow(pa.table(columns, names=["wiki_db", "oldest"]))
+    is_expired = f"coalesce({time} < (SELECT oldest FROM $limits WHERE wiki_db = t.wiki_db), false)"
     old = draft.stored.paths_during(
         time, datetime.min, max(oldest_kept.values(), default=datetime.min)
     )
-    sql.register_parquet("old_rows", table.schema, old, addressed=True)
-    expiring = sql.rows(f"SELECT DISTINCT _file FROM old_rows AS t WHERE {is_expired}")
-    small = {path for path, file in draft.before.items() if file.record_count < FULL_FILE_ROWS}
+    expiring = sql.rows(
+        f"SELECT DISTINCT _file FROM $rows AS t WHERE {is_expired}",
+        rows=sql.read_parquet(table.schema, old, addressed=True),
+        limits=limits,
+    )
     trimmed = {old[number] for (number,) in expiring}
+    small = {path for path, file in draft.before.items() if file.record_count < FULL_FILE_ROWS}
+    small = small - trimmed if len(small - trimmed) > 1 else set()
     # Old files are rewritten apart from new ones, so that each still covers a short time.
-    for paths in (trimmed, small - trimmed):
-        sql.register_parquet("rewritten", table.schema, sorted(paths))
-        query = f"FROM rewritten AS t WHERE NOT {is_expired} ORDER BY {time}"
-        draft.added += sql.write(table, query, lake.scratch)
-    draft.removed = trimmed | small
+    for paths in filter(None, (trimmed, small)):
+        query = f"FROM $rows AS t WHERE NOT {is_expired} ORDER BY {time}"
+        rows = sql.read_parquet(table.schema, sorted(paths))
+        draft.added += sql.write(table, query, lake.scratch, rows=rows, limits=limits)
+    draft.removed = {*trimmed, *small}
     return draft

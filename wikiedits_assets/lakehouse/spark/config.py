@@ -24,10 +24,6 @@ ALL_PACKAGES = (ICEBERG, *DRIVERS.values(), *S3)
 
 def launch_properties(settings: Settings) -> dict[str, str]:
     """These go on Java's command line, so they hold none of the lake's secrets."""
-    if not shutil.which(
-        str(Path(home, "bin", "java")) if (home := os.getenv("JAVA_HOME")) else "java"
-    ):
-        raise UserError("ENGINE is spark, but there is no Java. Install Java 17, or set JAVA_HOME.")
     quiet = Path(__file__).with_name("log4j2.properties").as_uri()
     return {
         "spark.app.name": "wikiedits",
@@ -44,12 +40,15 @@ def launch_properties(settings: Settings) -> dict[str, str]:
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # A row may hold megabytes of text.
         "spark.sql.iceberg.vectorization.enabled": "false",
         **({"spark.driver.host": "127.0.0.1"} if settings.spark_master.startswith("local") else {}),
-        **_jars(settings),
-        **settings.spark_properties,
     }
 
 
-def _jars(settings: Settings) -> dict[str, str]:
+def jar_properties(settings: Settings) -> dict[str, str]:
+    """Refuses a machine that lacks Java or a jar."""
+    if not shutil.which(
+        str(Path(home, "bin", "java")) if (home := os.getenv("JAVA_HOME")) else "java"
+    ):
+        raise UserError("ENGINE is spark, but there is no Java. Install Java 17, or set JAVA_HOME.")
     driver = DRIVERS.get(catalog_url(settings).drivername)
     packages = [ICEBERG, *([driver] if driver else []), *(S3 if Storage(settings).is_s3 else ())]
     if not (folder := settings.spark_jars):

@@ -14,9 +14,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as column
 
 from resources.errors import UserError
+from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import AnySession, Item, Relation, Result, bind
+from wikiedits_assets.lakehouse.spark.merge import merge_into
 from wikiedits_assets.lakehouse.spark.translate import for_spark, spark_type
 from wikiedits_assets.lakehouse.storage import Storage, name_of
 
@@ -85,6 +87,11 @@ class SparkSql(AnySession):
         rows.select(cells).write.parquet(target)
         paths = [path for path in self.storage.files_in(target) if path.endswith(".parquet")]
         return [path for path in paths if self.storage.footer(path).num_rows]
+
+    def _merge(
+        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+    ) -> None:
+        merge_into(self, self.spark, draft, changes, sources, columns)
 
     def new_folder(self, lake: Lakehouse) -> str:
         return self._new_folder()
