@@ -9,9 +9,11 @@ from resources.errors import UserError
 from wikiedits_assets.explorer.queries import relation_of
 from wikiedits_assets.explorer.view import LATEST, LIVE, View
 from wikiedits_assets.lakehouse.duckdb_session import Session
-from wikiedits_assets.lakehouse.lake import Lakehouse, StoredTable
-from wikiedits_assets.mediawiki.snapshots import Coverage, Partition, latest_partitions
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.views import create_views
+from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.edit_events.checkpoint import Gap, WikiProgress
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly_live.coverage import gaps_after

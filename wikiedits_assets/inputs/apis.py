@@ -3,7 +3,7 @@
 from resources.action_api import ActionApi
 from resources.errors import UserError
 from resources.gateway import rate_limit
-from wikiedits_assets.inputs.accepted import staged_dumps_of_wiki
+from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 

@@ -1,13 +1,16 @@
 """The lists in which Wikimedia says which files make up a finished XML dump."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from resources.errors import UserError
+from wikiedits_assets.inputs.classifier import ADD_THE_PART
 from wikiedits_assets.inputs.manifest import checksum
+from wikiedits_assets.mediawiki.dump_names import xml_name
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,27 @@ def parse_dumpstatus(text: str, source: object) -> dict[str, list[ListedFile]]:
     }
 
 
-def listed_in(folder: Path) -> list[ListedFile]:
+def verify_set(paths: Sequence[Path], may_lack_parts: bool) -> bool:
+    """Holds one dump's files to the lists beside them. Returns whether any list names them."""
+    if not (name := xml_name(paths[0].name)).kind:
+        return False
+    listed = {
+        file.name: file
+        for folder in {path.parent for path in paths}
+        for file in _listed_in(folder)
+        if xml_name(file.name).series == name.series
+    }
+    if not may_lack_parts and (missing := sorted(listed.keys() - {path.name for path in paths})):
+        raise UserError(
+            f"{missing[0]} is missing from its set, by the checksum list. {ADD_THE_PART}"
+        )
+    for path in paths:
+        if path.name in listed:
+            listed[path.name].verify(path)
+    return bool(listed)
+
+
+def _listed_in(folder: Path) -> list[ListedFile]:
     """What the lists that were downloaded into a folder name."""
     sums, status = folder / "SHA256SUMS", folder / "dumpstatus.json"
     listed = parse_sha256sums(_read(sums), sums) if sums.exists() else []

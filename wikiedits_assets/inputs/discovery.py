@@ -1,35 +1,29 @@
-"""Sorts a user's files into partitions: by the options, else their names, else their contents."""
+"""Sorts a user's files by wiki and snapshot: by the options, else name, else contents."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from resources.errors import UserError
-from wikiedits_assets.inputs.manifest import (
-    DumpFile,
-    InputManifest,
-    Scope,
-    TsvFile,
-    XmlDump,
-    checksum,
-)
-from wikiedits_assets.inputs.xml_scope import scope_of
-from wikiedits_assets.inputs.xml_staging import profile_dump
-from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.mediawiki.dump_names import month_span, tsv_name, xml_name
-from wikiedits_assets.mediawiki.origin import Origin, Span
+from wikiedits_assets.inputs.checksum_lists import verify_set
+from wikiedits_assets.inputs.classifier import Labels, Scope, refuse_missing_part
+from wikiedits_assets.inputs.manifest import DumpFile, TsvFile, XmlDump, checksum
+from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
+from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.tsv_reader import TsvReader
 from wikiedits_assets.mediawiki.unpack import PACKED_SUFFIXES, text_blocks
 from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
 from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import notices
-from wikiedits_assets.times import checked_month, month_of
+from wikiedits_assets.times import checked_month, month_of, utc_now
+
+_MISNAMED = "{} is named for it: give the right month with --snapshot."
 
 
 @dataclass(frozen=True)
@@ -43,27 +37,44 @@ class LoadOptions:
         if self.wiki is not None:
             checked_wiki(self.wiki)
         if self.snapshot is not None:
-            checked_month(self.snapshot)
+            refuse_future(checked_month(self.snapshot), "Check --snapshot.")
 
 
-def discover_inputs(
-    lake: Lakehouse, sql: AnySession, paths: Iterable[Path], options: LoadOptions
-) -> dict[Partition, InputManifest]:
-    """By wiki, oldest snapshot first."""
+@dataclass
+class WikiInputs:
+    tsv: dict[str, list[TsvFile]] = field(default_factory=dict)
+    """By snapshot."""
+    xml: list[XmlDump] = field(default_factory=list)
+    """An undated dump's snapshot shows only once it is read."""
+
+    @property
+    def files(self) -> list[DumpFile]:
+        return [*chain(*self.tsv.values()), *chain(*(dump.files for dump in self.xml))]
+
+
+def discover_inputs(paths: Iterable[Path], options: LoadOptions) -> dict[str, WikiInputs]:
+    """By wiki."""
     is_xml = {path: _is_xml(path) for path in _dump_files(paths)}
-    tsv = _sort_tsv([path for path in is_xml if not is_xml[path]], options)
-    xml = _sort_xml(lake, sql, [path for path in is_xml if is_xml[path]], options)
-    manifests = {
-        partition: InputManifest(
-            tsv=tuple(tsv.get(partition, ())),
-            xml=tuple(xml.get(partition, ())),
-            scope=options.scope,
-            allow_site_change=options.wiki is not None,
-        )
-        for partition in sorted(tsv.keys() | xml.keys())
-    }
-    _refuse_mixed_sites(manifests)
-    return manifests
+    inputs: dict[str, WikiInputs] = defaultdict(WikiInputs)
+    for partition, files in _sort_tsv([p for p in is_xml if not is_xml[p]], options).items():
+        inputs[partition.wiki].tsv[partition.snapshot] = files
+    for wiki, dump in _sort_xml([path for path in is_xml if is_xml[path]], options):
+        inputs[wiki].xml.append(dump)
+    for wiki, found in inputs.items():
+        _refuse_mixed_sites(wiki, found.files)
+    return dict(sorted(inputs.items()))
+
+
+def refuse_future(snapshot: str, advice: str) -> None:
+    """It would stand as the wiki's latest for as long as it lies ahead."""
+    if snapshot > month_of(utc_now()):
+        raise UserError(f"The snapshot {snapshot} is in the future. {advice}")
+
+
+def snapshot_by_events(path: Path, newest_event: datetime | None) -> str:
+    if newest_event is None:
+        raise UserError(f"{path} has no plausible date. Name its month with --snapshot.")
+    return month_of(min(newest_event, utc_now()))  # A server's clock may be early.
 
 
 def tsv_file(path: Path) -> TsvFile:
@@ -125,37 +136,26 @@ def _sort_tsv(paths: list[Path], options: LoadOptions) -> dict[Partition, list[T
     sorted_files: dict[Partition, list[TsvFile]] = defaultdict(list)
     for (wiki, snapshot), files in groups.items():
         newest = max((file.event_span.last for file in files if file.event_span), default=None)
-        sorted_files[Partition(wiki, snapshot or _month(files[0].path, newest))] += files
+        refuse_future(snapshot or "", _MISNAMED.format(files[0].path))
+        snapshot = snapshot or snapshot_by_events(files[0].path, newest)
+        sorted_files[Partition(wiki, snapshot)] += files
     return sorted_files
 
 
-def _sort_xml(
-    lake: Lakehouse, sql: AnySession, paths: list[Path], options: LoadOptions
-) -> dict[Partition, list[XmlDump]]:
+def _sort_xml(paths: list[Path], options: LoadOptions) -> Iterator[tuple[str, XmlDump]]:
     groups: dict[tuple[str, str], list[DumpFile]] = defaultdict(list)
     for path in paths:
         name, file = xml_name(path.name), xml_file(path)
         wiki = _wiki(path, options.wiki or name.wiki or file.origin.database)
         groups[wiki, name.series].append(file)
-    dumps = defaultdict(list)
     for (wiki, _), files in groups.items():
-        name = xml_name(files[0].path.name)
-        dump = XmlDump(
-            files=tuple(files),
-            scope=scope_of([file.path for file in files], options.scope),
-            is_named_current=name.is_current or "mediawiki_content_current" in files[0].path.parts,
-            made=_made(options) or name.day or Span(),
-        )
-        snapshot = options.snapshot or name.snapshot
-        snapshot = snapshot or _month(files[0].path, profile_dump(lake, sql, dump).last_edit)
-        dumps[Partition(wiki, snapshot)].append(dump)
-    return dumps
-
-
-def _made(options: LoadOptions) -> Span | None:
-    if options.as_of:
-        return Span(first=options.as_of, last=options.as_of)
-    return month_span(options.snapshot, options.snapshot) if options.snapshot else None
+        of_dump = [file.path for file in files]
+        is_listed = verify_set(of_dump, may_lack_parts=options.scope == "partial")
+        stated = options.scope, options.as_of, options.snapshot
+        labels = Labels(tuple(map(str, of_dump)), *stated, is_listed)
+        refuse_missing_part(labels)
+        refuse_future(labels.snapshot or "", _MISNAMED.format(of_dump[0]))
+        yield wiki, XmlDump(files=tuple(files), labels=labels)
 
 
 def _wiki(path: Path, name: str | None) -> str:
@@ -167,19 +167,11 @@ def _wiki(path: Path, name: str | None) -> str:
         raise UserError(f"{path}: {error} Name it with --wiki.") from None
 
 
-def _month(path: Path, newest_event: datetime | None) -> str:
-    if newest_event is None:
-        raise UserError(f"{path} has no plausible date. Name its month with --snapshot.")
-    return month_of(newest_event)
-
-
-def _refuse_mixed_sites(manifests: dict[Partition, InputManifest]) -> None:
-    for partition, manifest in manifests.items():
-        first, *others = manifest.files
-        for other in others:
-            if other.origin.contradicts(first.origin):
-                raise UserError(
-                    f"{first.path} ({first.origin}) and {other.path} ({other.origin}) are from "
-                    f"different sites, yet both would be {partition.wiki}. "
-                    "Load each with a --wiki of its own."
-                )
+def _refuse_mixed_sites(wiki: str, files: list[DumpFile]) -> None:
+    first, *others = files
+    for other in others:
+        if other.origin.contradicts(first.origin):
+            raise UserError(
+                f"{first.path} ({first.origin}) and {other.path} ({other.origin}) are from "
+                f"different sites, yet both would be {wiki}. Load each with a --wiki of its own."
+            )

@@ -6,16 +6,16 @@ from uuid import uuid4
 import pyarrow as pa
 
 from resources.action_api import ActionApi
-from wikiedits_assets.inputs.xml_staging import staged_folder
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import write_parquet
 from wikiedits_assets.lakehouse.schema import BIGINT, INT, STRINGS, TIMESTAMP
-from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.lakehouse.storage import DONE, name_of
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.lakehouse.storage import name_of
 from wikiedits_assets.mediawiki.groups import RightsLog
 from wikiedits_assets.mediawiki.site_info import site_info
 from wikiedits_assets.times import FIRST_WIKI_EDIT, parsed_time
 
+DONE = "done"
 _SCHEMAS = {
     "content_namespaces": pa.schema({"namespace_id": INT}),
     "memberships": pa.schema(
@@ -35,7 +35,7 @@ def fetch_facts(lake: Lakehouse, api: ActionApi, wiki: str) -> None:
     """Replaces the wiki's staged facts, once all of the new ones are there."""
     storage, attempt = lake.storage, uuid4().hex
     with lake.lock(f"facts-{wiki}"):
-        outdated = storage.files_in(_folder(lake, wiki))
+        outdated = storage.files_in(facts_folder(lake, wiki))
         namespaces = [{"namespace_id": number} for number in site_info(api).content_namespaces]
         sources = {
             "content_namespaces": iter([namespaces]),
@@ -46,29 +46,31 @@ def fetch_facts(lake: Lakehouse, api: ActionApi, wiki: str) -> None:
             write_parquet(
                 (pa.Table.from_pylist(rows, _SCHEMAS[name]) for rows in replies),
                 storage,
-                f"{_folder(lake, wiki)}/{attempt}/{name}",
+                f"{facts_folder(lake, wiki)}/{attempt}/{name}",
                 row_group_bytes=2**24,
                 row_groups_per_file=64,
                 repetitive=(),
                 with_bounds=(),
             )
-        storage.mark_done(f"{_folder(lake, wiki)}/{attempt}")
+        storage.write_text(f"{facts_folder(lake, wiki)}/{attempt}/{DONE}", "")
         for path in outdated:
             storage.delete(path)
 
 
-def name_facts(lake: Lakehouse, sql: AnySession, wiki: str) -> None:
-    """Names the three relations, which are empty for a wiki whose API was never asked."""
-    files = lake.storage.files_in(_folder(lake, wiki))
+def read_facts(lake: Lakehouse, sql: AnySession, wiki: str) -> dict[str, Relation]:
+    """The three relations, which are empty for a wiki whose API was never asked."""
+    files = lake.storage.files_in(facts_folder(lake, wiki))
     finished = [path for path in files if name_of(path) == DONE]
     newest = max(finished, key=lambda path: files[path].mtime_ns, default=DONE)
-    for name, schema in _SCHEMAS.items():
-        stem = newest.removesuffix(DONE) + name
-        sql.register_parquet(name, schema, [path for path in files if path.startswith(stem)])
+    stem = newest.removesuffix(DONE)
+    return {
+        name: sql.read_parquet(schema, [path for path in files if path.startswith(stem + name)])
+        for name, schema in _SCHEMAS.items()
+    }
 
 
-def _folder(lake: Lakehouse, wiki: str) -> str:
-    return f"{staged_folder(lake.storage)}/facts/{wiki}"
+def facts_folder(lake: Lakehouse, wiki: str) -> str:
+    return f"{lake.storage.warehouse}/staged/facts/{wiki}"
 
 
 def _memberships(api: ActionApi) -> Iterator[list[dict[str, object]]]:

@@ -1,7 +1,7 @@
 """What the lake remembers of its input files."""
 
 import hashlib
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -9,9 +9,10 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from resources.errors import UserError
+from wikiedits_assets.inputs.classifier import Labels, Scope
 from wikiedits_assets.mediawiki.origin import Origin, Span
+from wikiedits_assets.times import FIRST_WIKI_EDIT
 
-Scope = Literal["complete", "partial"]
 Content = Literal["none", "current", "history"]
 
 
@@ -62,15 +63,10 @@ class TsvFile(DumpFile):
         return self.named_span or self.event_span or Span()
 
 
-class XmlDump(Record):
-    """One dump, in one file or several."""
+class _Dump(Record):
+    """One XML dump, in one file or several."""
 
     files: tuple[DumpFile, ...]
-    scope: Scope | None
-    """None where neither the user nor the names say whether this is the whole wiki."""
-    is_named_current: bool
-    made: Span
-    """When it was made, as closely as is known."""
 
     @property
     def fingerprint(self) -> str:
@@ -82,14 +78,38 @@ class XmlDump(Record):
         return self.files[0].path.name + (f" (and {others} more)" if others else "")
 
 
-class StagedDump(XmlDump):
-    """A dump that has been parsed and accepted."""
+class XmlDump(_Dump):
+    """A dump that has not been read yet."""
 
+    labels: Labels
+
+
+class StagedDump(_Dump):
+    """A dump that has been parsed and classified."""
+
+    scope: Scope | None = None
+    made: Span
+    """When it was made, as closely as is known."""
     accepted: datetime
     revisions: int
     is_current_only: bool
     has_text: bool
-    last_edit: datetime | None
+    last_edit: datetime | None = None
+    prefix: str = ""
+    """Starts the names of its files in xml_revisions."""
+    holds_text: bool = True
+    """False once those files have only its narrow columns."""
+    follows: datetime | None = None
+    """The date of the wiki's content when this dump was found to be newer."""
+    has_every_page: bool = False
+    """Whether it then lacked no stored page."""
+
+    @property
+    def as_of(self) -> datetime:
+        """It shows the wiki as it was at this time or later."""
+        last_edit = min(self.last_edit or FIRST_WIKI_EDIT, self.made.last)
+        after_content = self.follows + timedelta(microseconds=1) if self.follows else last_edit
+        return max(min(self.made.first, self.accepted), last_edit, after_content)
 
 
 class BuildOptions(Record):
@@ -100,15 +120,13 @@ class BuildOptions(Record):
 
 
 class InputManifest(Record):
-    """What one run brings to a partition: the value of dump_files."""
+    """The files that one run brings to a wiki."""
 
     tsv: tuple[TsvFile, ...] = ()
     xml: tuple[XmlDump, ...] = ()
     scope: Scope | None = None
     build: BuildOptions | None = None
     """Set if the files came from the dump site."""
-    allow_site_change: bool = False
-    """Whether the user named the wiki, and so may change the site behind that name."""
     is_rebuild: bool = False
 
     @property

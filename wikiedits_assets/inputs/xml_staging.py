@@ -1,75 +1,86 @@
-"""Parsed XML, kept as Parquet so that each file is parsed once for every table that it feeds."""
+"""Parses an XML dump into Parquet files, once for every table that it feeds."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
-
-from filelock import FileLock
+from uuid import uuid4
 
 from resources.errors import UserError
+from wikiedits_assets.inputs.classifier import Profile, classify
 from wikiedits_assets.inputs.manifest import DumpFile, StagedDump, XmlDump
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.lakehouse.storage import DONE, Storage
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import Storage
 from wikiedits_assets.mediawiki.xml_chunks import Chunk, chunks, read_header
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS, write_chunks
+from wikiedits_assets.notices import notices
 from wikiedits_assets.parallel import in_processes
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow, utc_now
 
-SCRUBBED = "scrubbed"
-"""Marks a staged file that maintenance has taken text from, so that a new load parses it anew."""
 _XML_BYTES_PER_FILE = 16 * 2**20
+
 _DISAGREEMENTS = """
     SELECT count(DISTINCT revision_id) < count(DISTINCT hash(
         revision_id, page_id,
         user_is_visible, revision_comment_is_visible, revision_content_is_visible
-    )) FROM dump"""
+    )) FROM $dump"""
 
 
-def staged_folder(storage: Storage, sha256: str = "") -> str:
-    """In the warehouse, where every worker can reach it."""
-    return f"{storage.warehouse}/staged/{sha256}".rstrip("/")
+@dataclass
+class ParsedDump:
+    """Its files are scratch until xml_revisions takes them, so a refused dump leaves nothing."""
+
+    dump: StagedDump
+    paths: list[str]
 
 
-def staging_lock(lake: Lakehouse) -> FileLock:
-    return lake.lock("staging")
+def parse_dump(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> ParsedDump:
+    """Reads and classifies it, and says what it was taken for."""
+    prefix, folder = uuid4().hex[:16], sql.new_folder(lake)
+    jobs = [(f"{folder}/{prefix}-{number:05}", file) for number, file in enumerate(dump.files)]
+    # On a cluster the executors' cores are shared out by file.
+    has_all_cores = not sql.is_distributed or len(jobs) == 1
+    sql.map(partial(_parse_file, lake.storage, has_all_cores), jobs)
+    paths = [path for path in lake.storage.files_in(folder) if path.endswith(".parquet")]
+    rows = sql.read_parquet(REVISIONS, paths)
+    query = sql_beside(__file__, "dump_profile.sql")
+    *counts, has_text, last_edit = sql.row(query, dump=rows, first=FIRST_WIKI_EDIT, last=tomorrow())
+    if not (profile := Profile(*counts)).revisions:
+        raise UserError(f"{dump} holds no revisions.")
+    if len(dump.files) > 1 and sql.value(_DISAGREEMENTS, dump=rows):
+        raise UserError(
+            f"{dump} differ on what a revision holds, so they are not parts of one dump. "
+            "Load them one at a time, oldest first."
+        )
+    taken_for = classify(dump.labels, profile)
+    notices.info(f"{dump}: {taken_for.explanation}")
+    staged = StagedDump(
+        files=dump.files,
+        scope=taken_for.scope,
+        made=dump.labels.made,
+        accepted=utc_now(),
+        revisions=profile.revisions,
+        is_current_only=taken_for.is_current_only,
+        has_text=has_text,
+        last_edit=last_edit,
+        prefix=prefix,
+    )
+    return ParsedDump(staged, paths)
 
 
-def staged_paths(lake: Lakehouse, sql: AnySession, dumps: Iterable[XmlDump]) -> list[str]:
-    """The dumps' Parquet files in order. Files are parsed only if they never were."""
-    storage, files = lake.storage, {file.sha256: file for dump in dumps for file in dump.files}
-
-    def unparsed() -> list[DumpFile]:
-        markers = {f"{staged_folder(storage, key)}/{DONE}": file for key, file in files.items()}
-        return [file for marker, file in markers.items() if not storage.exists(marker)]
-
-    if unparsed():
-        with staging_lock(lake):
-            # On a cluster the executors' cores are shared out by file.
-            has_all_cores = not sql.is_distributed or len(unparsed()) == 1
-            sql.map(partial(_stage, storage, has_all_cores), unparsed())
-    listings = (storage.files_in(staged_folder(storage, sha256)) for sha256 in files)
-    return [path for listing in listings for path in listing if path.endswith(".parquet")]
-
-
-def _stage(storage: Storage, has_all_cores: bool, file: DumpFile) -> None:
-    folder = staged_folder(storage, file.sha256)
+def _parse_file(storage: Storage, has_all_cores: bool, job: tuple[str, DumpFile]) -> None:
+    stem, file = job
     file.verify()
-    storage.delete_folder(folder)  # What a killed run left.
-    try:
-        header = read_header(file.path)
-        with closing(chunks(file.path, header)) as documents:
-            stems = (f"{folder}/{file.sha256[:16]}-{number:07}" for number in count())
-            jobs = zip(stems, _batched(documents), strict=False)
-            write = partial(write_chunks, storage, header)
-            deque(in_processes(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
-        file.verify()
-    except UserError:
-        storage.delete_folder(folder)
-        raise
-    storage.mark_done(folder)
+    header = read_header(file.path)
+    with closing(chunks(file.path, header)) as documents:
+        jobs = zip((f"{stem}-{n:07}" for n in count()), _batched(documents), strict=False)
+        write = partial(write_chunks, storage, header)
+        deque(in_processes(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
+    file.verify()
 
 
 def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
@@ -81,39 +92,3 @@ def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
             batch = []
     if batch:
         yield batch
-
-
-def profile_dump(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> StagedDump:
-    """Parses a dump that is being loaded, and sums it up."""
-    for folder in (staged_folder(lake.storage, file.sha256) for file in dump.files):
-        if lake.storage.exists(f"{folder}/{SCRUBBED}"):
-            lake.storage.delete(f"{folder}/{DONE}")
-    sql.register_parquet("dump", REVISIONS, staged_paths(lake, sql, [dump]))
-    revisions, has_one_each, has_parents, has_text, last_edit = sql.row(
-        """
-        SELECT
-            count(*),
-            count(DISTINCT revision_id) = count(DISTINCT page_id),
-            bool_or(revision_parent_id > 0),
-            bool_or(revision_has_text AND revision_size IS DISTINCT FROM 0),
-            max(revision_dt) FILTER (revision_dt BETWEEN $first AND $last)
-        FROM dump
-        """,
-        first=FIRST_WIKI_EDIT,
-        last=tomorrow(),
-    )
-    if not revisions:
-        raise UserError(f"{dump} holds no revisions.")
-    if len(dump.files) > 1 and sql.value(_DISAGREEMENTS):
-        raise UserError(
-            f"{dump} differ on what a revision holds, so they are not parts of one dump. "
-            "Load them one at a time, oldest first."
-        )
-    return StagedDump(
-        **{name: getattr(dump, name) for name in XmlDump.model_fields},
-        accepted=utc_now(),
-        revisions=revisions,
-        is_current_only=bool(has_one_each and (dump.is_named_current or has_parents)),
-        has_text=has_text,
-        last_edit=last_edit,
-    )

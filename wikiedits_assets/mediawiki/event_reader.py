@@ -115,6 +115,14 @@ def _page_change(event: Event, message: Message) -> list[Event]:
     event.text_is_visible = revision.is_content_visible
     event.comment_is_visible = revision.is_comment_visible
     event.user_is_visible = revision.is_editor_visible
+    names_no_one = not (revision.editor or message.performer or _NOBODY).user_text
+    if (
+        kind == "delete"
+        and names_no_one
+        and (revision.rev_size is None or not event.user_is_visible)
+    ):
+        # A suppression, which leaves out everything about the page's last revision.
+        event.text_is_visible = event.comment_is_visible = event.user_is_visible = False
     if kind not in ("create", "edit", "move"):
         return [event]
 

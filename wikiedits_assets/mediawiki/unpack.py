@@ -9,7 +9,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -38,17 +38,6 @@ class DamagedFileError(UserError):
 
     def __reduce__(self) -> tuple[object, ...]:
         return DamagedFileError, (self.path, self.cause)
-
-
-@contextmanager
-def discarding_damaged_downloads(home: Path) -> Iterator[None]:
-    """History has no checksums, so damage shows only on reading. The next build fetches anew."""
-    try:
-        yield
-    except DamagedFileError as error:
-        if error.path.is_relative_to(home / "downloads"):
-            error.path.unlink(missing_ok=True)
-        raise
 
 
 def text_blocks(path: Path) -> Blocks:

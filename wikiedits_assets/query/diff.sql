@@ -1,9 +1,9 @@
 -- What changed from one snapshot of a wiki to a later one, by month and cause. Every edit's
 -- change falls to one cause, so each column adds up to the difference between the totals.
 --
--- Reads   old_history, new_history
+-- $old_history, $new_history
 -- $old_end: an edit from this time on was made after the old snapshot
--- $old_is_xml, $new_is_xml: XML leaves deleted pages out, where a history dump flags them
+-- $old_omits_deleted, $new_omits_deleted: XML leaves deleted pages out, where a history dump flags them
 -- $old_is_whole, $new_is_whole
 
 WITH edits AS NOT MATERIALIZED (
@@ -14,7 +14,7 @@ WITH edits AS NOT MATERIALIZED (
         date_trunc('month', event_timestamp) AS month,
         revision_is_deleted_by_page_deletion IS FALSE AS is_kept,
         revision_is_identity_reverted IS TRUE AS is_reverted
-    FROM (SELECT -1 AS sign, * FROM old_history UNION ALL SELECT 1 AS sign, * FROM new_history)
+    FROM (SELECT -1 AS sign, * FROM $old_history UNION ALL SELECT 1 AS sign, * FROM $new_history)
     WHERE event_entity = 'revision' AND event_type = 'create' AND event_timestamp IS NOT NULL
 ),
 
@@ -22,8 +22,8 @@ WITH edits AS NOT MATERIALIZED (
 months AS (
     SELECT
         month,
-        $old_is_whole OR (NOT $old_is_xml AND bool_or(sign < 0)) AS old_covers,
-        $new_is_whole OR (NOT $new_is_xml AND bool_or(sign > 0)) AS new_covers,
+        $old_is_whole OR (NOT $old_omits_deleted AND bool_or(sign < 0)) AS old_covers,
+        $new_is_whole OR (NOT $new_omits_deleted AND bool_or(sign > 0)) AS new_covers,
         max(max(revision_id) FILTER (sign < 0)) OVER () AS last_old_id
     FROM edits
     GROUP BY month
@@ -48,13 +48,13 @@ explained AS (
         CASE
             WHEN edits > 0 THEN CASE
                 WHEN made >= $old_end THEN 'new edits'
-                WHEN NOT old_covers OR ($old_is_xml AND kept = 0) THEN 'outside the other dump'
+                WHEN NOT old_covers OR ($old_omits_deleted AND kept = 0) THEN 'outside the other dump'
                 -- A restored revision keeps its id, and an imported one gets a new one.
-                WHEN $old_is_xml AND revision_id <= last_old_id THEN 'pages restored'
+                WHEN $old_omits_deleted AND revision_id <= last_old_id THEN 'pages restored'
                 ELSE 'revisions imported'
             END
-            WHEN NOT new_covers OR ($new_is_xml AND kept = 0) THEN 'outside the other dump'
-            WHEN $new_is_xml THEN 'pages deleted'
+            WHEN NOT new_covers OR ($new_omits_deleted AND kept = 0) THEN 'outside the other dump'
+            WHEN $new_omits_deleted THEN 'pages deleted'
             ELSE 'revisions removed'
         END AS cause,
         edits, kept, reverted

@@ -11,7 +11,8 @@ from resources.settings import load_settings
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.query.views import SNAPSHOT_TABLES, TABLES, VIEWS, create_views
+from wikiedits_assets.query.views import create_views, snapshot_tables, views
+from wikiedits_assets.tables.discovery import public_tables
 from wikiedits_assets.times import checked_month
 
 
@@ -25,7 +26,7 @@ def open_connection(
         raise UserError(f"There is no lake in {settings.home}. Run wikiedits build or load first.")
     with ExitStack() as held:
         lake, sql = held.enter_context(open_lake(settings))
-        create_views(lake, sql, [v for v in VIEWS if all_snapshots or v not in SNAPSHOT_TABLES])
+        create_views(lake, sql, [v for v in views() if all_snapshots or v not in snapshot_tables()])
         if snapshot is not None:
             _name_one_snapshot(lake, sql, checked_month(snapshot))
         # DuckDB spills into the scratch folder for as long as the caller keeps the connection.
@@ -34,11 +35,11 @@ def open_connection(
 
 
 def _name_one_snapshot(lake: Lakehouse, sql: Session, snapshot: str) -> None:
-    tables = [lake.open(table) for table in TABLES if table.has_snapshots]
+    tables = [lake.open(table) for table in public_tables() if table.has_snapshots]
     held = sorted({month for stored in tables for _, month in stored.checkpoints()})
     if snapshot not in held:
         raise UserError(f"The lake has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
     for stored in tables:
         partitions = [key for key in stored.checkpoints() if key[1] == snapshot]
         paths = [path for partition in partitions for path in stored.paths(partition)]
-        sql.register_parquet(stored.table.name, stored.table.schema, paths)
+        sql.create_view(stored.table.name, sql.read_parquet(stored.table.schema, paths))

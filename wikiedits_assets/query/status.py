@@ -1,18 +1,23 @@
 """What the lake holds."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from typing import TextIO
 
-from wikiedits_assets.lakehouse.lake import Lakehouse, PartitionValues, StoredTable
-from wikiedits_assets.mediawiki.snapshots import Coverage, latest_partitions
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import PartitionValues
+from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.notices import in_bytes, in_words
 from wikiedits_assets.query.output import print_table
-from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.tables.coverage import Coverage, latest_partitions
+from wikiedits_assets.tables.discovery import public_tables, stored_wikis
 from wikiedits_assets.tables.edit_events.checkpoint import Gap
-from wikiedits_assets.tables.edit_events.following import events_checkpoint, lags
+from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed, lags
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
 from wikiedits_assets.times import month_of, start_of
+
+MAX_WIKIS_LISTED = 12
 
 
 @dataclass
@@ -26,10 +31,15 @@ class _Line:
     notes: str
 
 
-def print_status(lake: Lakehouse, out: TextIO, wikis: set[str] | None = None) -> None:
-    lines = [line for table in TABLES for line in _lines(lake.open(table))]
-    lines += _stream_lines(lake)
-    lines = [line for line in lines if wikis is None or line.wiki in wikis]
+def print_status(lake: Lakehouse, out: TextIO, wikis: Collection[str] | None = None) -> None:
+    """Of the wikis that are named. Otherwise of all, summed up if there are many."""
+    tables = [lake.open(table) for table in public_tables()]
+    if wikis is None and len(known := stored_wikis(lake)) > MAX_WIKIS_LISTED:
+        _print_summary(lake, out, tables, len(known))
+        return
+    scopes = [()] if wikis is None else [(wiki,) for wiki in wikis]
+    lines = [line for stored in tables for scope in scopes for line in _lines(stored, scope)]
+    lines += [line for line in _stream_lines(lake) if wikis is None or line.wiki in wikis]
     lines.sort(key=lambda line: (not line.wiki, line.wiki, not line.snapshot, line.snapshot))
     if not lines:
         print(f"The lake in {lake.home} is empty. Try wikiedits demo, build or load.", file=out)
@@ -38,12 +48,39 @@ def print_status(lake: Lakehouse, out: TextIO, wikis: set[str] | None = None) ->
     print_table(out, names, map(astuple, lines), [name in ("rows", "disk") for name in names])
 
 
-def _lines(stored: StoredTable) -> list[_Line]:
+def _print_summary(lake: Lakehouse, out: TextIO, tables: list[StoredTable], wikis: int) -> None:
+    rows = [
+        (
+            _short_name(stored),
+            f"{len({key[:1] for key in stored.partitions()}):,}"
+            if stored.table.wiki_column
+            else "",
+            f"{len(stored.partitions()):,}" if stored.table.has_snapshots else "",
+            f"{stored.row_count():,}",
+            in_bytes(sum(file.file_size_in_bytes for file in stored.files())),
+        )
+        for stored in tables
+        if stored.files()
+    ]
+    print_table(out, ["table", "wikis", "snapshots", "rows", "disk"], rows, [False] + [True] * 4)
+    live = followed(lake.settings)
+    for line in _stream_lines(lake):
+        if line.wiki in live and line.notes:
+            print(f"{line.wiki}: {line.notes}", file=out)
+    print(f"\nThe lake has {wikis:,} wikis. For one of them: wikiedits status WIKI", file=out)
+
+
+def _short_name(stored: StoredTable) -> str:
+    return stored.table.name.partition(".")[2].removeprefix("mediawiki_").removesuffix("_v1")
+
+
+def _lines(stored: StoredTable, scope: PartitionValues) -> list[_Line]:
+    if scope and not stored.table.wiki_column:
+        return []
     files = defaultdict(list)
-    for file in stored.files():
+    for file in stored.files(scope):
         files[stored.partition_of(file)].append(file)
-    descriptions = _describe_snapshots(stored) if stored.table.has_snapshots else {}
-    short_name = stored.table.name.partition(".")[2].removeprefix("mediawiki_").removesuffix("_v1")
+    descriptions = _describe_snapshots(stored, scope) if stored.table.has_snapshots else {}
     lines = []
     for partition in files.keys() | descriptions.keys():
         covers, notes = descriptions.get(partition, ("", ""))
@@ -51,7 +88,7 @@ def _lines(stored: StoredTable) -> list[_Line]:
             _Line(
                 wiki="".join(partition[:1]),
                 snapshot="".join(partition[1:]),
-                table=short_name,
+                table=_short_name(stored),
                 covers=covers,
                 rows=f"{stored.row_count(partition):,}",
                 disk=in_bytes(sum(file.file_size_in_bytes for file in files[partition])),
@@ -77,10 +114,12 @@ def _stream_lines(lake: Lakehouse) -> list[_Line]:
     ]
 
 
-def _describe_snapshots(stored: StoredTable) -> dict[PartitionValues, tuple[str, str]]:
-    latest = latest_partitions(stored)
+def _describe_snapshots(
+    stored: StoredTable, scope: PartitionValues
+) -> dict[PartitionValues, tuple[str, str]]:
+    latest = latest_partitions(stored, *scope)
     descriptions: dict[PartitionValues, tuple[str, str]] = {}
-    for partition, coverage in Coverage.stored_in(stored).items():
+    for partition, coverage in Coverage.stored_in(stored, *scope).items():
         first, last, until = coverage.first_edit, coverage.last_edit, coverage.complete_until
         is_unfinished = last and until and last >= start_of(month_of(until))
         notes = {

@@ -3,28 +3,30 @@
 from pyiceberg.table.snapshots import ancestors_of
 
 from wikiedits_assets.lakehouse.catalogs import CATALOG_NAME
-from wikiedits_assets.lakehouse.lake import StoredTable
+from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.spark.session import SparkSql
+from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.notices import notices
 
 
-def name_changed_pages(sql: SparkSql, history: StoredTable, wiki: str, start: int | None) -> bool:
-    """Names, as `changed_pages`, those changed after snapshot `start`. False if none can tell."""
+def changed_pages(
+    sql: SparkSql, history: StoredTable, wiki: str, start: int | None
+) -> Relation | None:
+    """The ids of those changed after the Iceberg snapshot `start`, if the changelog can tell."""
     iceberg = history.iceberg
     lineage = list(ancestors_of(iceberg.current_snapshot(), iceberg.metadata))
     ids = [snapshot.snapshot_id for snapshot in lineage]
     if start not in ids:
         notices.info(f"The changelog of {wiki} has no known start, so every page is compared.")
-        return False
+        return None
     since = lineage[: ids.index(start)]
     if any(
         snapshot.summary and int(snapshot.summary["total-delete-files"] or 0) for snapshot in since
     ):
         notices.info("Iceberg's changelog cannot read delete files, so every page is compared.")
-        return False
+        return None
     if not since:
-        sql.view("changed_pages", "SELECT 0 AS page_id WHERE false")
-        return True
+        return sql.relation("SELECT 0 AS page_id WHERE false")
     sql.spark.sql(
         f"""CALL {CATALOG_NAME}.system.create_changelog_view(
             table => '{history.table.name}',
@@ -34,7 +36,5 @@ def name_changed_pages(sql: SparkSql, history: StoredTable, wiki: str, start: in
         )"""
     )
     # A page's newest revision depends on all of its rows, so changes reduce to the pages touched.
-    sql.materialize_as(
-        "changed_pages", "SELECT DISTINCT page_id FROM changelog WHERE wiki_id = $wiki", wiki=wiki
-    )
-    return True
+    query = "SELECT DISTINCT page_id FROM changelog WHERE wiki_id = $wiki"
+    return sql.materialize(query, wiki=wiki)

@@ -1,12 +1,12 @@
 -- Counts the pages that content_current would have twice, stale, or unlike content_history.
 -- Written apart from current_changes.sql, so that one mistake cannot pass both.
 --
--- Reads   revisions: content_history; current_rows: content_current
+-- $revisions: content_history; $current_rows: content_current
 
 WITH stamped AS (
-    SELECT page_id, revision_dt, revision_id, false AS is_current FROM revisions
+    SELECT page_id, revision_dt, revision_id, false AS is_current FROM $revisions
     UNION ALL
-    SELECT page_id, revision_dt, revision_id, true AS is_current FROM current_rows
+    SELECT page_id, revision_dt, revision_id, true AS is_current FROM $current_rows
 ),
 
 by_page AS (

@@ -1,16 +1,16 @@
 -- The pages of a dump, each as the dump last names it, less those deleted since it was made.
 --
--- Reads   dump, stored, later_events
+-- $dump, $stored, $later_events
 -- $wiki, $live_wins_after
 
 WITH named AS (
     SELECT page_id, page_namespace_id, page_title, page_redirect_target
-    FROM dump
+    FROM $dump
     QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY _file DESC, _pos DESC) = 1
 ),
 
 deletions AS (
-    SELECT page_id, page_title FROM later_events
+    SELECT page_id, page_title FROM $later_events
     WHERE wiki_db = $wiki AND event_kind = 'delete' AND event_dt >= $live_wins_after
 ),
 
@@ -22,7 +22,7 @@ deleted AS (
 ),
 
 still_deleted AS (
-    SELECT page_id FROM deleted ANTI JOIN stored USING (page_id)
+    SELECT page_id FROM deleted ANTI JOIN $stored USING (page_id)
 )
 
 SELECT * FROM named ANTI JOIN still_deleted USING (page_id)

@@ -1,10 +1,10 @@
 -- What a dump, or the API, changes in content_history: one row per insert, update or delete. It
 -- holds the new row's narrow columns and says where its slots are, so no text passes through.
 --
--- Reads   dump, stored: rows addressed by _file and _pos, with a text_hash that is null unless
---             the run is deep
---         source_pages: the pages that the source has, with their titles
---         cleared_pages: those of which stored revisions go unless the source has them
+-- $dump, $stored: rows addressed by _file and _pos, with a text_hash that is null unless
+--     the run is deep
+-- $source_pages: the pages that the source has, with their titles
+-- $cleared_pages: those of which stored revisions go unless the source has them
 -- $wiki, $as_of
 -- $live_wins_after: a row that was written after this is newer than the source
 
@@ -14,13 +14,13 @@ WITH existing AS (
         row_number() OVER (PARTITION BY revision_id ORDER BY _file, _pos) > 1 AS is_duplicate,
         coalesce(greatest(row_content_update_dt, row_visibility_update_dt) > $live_wins_after, false)
             AS is_newer
-    FROM stored
+    FROM $stored
 ),
 
 incoming AS (
     SELECT * EXCLUDE (revision_content_slots)
-    FROM dump
-    SEMI JOIN source_pages USING (page_id)
+    FROM $dump
+    SEMI JOIN $source_pages USING (page_id)
     ANTI JOIN (SELECT revision_id FROM existing WHERE is_newer) AS newer USING (revision_id)
     QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY _file DESC, _pos DESC) = 1
 ),
@@ -32,7 +32,7 @@ pages AS (
         FROM existing WHERE row_move_update_dt > $live_wins_after
         UNION ALL
         SELECT page_id, page_namespace_id, page_title, page_redirect_target, 1 AS age
-        FROM source_pages
+        FROM $source_pages
     ) AS candidates
     QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY age) = 1
 ),
@@ -73,8 +73,9 @@ wanted AS (
 
         NOT keeps_slots AND (
             had_text != new.revision_has_text
-            OR (new.revision_sha1, new.revision_size, new.text_hash)
-                IS DISTINCT FROM (old.revision_sha1, old.revision_size, old.text_hash)
+            OR (new.revision_sha1, new.revision_size)
+                IS DISTINCT FROM (old.revision_sha1, old.revision_size)
+            OR (had_text AND new.text_hash IS DISTINCT FROM old.text_hash)
         ) AS content_changed,
         is_in_dump
             AND (new.user_is_visible, new.revision_comment_is_visible, new.revision_content_is_visible)
@@ -102,11 +103,12 @@ wanted AS (
     FROM incoming AS new
     FULL JOIN existing AS old ON new.revision_id = old.revision_id
     LEFT JOIN pages ON pages.page_id = coalesce(new.page_id, old.page_id)
-    LEFT JOIN cleared_pages ON cleared_pages.page_id = old.page_id
+    LEFT JOIN $cleared_pages AS cleared_pages ON cleared_pages.page_id = old.page_id
 )
 
 SELECT
     CASE WHEN is_removed THEN 'delete' WHEN old_file IS NULL THEN 'insert' ELSE 'update' END AS change,
+    revision_size AS _bytes,
     *
 FROM wanted
 WHERE is_removed OR content_changed OR visibility_changed OR moved OR details_changed

@@ -1,49 +1,98 @@
-"""A draft of a content table, made by applying the relation `changes` to what is stored."""
+"""Merges revisions from a dump or the API into content_history, and checks the result."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 
+from wikiedits_assets.lakehouse.audit import UNIQUE_KEY, Check, Finding, repeated_keys
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.rewrite import rewrite_files
-from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
-if TYPE_CHECKING:
-    from wikiedits_assets.lakehouse.spark.session import SparkSql
+ALL_REVISIONS = Check(
+    "all_revisions_present",
+    "Every revision of the source's existing pages is stored.",
+    blocking=True,
+)
+CHECKS = (UNIQUE_KEY, ALL_REVISIONS)
+
+PAGE_COLUMNS = ("page_id", "page_namespace_id", "page_title", "page_redirect_target")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Revisions to merge, and what they may change."""
+
+    paths: list[str]
+    """Files with the columns of REVISIONS."""
+    pages: Relation
+    """The PAGE_COLUMNS of the pages that exist. Revisions of any others are passed over."""
+    cleared_pages: Relation
+    """The `page_id` of those whose stored revisions go, unless the source has them."""
+    as_of: datetime
+    live_wins_after: datetime = datetime.max
+    """A row that was written after this is newer than the source."""
+    only: Relation | None = None
+    """If given, the `revision_id` of the only ones to take."""
+    is_small: bool = False
+    """If so, finding the rows that it can change is quicker than comparing all."""
 
 
 @dataclass
 class Merge(Draft):
-    incoming: list[str] = field(default_factory=list)
-    """The new files that hold inserted and updated rows."""
+    expected: Relation | None = None
+    """The `revision_id` of each revision that the source gave."""
 
-    def __post_init__(self) -> None:
-        """A file that is gone counts as its rows missing, which a merge puts back."""
-        super().__post_init__()
-        self.removed = {path for path in self.before if not self.stored.storage.exists(path)}
 
-    def apply(
-        self,
-        lake: Lakehouse,
-        sql: AnySession,
-        source_view: str,
-        sources: Sequence[str],
-        columns: Sequence[str] = (),
-    ) -> None:
-        """`changes` addresses old rows among the stored files, and new ones among `sources`.
+def merge_source(sql: AnySession, merge: Merge, source: Source, deep: bool = False) -> None:
+    """A deep merge also compares text."""
+    paths = merge.paths
+    text_hash = f"hash({SLOTS_COLUMN})" if deep else "NULL::BIGINT"
+    given = sql.read_parquet(REVISIONS, source.paths, addressed=True)
+    if source.only:
+        query = "FROM $given SEMI JOIN $only USING (revision_id)"
+        given = sql.relation(query, given=given, only=source.only)
+    pages = {"source_pages": source.pages, "cleared_pages": source.cleared_pages}
+    changeable = """WHERE revision_id IN (SELECT revision_id FROM $given)
+        OR page_id IN (SELECT page_id FROM $source_pages UNION ALL FROM $cleared_pages)"""
+    stored = sql.relation(
+        f"SELECT *, {text_hash} AS text_hash FROM $rows {changeable * source.is_small}",
+        rows=sql.read_parquet(CONTENT_HISTORY.schema, paths, addressed=True),
+        given=given,
+        **pages,
+    )
+    # Numbered after the stored files, since a row's slots may come from either.
+    renumbered = f"{', '.join(REVISIONS.names)}, _file + {len(paths)} AS _file, _pos"
+    changes = sql.materialize(
+        sql_beside(__file__, "history_changes.sql"),
+        stored=stored,
+        dump=sql.relation(
+            f"SELECT {renumbered}, {text_hash} AS text_hash FROM $given", given=given
+        ),
+        wiki=merge.partition[0],
+        as_of=source.as_of,
+        live_wins_after=source.live_wins_after,
+        **pages,
+    )
+    narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
+    sql.apply_changes(merge, changes, paths + source.paths, narrow)
+    merge.expected = sql.relation(
+        "SELECT revision_id FROM $given SEMI JOIN $source_pages USING (page_id)",
+        given=given,
+        **pages,
+    )
 
-        New rows take `columns` from `changes`, and the rest from their source.
-        """
-        counts = dict(sql.rows("SELECT change, count(*) FROM changes GROUP BY change"))
-        self.report = {f"{kind}s": counts.get(kind, 0) for kind in ("insert", "update", "delete")}
-        if counts and isinstance(sql, Session):
-            self.incoming = rewrite_files(sql, self, sources, columns, sql.new_folder(lake))
-        elif counts:
-            from wikiedits_assets.lakehouse.spark.merge_into import (
-                merge_on_branch,  # Needs the extra.
-            )
 
-            merge_on_branch(cast("SparkSql", sql), self, source_view, columns)
-            self.incoming = [path for path in self.paths if path not in self.before]
+def audit_content_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
+    rows, missing = sql.read_parquet(CONTENT_HISTORY.schema, draft.paths), 0
+    yield repeated_keys(sql, CONTENT_HISTORY, rows)
+    if isinstance(draft, Merge) and draft.expected:
+        missing = sql.value(
+            "SELECT count(DISTINCT revision_id) FROM $expected ANTI JOIN $rows USING (revision_id)",
+            expected=draft.expected,
+            rows=rows,
+        )
+    yield ALL_REVISIONS.counted(missing, "Revisions of the source that would be missing")

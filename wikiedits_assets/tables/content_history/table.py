@@ -1,4 +1,4 @@
-"""The content tables, which share their columns."""
+"""The content_history table."""
 
 from dataclasses import replace
 
@@ -43,12 +43,9 @@ CONTENT_HISTORY = Table(
     wiki_column="wiki_id",
     key=("revision_id",),
     pruned_by=("page_id", "revision_id", "revision_dt"),
+    sorted_by=("page_id", "revision_dt", "revision_id"),
+    large_column=SLOTS_COLUMN,
+    row_bytes="revision_size",
+    varied=("revision_comment", "revision_sha1", "page_redirect_target"),
     columns=COLUMNS,
-)
-CONTENT_CURRENT = replace(
-    CONTENT_HISTORY,
-    name="wmf_content.mediawiki_content_current_v1",
-    description="Each existing page's newest revision, with its text.",
-    key=("page_id",),
-    columns=tuple(replace(column, made_from=column.name) for column in COLUMNS),
 )

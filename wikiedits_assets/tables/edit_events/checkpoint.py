@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from wikiedits_assets.lakehouse.lake import StoredTable
+from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 
 SEAM = timedelta(minutes=2)

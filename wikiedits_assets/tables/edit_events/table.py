@@ -9,5 +9,6 @@ EDIT_EVENTS = Table(
     wiki_column=None,
     key=("event_id",),
     pruned_by=("event_dt",),
+    varied=("event_id", "revision_sha1", "revision_parent_sha1", "revision_comment"),
     columns=EVENT_COLUMNS,
 )

@@ -3,20 +3,15 @@
 from collections.abc import Iterator
 
 from wikiedits_assets.lakehouse.audit import (
-    KNOWN_LABELS,
-    UNIQUE_KEY,
     Check,
     Finding,
-    repeated_keys,
-    unknown_labels,
 )
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
-from wikiedits_assets.tables.edit_hourly.monthly import is_finished, monthly_edits
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.tables.coverage import Coverage
+from wikiedits_assets.tables.edit_hourly.monthly import is_finished, monthly_edits, monthly_report
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.tables.history.derived import name_history
 from wikiedits_assets.tables.history.summary import IS_EDIT
 from wikiedits_assets.times import month_of
 
@@ -28,34 +23,36 @@ NO_MONTH_SHRANK = Check(
     "No past month has lost more than 1% of its edits since the previous snapshot.",
     blocking=False,
 )
-CHECKS = (SUMS_MATCH, UNIQUE_KEY, KNOWN_LABELS, NO_MONTH_SHRANK)
+CHECKS = (SUMS_MATCH, NO_MONTH_SHRANK)
 
 
-def audit_edit_hourly(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
-    sql.register_parquet("edit_hourly", EDIT_HOURLY.schema, draft.paths)
-    name_history(lake, sql, draft)
-    ours = sql.row("SELECT coalesce(sum(edit_count), 0), sum(text_bytes_diff) FROM edit_hourly")
-    theirs = sql.row(f"SELECT count(*), sum(revision_text_bytes_diff) FROM history WHERE {IS_EDIT}")
+def audit_edit_hourly(
+    sql: AnySession, draft: Draft, rows: Relation, history: Relation
+) -> Iterator[Finding]:
+    ours = sql.row(
+        "SELECT coalesce(sum(edit_count), 0), sum(text_bytes_diff) FROM $rows", rows=rows
+    )
+    theirs = sql.row(
+        f"SELECT count(*), sum(revision_text_bytes_diff) FROM $history WHERE {IS_EDIT}",
+        history=history,
+    )
     mismatch = f"Edits and bytes sum to {ours}, but to {theirs} in history"
     yield Finding(SUMS_MATCH, None if ours == theirs else mismatch)
-    yield repeated_keys(sql, EDIT_HOURLY, "edit_hourly")
-    yield unknown_labels(sql, EDIT_HOURLY, "edit_hourly")
-    yield Finding(NO_MONTH_SHRANK, _shrinkage(sql, draft))
+    edits, coverage = monthly_edits(sql, rows), Coverage.model_validate_json(draft.checkpoint or "")
+    draft.report |= monthly_report(edits, coverage)
+    yield Finding(NO_MONTH_SHRANK, _shrinkage(sql, draft, edits, coverage))
 
 
-def _shrinkage(sql: AnySession, draft: Draft) -> str | None:
+def _shrinkage(
+    sql: AnySession, draft: Draft, now: dict[str, int], coverage: Coverage
+) -> str | None:
     partition = Partition(*draft.partition)
-    earlier = [
-        key
-        for key in Coverage.stored_in(draft.stored)
-        if key.wiki == partition.wiki and key < partition
-    ]
+    earlier = [key for key in Coverage.stored_in(draft.stored, partition.wiki) if key < partition]
     if not earlier:
         return None
-    coverage = Coverage.model_validate_json(draft.checkpoint or "")
     # A part is not expected to hold the months outside its own span.
     start = month_of(coverage.first_edit) if coverage.first_edit and not coverage.is_whole else ""
-    now, then = monthly_edits(sql, draft.paths), monthly_edits(sql, draft.stored.paths(earlier[-1]))
+    then = monthly_edits(sql, sql.read_parquet(EDIT_HOURLY.schema, draft.stored.paths(earlier[-1])))
     shrunk = [
         f"{month} ({edits:,} to {now.get(month, 0):,})"
         for month, edits in then.items()

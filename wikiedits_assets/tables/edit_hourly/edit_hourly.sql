@@ -1,6 +1,6 @@
 -- Edits by hour and dimension. Where the source does not know a value, its dimension is null.
 --
--- Reads   history: one wiki's history-shaped rows
+-- $history: one wiki's history-shaped rows
 -- $wiki, $snapshot, $project
 -- $since, $until: the hours to count, so that a long history can be taken in slices
 
@@ -12,7 +12,7 @@ WITH edits AS (
             event_user_creation_timestamp,
             event_user_first_edit_timestamp
         ), event_timestamp) / 86400 AS tenure_days
-    FROM history
+    FROM $history
     WHERE event_entity = 'revision' AND event_type = 'create'
         AND event_timestamp >= $since AND event_timestamp < $until
 ),

@@ -1,21 +1,19 @@
 """Edits by month, as each materialization shows them."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from wikiedits_assets.lakehouse.audit import Markdown
-from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.mediawiki.snapshots import Coverage
-from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.times import month_of
 
 _MONTHS_SHOWN = 24
 _LONGEST_BAR = 30
 
 
-def monthly_edits(sql: AnySession, paths: Sequence[str]) -> dict[str, int]:
-    sql.register_parquet("by_hour", EDIT_HOURLY.schema, paths)
-    return dict(sql.rows("SELECT left(ts, 7), sum(edit_count) FROM by_hour GROUP BY 1 ORDER BY 1"))
+def monthly_edits(sql: AnySession, by_hour: Relation) -> dict[str, int]:
+    query = "SELECT left(ts, 7), sum(edit_count) FROM $by_hour GROUP BY 1 ORDER BY 1"
+    return dict(sql.rows(query, by_hour=by_hour))
 
 
 def is_finished(month: str, coverage: Coverage) -> bool:

@@ -1,10 +1,10 @@
 -- One wiki's events as history-shaped rows, for edit_hourly.sql.
 --
--- Reads   events
---         counted: the latest snapshot's edits from $since on, which must not count again
---         earlier: all of its edits if it was made from XML, else none. Then editors' counts
---                  and reverts carry on from it, as the next dump's will.
--- $wiki, $since, $follows_xml, $bot_name
+-- $events
+-- $counted: the latest snapshot's edits from $since on, which must not count again
+-- $earlier: all of its edits if it lacks deleted pages, else none. Then editors' counts
+--     and reverts carry on from it, as the next dump's will.
+-- $wiki, $since, $carries_on, $bot_name
 
 -- Texts are only compared, so their hashes stand in for them, in a fraction of the memory.
 -- DuckDB's own hash often collides on titles that differ in two letters.
@@ -15,16 +15,16 @@ WITH own AS NOT MATERIALIZED (
         if(page_id IS NULL, title, hash(page_id)) AS page,
         if(revision_sha1 IS NULL, NULL, hash(revision_sha1)) AS sha1,
         if(revision_parent_sha1 IS NULL, NULL, hash(revision_parent_sha1)) AS stated_parent_sha1
-    FROM events WHERE wiki_db = $wiki AND event_dt >= $since
+    FROM $events WHERE wiki_db = $wiki AND event_dt >= $since
 ),
 
 before AS NOT MATERIALIZED (
     SELECT revision_id, hash(page_id) AS page, hash(revision_text_sha1) AS sha1
-    FROM earlier WHERE revision_text_sha1 IS NOT NULL
+    FROM $earlier WHERE revision_text_sha1 IS NOT NULL
 ),
 
 edits AS NOT MATERIALIZED (
-    FROM own ANTI JOIN counted USING (revision_id)
+    FROM own ANTI JOIN $counted USING (revision_id)
     WHERE event_kind IN ('create', 'edit', 'move', 'protect', 'upload') AND revision_dt >= $since
 ),
 
@@ -87,7 +87,7 @@ reverted AS (
 
 editors AS (
     SELECT event_user_id AS user_id, count(*) AS edits_before, min(event_timestamp) AS first_before
-    FROM earlier GROUP BY ALL
+    FROM $earlier GROUP BY ALL
 ),
 
 careers AS (
@@ -98,7 +98,7 @@ careers AS (
         coalesce(edits_before, 0) + count(*) FILTER (is_deleted IS NOT true) OVER by_user
             + (is_deleted IS true)::INT AS edits_so_far
     FROM edits LEFT JOIN fates USING (page) LEFT JOIN editors USING (user_id)
-    WHERE $follows_xml AND user_id IS NOT NULL
+    WHERE $carries_on AND user_id IS NOT NULL
     WINDOW by_user AS (PARTITION BY user_id ORDER BY revision_dt, revision_id)
 )
 
@@ -116,10 +116,10 @@ SELECT
     END AS event_user_is_bot_by_historical,
     user_registration_dt AS event_user_registration_timestamp,
     NULL::TIMESTAMP AS event_user_creation_timestamp,
-    if($follows_xml, first_edit, user_first_edit_dt) AS event_user_first_edit_timestamp,
-    if($follows_xml, edits_so_far, user_edit_count) AS event_user_revision_count,
-    if($follows_xml, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
-    if($follows_xml, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
+    if($carries_on, first_edit, user_first_edit_dt) AS event_user_first_edit_timestamp,
+    if($carries_on, edits_so_far, user_edit_count) AS event_user_revision_count,
+    if($carries_on, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
+    if($carries_on, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
     is_redirect_now AS page_is_redirect,
     revision_parent_id,
     revision_bytes_diff AS revision_text_bytes_diff,

@@ -15,11 +15,13 @@ from wikiedits_assets.lakehouse.audit import (
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.lakehouse.storage import name_of
 from wikiedits_assets.mediawiki.editors import BOT_NAME
-from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly import table as edit_hourly
@@ -43,17 +45,18 @@ CHECKS = (UNIQUE_KEY, KNOWN_LABELS, NO_MISSING_SPANS)
 def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     """Each wiki has a file of its own, made anew if its events or its snapshot have changed."""
     draft = Draft(lake.open(EDIT_HOURLY_LIVE), ())
-    checkpoint, snapshots = LiveCheckpoint.stored_in(draft.stored), latest_snapshots(lake)
-    for wiki, progress in events_checkpoint(lake).wikis.items():
+    checkpoint, followed = LiveCheckpoint.stored_in(draft.stored), events_checkpoint(lake).wikis
+    snapshots = latest_snapshots(lake, followed)
+    for wiki, progress in followed.items():
         partition, base = snapshots.get(wiki, (None, None))
         if checkpoint.wikis.get(wiki) == (made_from := LiveWiki(base=base, batch=progress.batch)):
             continue
         checkpoint.wikis[wiki] = made_from
-        _name_edits(lake, sql, wiki, partition, base)
         paths = sql.write(
             EDIT_HOURLY_LIVE,
             sql_beside(edit_hourly.__file__, "edit_hourly.sql"),
             lake.scratch,
+            history=_as_history(lake, sql, wiki, partition, base),
             wiki=wiki,
             snapshot=LIVE,
             project=project_of(wiki, progress.domain),
@@ -66,32 +69,33 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     return draft
 
 
-def _name_edits(
+def _as_history(
     lake: Lakehouse, sql: Session, wiki: str, partition: Partition | None, base: Coverage | None
-) -> None:
+) -> Relation:
     since = (base and base.complete_until) or FIRST_WIKI_EDIT
-    follows_xml = bool(base and base.source == "xml" and base.is_whole)
-    sql.register_parquet(
-        "events",
-        EDIT_EVENTS.schema,
-        lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max),
-    )
-    sql.register_parquet(
-        "snapshot", HISTORY.schema, lake.open(HISTORY).paths(partition) if partition else ()
-    )
-    sql.view("earlier", f"FROM snapshot WHERE {follows_xml}")
-    counted = f"SELECT revision_id FROM snapshot WHERE {IS_EDIT} AND event_timestamp >= $since"
-    sql.materialize_as("counted", counted, since=since)
-    query = sql_beside(__file__, "as_history.sql")
-    sql.materialize_as(
-        "history", query, wiki=wiki, since=since, follows_xml=follows_xml, bot_name=BOT_NAME
+    # The stream's own counts include edits of deleted pages, which such a history lacks.
+    carries_on = bool(base and base.is_whole and not base.has_deleted_pages)
+    events = lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max)
+    paths = lake.open(HISTORY).paths(partition) if partition else []
+    edits = f"FROM $rows WHERE {IS_EDIT}"
+    snapshot = sql.relation(edits, rows=sql.read_parquet(HISTORY.schema, paths))
+    counted = "SELECT revision_id FROM $snapshot WHERE event_timestamp >= $since"
+    return sql.materialize(
+        sql_beside(__file__, "as_history.sql"),
+        events=sql.read_parquet(EDIT_EVENTS.schema, events),
+        counted=sql.materialize(counted, snapshot=snapshot, since=since),
+        earlier=sql.relation(f"FROM $snapshot WHERE {carries_on}", snapshot=snapshot),
+        wiki=wiki,
+        since=since,
+        carries_on=carries_on,
+        bot_name=BOT_NAME,
     )
 
 
-def audit_live_counts(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[Finding]:
-    sql.register_parquet("live_rows", EDIT_HOURLY_LIVE.schema, draft.added or draft.paths)
-    yield repeated_keys(sql, EDIT_HOURLY_LIVE, "live_rows")
-    yield unknown_labels(sql, EDIT_HOURLY_LIVE, "live_rows")
+def audit_live_counts(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
+    rows = sql.read_parquet(EDIT_HOURLY_LIVE.schema, draft.added or draft.paths)
+    yield repeated_keys(sql, EDIT_HOURLY_LIVE, rows)
+    yield unknown_labels(sql, EDIT_HOURLY_LIVE, rows)
     lacking = [f"{wiki} lacks {gap}" for wiki, gaps in missing_spans(lake).items() for gap in gaps]
     yield Finding(NO_MISSING_SPANS, "; ".join(lacking) or None)
 
@@ -99,8 +103,8 @@ def audit_live_counts(lake: Lakehouse, sql: Session, draft: Draft) -> Iterator[F
 def current_rows(lake: Lakehouse) -> str:
     """A condition on live rows: those made before a newer snapshot start after its last hour."""
     checkpoint, conditions = LiveCheckpoint.stored_in(lake.open(EDIT_HOURLY_LIVE)), ["true"]
-    for wiki, (_, coverage) in latest_snapshots(lake).items():
-        if wiki in checkpoint.wikis and checkpoint.wikis[wiki].base != coverage:
+    for wiki, (_, coverage) in latest_snapshots(lake, checkpoint.wikis).items():
+        if checkpoint.wikis[wiki].base != coverage:
             last = max(filter(None, (coverage.last_edit, coverage.complete_until, FIRST_WIKI_EDIT)))
             conditions.append(f"(wiki_db != '{wiki}' OR ts > '{last:%Y-%m-%d %H}:00:00.0')")
     return " AND ".join(conditions)

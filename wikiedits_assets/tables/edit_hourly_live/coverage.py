@@ -1,31 +1,37 @@
 """Where a wiki's dumps end, and what the events after them lack."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.mediawiki.snapshots import Coverage, Partition, latest_partitions
-from wikiedits_assets.tables.content_history.merge_policy import ContentCheckpoint
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
+from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.edit_events.checkpoint import Gap, WikiProgress
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 
 
-def latest_snapshots(lake: Lakehouse) -> dict[str, tuple[Partition, Coverage]]:
+def latest_snapshots(
+    lake: Lakehouse, wikis: Iterable[str]
+) -> dict[str, tuple[Partition, Coverage]]:
     stored = lake.open(EDIT_HOURLY)
-    coverage = Coverage.stored_in(stored)
     return {
-        partition.wiki: (partition, coverage[partition]) for partition in latest_partitions(stored)
+        wiki: (partition, Coverage.stored_in(stored, wiki)[partition])
+        for wiki in wikis
+        for partition in latest_partitions(stored, wiki)
     }
 
 
 def ends_of_dumps(lake: Lakehouse) -> dict[str, datetime]:
-    """For each wiki, the earlier of the ends of its edit counts and of its content."""
-    snapshots = latest_snapshots(lake).items()
+    """For each wiki with events, the earlier of the ends of its edit counts and of its content."""
+    wikis = events_checkpoint(lake).wikis
+    snapshots = latest_snapshots(lake, wikis).items()
     ends = {wiki: held.complete_until for wiki, (_, held) in snapshots if held.complete_until}
-    for wiki, content in ContentCheckpoint.stored_in(lake.open(CONTENT_HISTORY)).items():
-        ends[wiki] = min(content.as_of, ends.get(wiki, datetime.max))
+    for wiki in wikis:
+        if content := content_checkpoint(lake, wiki):
+            ends[wiki] = min(content.as_of, ends.get(wiki, datetime.max))
     return ends
 
 

@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from wikiedits_assets.lakehouse.lake import StoredTable
-from wikiedits_assets.mediawiki.snapshots import Coverage
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 
 LIVE = "live"

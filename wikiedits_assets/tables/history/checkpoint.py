@@ -1,9 +1,11 @@
 """What each partition of history records about how it was made."""
 
-from wikiedits_assets.inputs.manifest import BuildOptions, Scope, TsvFile
+from wikiedits_assets.inputs.classifier import Scope
+from wikiedits_assets.inputs.manifest import BuildOptions, TsvFile
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.origin import Origin
-from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.history.table import HISTORY
 
 
@@ -17,11 +19,11 @@ class HistoryCheckpoint(Coverage):
     build: BuildOptions | None = None
 
 
-def history_checkpoints(lake: Lakehouse) -> dict[Partition, HistoryCheckpoint]:
-    return HistoryCheckpoint.stored_in(lake.open(HISTORY))
+def history_checkpoints(lake: Lakehouse, *wiki: str) -> dict[Partition, HistoryCheckpoint]:
+    return HistoryCheckpoint.stored_in(lake.open(HISTORY), *wiki)
 
 
 def build_options(lake: Lakehouse, wiki: str) -> BuildOptions | None:
     """The options of the wiki's newest snapshot that came from the dump site."""
-    records = reversed(history_checkpoints(lake).items())
-    return next((r.build for key, r in records if key.wiki == wiki and r.build), None)
+    newest_first = reversed(history_checkpoints(lake, wiki).values())
+    return next((checkpoint.build for checkpoint in newest_first if checkpoint.build), None)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from wikiedits_assets.lakehouse.audit import Check, Finding
 from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
@@ -20,8 +21,8 @@ PLAUSIBLE_DATES = Check(
 CHECKS = (ALL_ROWS, UNIQUE_REVISIONS, PLAUSIBLE_DATES)
 
 
-def audit_history(sql: AnySession, draft: Draft) -> Iterator[Finding]:
-    sql.register_parquet("history", HISTORY.schema, draft.paths)
+def audit_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
+    history = sql.read_parquet(HISTORY.schema, draft.paths)
     expected = HistoryCheckpoint.model_validate_json(draft.checkpoint or "").input_rows
     rows, odd_dates = sql.row(
         """
@@ -29,14 +30,16 @@ def audit_history(sql: AnySession, draft: Draft) -> Iterator[Finding]:
             event_timestamp < $first OR event_timestamp >= $until
             OR (event_timestamp IS NULL AND event_entity = 'revision')
         )
-        FROM history
+        FROM $history
         """,
+        history=history,
         first=FIRST_WIKI_EDIT,
         until=plausible_until(Partition(*draft.partition).snapshot),
     )
     repeats = sql.value(
-        "SELECT count(revision_id) - count(DISTINCT revision_id) FROM history "
-        "WHERE event_entity = 'revision' AND event_type = 'create'"
+        "SELECT count(revision_id) - count(DISTINCT revision_id) FROM $history "
+        "WHERE event_entity = 'revision' AND event_type = 'create'",
+        history=history,
     )
     mismatch = f"The input has {expected:,} rows, but the table would have {rows:,}"
     yield Finding(ALL_ROWS, None if rows == expected else mismatch)

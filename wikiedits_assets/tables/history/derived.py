@@ -1,33 +1,88 @@
-"""What the tables that are made from a partition of history share."""
+"""Declares a table that is one query on each partition of history."""
 
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from wikiedits_assets.lakehouse.audit import (
+    KNOWN_LABELS,
+    UNIQUE_KEY,
+    Check,
+    Finding,
+    repeated_keys,
+    unknown_labels,
+)
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import Table
-from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.mediawiki.snapshots import Coverage, Partition
-from wikiedits_assets.notices import notices
+from wikiedits_assets.lakehouse.schema import PartitionValues, Table
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.tables.coverage import Capabilities, Coverage
+from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
+from wikiedits_assets.tables.history.summary import time_slices
 from wikiedits_assets.tables.history.table import HISTORY
 
-
-def open_derived(
-    lake: Lakehouse, sql: AnySession, table: Table, partition: Partition
-) -> tuple[Draft, HistoryCheckpoint] | None:
-    """A draft with history's coverage as its checkpoint."""
-    # Opened first: a rival that reads a newer history then makes this commit fail.
-    draft = Draft(lake.open(table), partition)
-    history = lake.open(HISTORY)
-    if (checkpoint := HistoryCheckpoint.stored_in(history).get(partition)) is None:
-        notices.info(f"{partition} is skipped: it has no history.")
-        return None
-    draft.sources = history.paths(partition)
-    draft.checkpoint = checkpoint.model_dump_json(include=set(Coverage.model_fields))
-    name_history(lake, sql, draft)
-    return draft, checkpoint
+DerivedAudit = Callable[[AnySession, Draft, Relation, Relation], Iterable[Finding]]
+"""Takes the draft, its rows, and the history that they were made from."""
 
 
-def name_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> None:
-    """Names `history`: the draft's sources or, for a published partition, history as it is now."""
-    sql.register_parquet(
-        "history", HISTORY.schema, draft.sources or lake.open(HISTORY).paths(draft.partition)
+def derived_from_history(
+    table: Table,
+    query: Path | Callable[[], str],
+    *,
+    checks: tuple[Check, ...] = (),
+    audit: DerivedAudit = lambda *_: (),
+    also_reads: tuple[str, ...] = (),
+    sliced_by: tuple[Literal["day", "month"], int] | None = None,
+) -> Declaration:
+    """The query reads $history, and may use $wiki, $snapshot, $project and the Capabilities.
+
+    With `sliced_by` it runs once for about so many edits, in whole days or months from $since until
+    $until, so that it groups in memory. Its key and labels are checked without being asked.
+    """
+    has_labels = any(column.labels for column in table.columns)
+
+    def draft(
+        lake: Lakehouse, sql: AnySession, partition: PartitionValues, deep: bool
+    ) -> Draft | None:
+        # Opened first: a writer that reads a newer history then makes this commit fail.
+        draft, stored = Draft(lake.open(table), partition), lake.open(HISTORY)
+        if not (checkpoint := stored.checkpoint(partition)):
+            return None
+        held, (wiki, snapshot) = HistoryCheckpoint.model_validate_json(checkpoint), partition
+        draft.sources = stored.paths(partition)
+        draft.checkpoint = held.model_dump_json(include=set(Coverage.model_fields))
+        history = sql.read_parquet(HISTORY.schema, draft.sources)
+        arguments = held.model_dump(include=set(Capabilities.model_fields))
+        arguments |= {"history": history, "wiki": wiki, "snapshot": snapshot}
+        arguments["project"] = project_of(wiki, held.origin.host)
+        text = query.read_text(encoding="utf-8") if isinstance(query, Path) else query()
+        folder = sql.new_folder(lake)
+        draft.replace_all(
+            path
+            for since, until in time_slices(sql, history, sliced_by, stored.row_count(partition))
+            for path in sql.write(table, text, folder, since=since, until=until, **arguments)
+        )
+        return draft
+
+    def audit_all(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
+        rows = sql.read_parquet(table.schema, draft.paths)
+        sources = draft.sources or lake.open(HISTORY).paths(draft.partition)
+        yield from audit(sql, draft, rows, sql.read_parquet(HISTORY.schema, sources))
+        if table.key:
+            yield repeated_keys(sql, table, rows)
+        if has_labels:
+            yield unknown_labels(sql, table, rows)
+
+    return Declaration(
+        table.name.partition(".")[2],
+        table,
+        group="edits",
+        upstream=(*also_reads, "history"),
+        partition_set="history",
+        checks=(*checks, *[UNIQUE_KEY] * bool(table.key), *[KNOWN_LABELS] * has_labels),
+        audit=audit_all,
+        source=HISTORY,
+        draft=draft,
     )

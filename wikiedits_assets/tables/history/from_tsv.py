@@ -11,13 +11,11 @@ import pyarrow.compute as pc
 from wikiedits_assets.inputs.manifest import InputManifest, TsvFile
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.parquet import write_parquet
-from wikiedits_assets.lakehouse.schema import STRING, STRINGS
+from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.lakehouse.storage import Storage, name_of
+from wikiedits_assets.lakehouse.storage import DataPath, Storage, name_of
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.tsv_reader import TsvReader
-from wikiedits_assets.mediawiki.unpack import discarding_damaged_downloads
 from wikiedits_assets.tables.history import spans
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.summary import edit_span
@@ -25,11 +23,6 @@ from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.times import start_of
 
 _PREFIX_LENGTH = 16
-_BLANKED = "-blanked-"
-_VARIED = ("event_comment", "page_title", "page_title_historical", "revision_text_sha1")
-_REPETITIVE = [f.name for f in HISTORY.schema if f.type == STRING and f.name not in _VARIED] + [
-    f"{field.name}.list.element" for field in HISTORY.schema if field.type == STRINGS
-]
 
 
 def draft_from_tsv(
@@ -37,46 +30,50 @@ def draft_from_tsv(
 ) -> Draft:
     """Reads the files that are new. The others' rows stay where they are."""
     draft = Draft(lake.open(HISTORY), partition)
-    before = HistoryCheckpoint.stored_in(draft.stored).get(partition)
+    before = HistoryCheckpoint.stored_in(draft.stored, partition.wiki).get(partition)
     stored = before.files if before else ()
     replaces_all = bool(manifest.build or manifest.scope == "complete")
     build = manifest.build or (before.build if before and not replaces_all else None)
     from_month = build and build.from_month
     same_months = before is not None and from_month == (before.build and before.build.from_month)
-    # Reading a file again would bring back what has been hidden since.
+    # A rebuild reads each file again, if it is still there.
     reusable = {
         file.sha256: file
         for file in stored
-        if same_months and (not manifest.is_rebuild or was_blanked(file, draft.before))
+        if same_months and (not manifest.is_rebuild or file.problem())
     }
 
     files = spans.combined(() if replaces_all else stored, manifest.tsv)
-    read, kept = {}, set[str]()
+    read, kept, damaged = {}, set[str](), {*draft.stored.damaged(partition)}
     for known in filter(None, (reusable.get(file.sha256) for file in files)):
-        if (paths := _intact_paths(draft, known)) is not None:
+        if (paths := _intact_paths(draft, known, damaged)) is not None:
             read[known.sha256] = known
             kept.update(paths)
-    draft.removed = draft.before.keys() - kept
+    draft.removed = set(map(str, draft.before)) - kept
     since = start_of(from_month) if from_month else None
     stage = partial(_stage, lake.storage, sql.new_folder(lake), partition, since)
-    with discarding_damaged_downloads(lake.home):
-        for staged, paths in sql.map(stage, [file for file in files if file.sha256 not in read]):
-            read[staged.sha256] = staged
-            draft.added += paths
+    for staged, written in sql.map(stage, [file for file in files if file.sha256 not in read]):
+        read[staged.sha256] = staged
+        draft.added += written
     files = [
         read[file.sha256].model_copy(update={"path": file.path, "named_span": file.named_span})
         for file in files
     ]
 
-    sql.register_parquet("history", HISTORY.schema, draft.paths)
-    first_edit, last_edit, oldest_page = edit_span(sql, partition.snapshot)
+    history = sql.read_parquet(HISTORY.schema, draft.paths)
+    first_edit, last_edit, oldest_page = edit_span(sql, history, partition.snapshot)
     scope = manifest.scope or (before.scope if before and before.scope == "complete" else None)
     if build:
         is_whole = not from_month and (oldest_page is None or oldest_page >= files[0].span.first)
     else:
         is_whole = scope == "complete" or spans.look_whole(files, partition.snapshot, oldest_page)
+    draft.source_version = None
     draft.checkpoint = HistoryCheckpoint(
         source="tsv",
+        has_groups=True,
+        has_tags=True,
+        has_log_events=True,
+        has_deleted_pages=True,
         is_whole=is_whole and scope != "partial",
         first_edit=first_edit,
         last_edit=last_edit,
@@ -90,14 +87,9 @@ def draft_from_tsv(
     return draft
 
 
-def was_blanked(file: TsvFile, stored_paths: Iterable[str]) -> bool:
-    """Whether the file shows something that its rows in history no longer do."""
-    return any(name_of(path).startswith(_prefix(file) + _BLANKED) for path in stored_paths)
-
-
-def blanked_name(path: str) -> str:
-    """For the file that takes this one's place."""
-    return f"{name_of(path)[:_PREFIX_LENGTH]}{_BLANKED}{uuid4().hex}.parquet"
+def paths_from(file: TsvFile, stored_paths: Iterable[DataPath]) -> list[DataPath]:
+    """Those that hold the input's rows."""
+    return [path for path in stored_paths if name_of(path).startswith(_prefix(file))]
 
 
 def _prefix(file: TsvFile) -> str:
@@ -105,13 +97,11 @@ def _prefix(file: TsvFile) -> str:
     return file.sha256[:_PREFIX_LENGTH]
 
 
-def _intact_paths(draft: Draft, file: TsvFile) -> list[str] | None:
-    paths = [path for path in draft.before if name_of(path).startswith(_prefix(file))]
+def _intact_paths(draft: Draft, file: TsvFile, damaged: set[DataPath]) -> list[DataPath] | None:
+    paths = paths_from(file, draft.before)
     rows = sum(draft.before[path].record_count for path in paths)
-    is_intact = rows + file.rows_skipped == file.rows and all(
-        map(draft.stored.storage.exists, paths)
-    )
-    return paths if is_intact and not any(getattr(path, "deletes", ()) for path in paths) else None
+    is_intact = rows + file.rows_skipped == file.rows and damaged.isdisjoint(paths)
+    return paths if is_intact and not any(path.deletes for path in paths) else None
 
 
 def _stage(
@@ -130,15 +120,7 @@ def _stage(
 
     file.verify()
     reader = TsvReader(file.path)
-    paths = write_parquet(
-        rows(),
-        storage,
-        f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}",
-        row_group_bytes=128 * 2**20,
-        row_groups_per_file=32,
-        repetitive=_REPETITIVE,
-        with_bounds=HISTORY.partitioning + HISTORY.pruned_by,
-    )
+    paths = write_rows(rows(), storage, f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}", HISTORY)
     file.verify()
     facts = {"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
     return file.model_copy(update=facts), paths
@@ -149,7 +131,4 @@ def _as_history(events: pa.Table, partition: Partition) -> pa.Table:
     columns = dict(zip(events.column_names, events.columns, strict=True))
     for name, value in zip(HISTORY.partitioning, partition, strict=True):
         columns[name] = pa.repeat(value, events.num_rows)
-    for field in HISTORY.schema:
-        if field.name not in columns:
-            columns[field.name] = pa.nulls(events.num_rows, field.type)
-    return pa.table(columns, schema=HISTORY.schema)
+    return with_columns(pa.table(columns), HISTORY.schema)

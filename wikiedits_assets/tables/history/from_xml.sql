@@ -1,8 +1,8 @@
 -- History's revision events, worked out from XML. Columns that XML cannot give are left out,
 -- and so are null.
 --
--- Reads   xml_revisions: staged rows; _file and _pos give the order in which they were loaded
---         content_namespaces, memberships, tagged: what the wiki's API said, if it was asked
+-- $xml_revisions: staged rows; _file and _pos give the order in which they were loaded
+-- $content_namespaces, $memberships, $tagged: what the wiki's API said, if it was asked
 -- $wiki, $snapshot, $bot_name, $temporary_name
 -- $is_whole: false for a part of a wiki, where any editor might look like a newcomer
 
@@ -12,7 +12,7 @@ WITH revisions AS (
         revision_id, revision_parent_id, revision_dt, revision_is_minor_edit,
         revision_comment, revision_comment_is_visible, revision_sha1, revision_size,
         revision_content_is_visible, revision_content_model, revision_content_format
-    FROM xml_revisions
+    FROM $xml_revisions
     QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY _file DESC, _pos DESC) = 1
 ),
 
@@ -26,8 +26,8 @@ pages AS (
             WHEN page_namespace_id = 0 THEN page_title
             ELSE substring(page_title, strpos(page_title, ':') + 1)
         END AS page_title
-    FROM xml_revisions
-    LEFT JOIN content_namespaces ON page_namespace_id = namespace_id
+    FROM $xml_revisions
+    LEFT JOIN $content_namespaces ON page_namespace_id = namespace_id
     QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY _file DESC, _pos DESC) = 1
 ),
 
@@ -167,7 +167,7 @@ JOIN pages ON r.page_id = pages.page_id
 JOIN against_parents ON r.revision_id = against_parents.revision_id
 LEFT JOIN reverted ON r.revision_id = reverted.revision_id
 LEFT JOIN in_user_order ON r.revision_id = in_user_order.revision_id
-LEFT JOIN tagged ON r.revision_id = tagged.revision_id
-LEFT JOIN memberships
+LEFT JOIN $tagged AS tagged ON r.revision_id = tagged.revision_id
+LEFT JOIN $memberships AS memberships
     ON r.user_id = memberships.user_id AND r.revision_dt >= since AND r.revision_dt < until
 ORDER BY event_timestamp, r.revision_id

@@ -1,16 +1,16 @@
-"""Figures of the view `history`, which names one partition's rows."""
+"""Figures of one partition's rows."""
 
 from datetime import datetime
 from itertools import pairwise
 from typing import Literal
 
-from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.times import FIRST_WIKI_EDIT, plausible_until
 
 IS_EDIT = "event_entity = 'revision' AND event_type = 'create' AND event_timestamp IS NOT NULL"
 
 
-def edit_span(sql: AnySession, snapshot: str) -> tuple[datetime | None, ...]:
+def edit_span(sql: AnySession, history: Relation, snapshot: str) -> tuple[datetime | None, ...]:
     """The first and last edit, and the oldest first edit of any page. Odd dates don't count."""
     return sql.row(
         f"""
@@ -18,24 +18,30 @@ def edit_span(sql: AnySession, snapshot: str) -> tuple[datetime | None, ...]:
             min(event_timestamp),
             max(event_timestamp),
             min(page_first_edit_timestamp) FILTER (page_first_edit_timestamp >= $first)
-        FROM history
+        FROM $history
         WHERE {IS_EDIT} AND event_timestamp >= $first AND event_timestamp < $until
         """,
+        history=history,
         first=FIRST_WIKI_EDIT,
         until=plausible_until(snapshot),
     )
 
 
 def time_slices(
-    sql: AnySession, unit: Literal["day", "month"], edits: int
+    sql: AnySession,
+    history: Relation,
+    sliced_by: tuple[Literal["day", "month"], int] | None,
+    rows: int,
 ) -> list[tuple[datetime, datetime]]:
     """All of time, cut after about so many edits. A cluster takes it whole."""
     bounds, held = [datetime.min], 0
-    query = f"""SELECT date_trunc('{unit}', event_timestamp) AS start, count(*) FROM history
-        WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY start ORDER BY start"""
-    for start, count in [] if sql.is_distributed else sql.rows(query):
-        if held >= edits:
-            bounds.append(start)
-            held = 0
-        held += count
+    if sliced_by and rows > sliced_by[1] and not sql.is_distributed:
+        unit, edits = sliced_by
+        query = f"""SELECT date_trunc('{unit}', event_timestamp) AS start, count(*) FROM $history
+            WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY start ORDER BY start"""
+        for start, count in sql.rows(query, history=history):
+            if held >= edits:
+                bounds.append(start)
+                held = 0
+            held += count
     return list(pairwise([*bounds, datetime.max]))

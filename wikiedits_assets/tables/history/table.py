@@ -12,5 +12,6 @@ HISTORY = Table(
     wiki_column="wiki_db",
     has_snapshots=True,
     pruned_by=("event_timestamp", "page_id", "revision_id"),
+    varied=("event_comment", "page_title", "page_title_historical", "revision_text_sha1"),
     columns=HISTORY_COLUMNS,
 )

@@ -10,7 +10,7 @@ from resources.errors import UserError
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.snapshots import Coverage, latest_partitions
+from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.trending_snapshot.rules import RULE_SETS, Rules

@@ -11,6 +11,7 @@ from wikiedits_assets.lakehouse.audit import Check, Finding, write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.lakehouse.streaming import keep_up
 from wikiedits_assets.mediawiki.wikis import project_of
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
@@ -27,7 +28,7 @@ _TAKEN = TypeAdapter(dict[str, datetime])
 
 
 def take_snapshot(lake: Lakehouse, sql: Session, views: ViewCache | None) -> Finding:
-    outcome = write_audit_publish(partial(_draft, lake, sql, views), partial(_audit, sql))
+    outcome = write_audit_publish(partial(_draft, lake, sql, views), partial(audit_lists, sql))
     assert outcome
     taken = _TAKEN.validate_json(outcome.draft.checkpoint or "{}")
     oldest_kept = {wiki: datetime.combine(at - RETENTION, time()) for wiki, at in taken.items()}
@@ -60,7 +61,7 @@ def _draft(lake: Lakehouse, sql: Session, views: ViewCache | None) -> Draft:
     return draft
 
 
-def _audit(sql: Session, draft: Draft) -> list[Finding]:
+def audit_lists(sql: AnySession, draft: Draft) -> list[Finding]:
     sql.register_parquet("new_lists", TRENDING_SNAPSHOT.schema, list(map(str, draft.added)))
     faulty = sql.value(
         """SELECT count(*) FROM (

@@ -1,16 +1,16 @@
 -- Months whose totals are not edit_hourly's, once edits on deleted pages are left out of that.
 --
--- Reads   wikistats_monthly, edit_hourly: the same partition of each
+-- $wikistats_monthly, $edit_hourly: the same partition of each
 
 WITH ours AS (
     SELECT month, edits, net_bytes
-    FROM wikistats_monthly
+    FROM $wikistats_monthly
     WHERE editor_type = 'all' AND page_type = 'all'
 ),
 
 theirs AS (
     SELECT left(ts, 7) AS month, sum(edit_count) AS edits, sum(text_bytes_diff) AS net_bytes
-    FROM edit_hourly
+    FROM $edit_hourly
     WHERE NOT is_deleted
     GROUP BY left(ts, 7)
 )

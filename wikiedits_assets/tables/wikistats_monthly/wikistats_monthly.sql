@@ -1,9 +1,9 @@
 -- Wikistats' monthly metrics. Editors and pages are counted anew for each pair of types, 'all'
 -- included, because distinct counts and activity levels do not add up.
 --
--- Reads   history: one wiki's rows
+-- $history: one wiki's rows
 -- $wiki, $snapshot
--- $from_xml: XML has no groups, and no page or user events
+-- $has_log_events: whether history has page and user events
 -- $is_whole: false for a part of a wiki, where a page's oldest revision may not be its first
 -- $since, $until: the months to count, so that a long history can be taken in slices
 
@@ -13,7 +13,7 @@ WITH events AS NOT MATERIALIZED (
         CASE
             WHEN event_user_is_anonymous OR event_user_is_temporary
                 OR list_contains(revision_deleted_parts, 'user') THEN 'anonymous'
-            WHEN $from_xml THEN 'unknown'
+            WHEN NOT $has_log_events THEN 'unknown'
             WHEN list_contains(
                 coalesce(event_user_is_bot_by, event_user_is_bot_by_historical), 'group'
             ) THEN 'group-bot'
@@ -27,7 +27,7 @@ WITH events AS NOT MATERIALIZED (
                 THEN 'content'
             ELSE 'non-content'
         END AS page_type
-    FROM history
+    FROM $history
     WHERE event_type = 'create'
 ),
 
@@ -68,8 +68,8 @@ by_page AS (
 creations AS (
     SELECT coalesce(page_first_edit_timestamp, event_timestamp) AS created, editor_type, page_type
     FROM events
-    WHERE event_entity = CASE WHEN $from_xml THEN 'revision' ELSE 'page' END
-        AND (NOT $from_xml OR (page_revision_count = 1 AND ($is_whole OR revision_parent_id = 0)))
+    WHERE event_entity = CASE WHEN NOT $has_log_events THEN 'revision' ELSE 'page' END
+        AND ($has_log_events OR (page_revision_count = 1 AND ($is_whole OR revision_parent_id = 0)))
         AND NOT page_is_deleted AND page_is_redirect IS NOT TRUE
 ),
 
@@ -122,9 +122,9 @@ SELECT
     -- With no edits, no byte changed. With edits of unknown size, the change is unknown.
     CASE WHEN sum(m.edits) IS NULL THEN 0 ELSE sum(net_bytes) END AS net_bytes,
     CASE WHEN sum(m.edits) IS NULL THEN 0 ELSE sum(absolute_bytes) END AS absolute_bytes,
-    CASE WHEN NOT $from_xml THEN coalesce(sum(active_editors), 0) END AS active_editors,
+    CASE WHEN $has_log_events THEN coalesce(sum(active_editors), 0) END AS active_editors,
     CASE
-        WHEN NOT $from_xml AND m.editor_type IS NULL AND m.page_type IS NULL
+        WHEN $has_log_events AND m.editor_type IS NULL AND m.page_type IS NULL
             THEN coalesce(sum(new_users), 0)
     END AS new_users,
     $snapshot AS snapshot

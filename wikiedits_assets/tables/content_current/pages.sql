@@ -4,4 +4,4 @@ SELECT
     * EXCLUDE (revision_content_slots),
     revision_content_slots['main'].content_model AS content_model,
     revision_content_slots['main'].content_body AS text
-FROM wmf_content.mediawiki_content_current_v1
+FROM $current

@@ -1,0 +1,38 @@
+"""What the lake remembers of a wiki apart from its tables."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.storage import replace_text
+
+
+class WikiOptions(BaseModel):
+    offered: list[str] = []
+    """The snapshots that the dump site had when it was last asked, so that they can be built."""
+    dropped: list[str] = []
+    """Snapshots that were dropped, and that nothing but `build` may bring back."""
+
+
+def wiki_options(lake: Lakehouse, wiki: str) -> WikiOptions:
+    path = options_path(lake, wiki)
+    return WikiOptions.model_validate_json(path.read_bytes()) if path.exists() else WikiOptions()
+
+
+def wikis_with_options(lake: Lakehouse) -> list[str]:
+    return sorted(path.stem for path in lake.home.glob("wikis/*.json"))
+
+
+@contextmanager
+def changing_options(lake: Lakehouse, wiki: str) -> Iterator[WikiOptions]:
+    with lake.lock("wiki-options"):
+        yield (options := wiki_options(lake, wiki))
+        if options != wiki_options(lake, wiki):
+            replace_text(options_path(lake, wiki), options.model_dump_json(exclude_defaults=True))
+
+
+def options_path(lake: Lakehouse, wiki: str) -> Path:
+    return lake.home / "wikis" / f"{wiki}.json"

@@ -1,0 +1,32 @@
+"""Declares content_current, and the view wmf_content.pages."""
+
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.tables.content_current.checks import CHECKS, audit_current
+from wikiedits_assets.tables.content_current.merge import draft_current
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_history.declaration import REDACTABLE
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.declaration import Declaration
+
+
+def _pages(lake: Lakehouse, sql: Session) -> Relation:
+    rows = sql.read_parquet(CONTENT_CURRENT.schema, lake.open(CONTENT_CURRENT).paths())
+    return sql.relation(sql_beside(__file__, "pages.sql"), current=rows)
+
+
+DECLARATION = Declaration(
+    "content_current",
+    CONTENT_CURRENT,
+    group="content",
+    upstream=("content_history",),
+    partition_set="wiki",
+    checks=CHECKS,
+    audit=audit_current,
+    source=CONTENT_HISTORY,
+    draft=draft_current,
+    redactable=REDACTABLE,
+    views={"wmf_content.pages": _pages},
+)

@@ -1,0 +1,92 @@
+"""What content_history commits with a wiki's rows."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel
+
+from wikiedits_assets.inputs.manifest import StagedDump
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.storage import name_of
+from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
+from wikiedits_assets.mediawiki.origin import Span
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.times import tomorrow
+
+
+class ContentCheckpoint(BaseModel):
+    as_of: datetime
+    """The stored state is no older than this."""
+    made: Span
+    """What is known of the date of the last dump merged."""
+    merged_at: datetime
+    merged: list[str]
+    """The fingerprints of the dumps that were merged, newest last."""
+    considered: list[datetime]
+    """Staged dumps that were merged or passed over as older, by the time of their acceptance."""
+    events_applied: int = 0
+    """The last batch of edit_events that was applied."""
+    wanted: dict[int, tuple[int | None, datetime]] = {}
+    """Revisions whose text the API could not give yet, each with its page and since when."""
+    files: str = ""
+    """A digest of the data files as the last merge left them."""
+
+    def save_in(self, draft: Draft) -> None:
+        self.files = files_digest(draft.paths)
+        draft.checkpoint = self.model_dump_json()
+
+    @classmethod
+    def of(cls, draft: Draft) -> Self | None:
+        return cls.model_validate_json(draft.checkpoint) if draft.checkpoint else None
+
+    @classmethod
+    def stored_in(cls, stored: StoredTable, *wiki: str) -> dict[str, Self]:
+        """By wiki."""
+        return {
+            wiki: cls.model_validate_json(text)
+            for (wiki,), text in stored.checkpoints(wiki).items()
+        }
+
+    @classmethod
+    def after(cls, dump: StagedDump, before: Self | None) -> Self:
+        if before and dump.accepted in before.considered:
+            return before
+        merged = [other for other in before.merged if other != dump.fingerprint] if before else []
+        return cls(
+            as_of=max(dump.as_of, before.date_for(dump)) if before else dump.as_of,
+            made=dump.made,
+            merged_at=dump.accepted,
+            merged=[*merged, dump.fingerprint],
+            considered=[*(before.considered if before else ()), dump.accepted],
+            events_applied=before.events_applied if before else 0,
+            wanted=before.wanted if before else {},
+        )
+
+    def without(self, dropped: list[StagedDump], others: list[StagedDump]) -> Self:
+        """As if the dropped dumps had never been merged, so that the others can be loaded again."""
+        gone = {dump.fingerprint for dump in dropped} - {dump.fingerprint for dump in others}
+        update: dict[str, object] = {"merged": [name for name in self.merged if name not in gone]}
+        if any(dump.accepted == self.merged_at for dump in dropped):
+            last = max(others, key=lambda dump: dump.as_of)
+            update |= {"as_of": last.as_of, "made": last.made, "merged_at": last.accepted}
+        return self.model_copy(update=update)
+
+    @property
+    def live_wins_after(self) -> datetime:
+        """What the API said after this is newer than the last dump. An undated one is newest."""
+        if not self.events_applied:
+            return datetime.max
+        return self.merged_at if self.made == Span() else min(self.as_of, self.merged_at)
+
+    def date_for(self, dump: StagedDump) -> datetime:
+        """A date mistyped into the future counts as that of its load, so it freezes nothing."""
+        return self.as_of if dump.made.first > tomorrow() else min(self.as_of, self.merged_at)
+
+
+def content_checkpoint(lake: Lakehouse, wiki: str) -> ContentCheckpoint | None:
+    return ContentCheckpoint.stored_in(lake.open(CONTENT_HISTORY), wiki).get(wiki)
+
+
+def files_digest(paths: list[str]) -> str:
+    return digest(sorted(map(name_of, paths)))

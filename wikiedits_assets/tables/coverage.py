@@ -1,0 +1,64 @@
+"""What a table says that it holds of a monthly snapshot, and which snapshot is a wiki's latest."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, model_validator
+
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.mediawiki.snapshots import Partition
+
+
+class Capabilities(BaseModel):
+    """What a history can tell. Transforms take these as parameters."""
+
+    is_whole: bool
+    """False for a part of a wiki, where any editor might look like a newcomer."""
+    has_groups: bool
+    has_tags: bool
+    has_log_events: bool
+    """Page and user events, besides revisions."""
+    has_deleted_pages: bool
+
+
+class Coverage(Capabilities):
+    """Committed with a partition's rows, as its checkpoint."""
+
+    source: Literal["tsv", "xml"]
+    first_edit: datetime | None
+    last_edit: datetime | None
+    complete_until: datetime | None
+    """A period that ends after this is unfinished."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_source(cls, stated: dict[str, Any]) -> dict[str, Any]:
+        """Format 1 stored no flags. There, Wikimedia's history has them all, and XML none."""
+        return dict.fromkeys(Capabilities.model_fields, stated.get("source") == "tsv") | stated
+
+    @classmethod
+    def stored_in(cls, stored: StoredTable, *wiki: str) -> dict[Partition, Self]:
+        """By wiki, oldest snapshot first. Naming a wiki spares reading the others'."""
+        return {
+            Partition(*key): cls.model_validate_json(checkpoint)
+            for key, checkpoint in sorted(stored.checkpoints(wiki).items())
+        }
+
+
+def latest_partitions(stored: StoredTable, *wiki: str) -> list[Partition]:
+    """Each wiki's newest snapshot, preferring whole ones, then Wikimedia's history to XML."""
+    coverage = Coverage.stored_in(stored, *wiki)
+    worst_first = sorted(
+        coverage, key=lambda key: (coverage[key].is_whole, coverage[key].source == "tsv", key)
+    )
+    return sorted({partition.wiki: partition for partition in worst_first}.values())
+
+
+def latest_rows(lake: Lakehouse, sql: AnySession, table: Table) -> Relation:
+    stored = lake.open(table)
+    latest, files = set(latest_partitions(stored)), stored.planned(())
+    paths = [path for path in files if stored.partition_of(files[path]) in latest]
+    return sql.read_parquet(table.schema, paths)

@@ -1,0 +1,70 @@
+"""How a table tells the rest of the product about itself."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from wikiedits_assets.lakehouse.audit import Check, Finding
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import PartitionValues, Table
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+
+Part = Literal["text", "comment", "user", "page", "parent_text"]
+"""What a wiki can hide. `page` is a suppressed page's title."""
+
+Drafter = Callable[[Lakehouse, AnySession, PartitionValues, bool], Draft | None]
+"""Its last argument asks for a deep run, which trusts nothing that is stored."""
+
+
+@dataclass(frozen=True)
+class Redactable:
+    """Where a table holds what wikis can hide. Rows are matched by revision_id and page_id."""
+
+    emptied: Mapping[Part, tuple[str, ...]]
+    """The columns that become null."""
+    flags: Mapping[Part, tuple[str, ...]] = field(default_factory=dict)
+    """Those that become false."""
+    shown_by: Mapping[Part, str] = field(default_factory=dict)
+    """SQL for whether a row still shows the part. By default, whether any column would change."""
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """SQL for other columns' new values. `_parts` lists what is hidden in the row."""
+    also: str | None = None
+    """SQL on $rows and $hidden, for the `_file, _pos, part` of rows that no id matches."""
+    title: str | None = None
+    """The column by which a row with no page id is matched, with prefix and underscores."""
+    drops_suppressed_pages: bool = False
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """Each folder of tables/ has one, as DECLARATION in declaration.py."""
+
+    name: str
+    """That of its folder, and of its asset."""
+    table: Table
+    group: str | None
+    """Where Dagster's graph shows it. None for a staged input that has no asset."""
+    upstream: tuple[str, ...] = ()
+    """Every asset that it or its checks read. Column lineage points at the last."""
+    partition_set: str | None = None
+    """Tables that always have the same partitions share one. None for no partitions."""
+    checks: tuple[Check, ...] = ()
+    audit: Callable[[Lakehouse, AnySession, Draft], Iterable[Finding]] = lambda *_: ()
+
+    source: Table | None = None
+    """A table with the same partitions, each of which this one follows by `draft`."""
+    draft: Drafter | None = None
+    is_wanted: Callable[[Lakehouse, str], bool] = lambda lake, wiki: True
+
+    redactable: Redactable | None = None
+    """A table that is made anew whenever its source changes needs none."""
+    views: Mapping[str, Callable[[Lakehouse, Session], Relation]] = field(default_factory=dict)
+    without_wiki: Callable[[str, str], str] | None = None
+    """For a table with one checkpoint for all wikis: that checkpoint, less one wiki."""
+
+    @property
+    def is_public(self) -> bool:
+        """Whether users see it in `sql`, `status` and the data dictionary."""
+        return not self.table.name.startswith("wikiedits.")

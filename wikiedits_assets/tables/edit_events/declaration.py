@@ -1,0 +1,36 @@
+"""Declares edit_events."""
+
+from wikiedits_assets.tables.declaration import Declaration, Redactable
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+
+
+def _without_wiki(stored: str, wiki: str) -> str:
+    checkpoint = EventsCheckpoint.model_validate_json(stored)
+    checkpoint.wikis.pop(wiki, None)
+    checkpoint.problems.pop(wiki, None)
+    return checkpoint.model_dump_json()
+
+
+DECLARATION = Declaration(
+    "edit_events",
+    EDIT_EVENTS,
+    group="live",
+    redactable=Redactable(
+        emptied={
+            "text": ("revision_sha1",),
+            "parent_text": ("revision_parent_sha1",),
+            "comment": ("revision_comment",),
+            "user": (
+                *("user_id", "user_text", "user_groups", "user_edit_count"),
+                *("user_registration_dt", "user_first_edit_dt"),
+            ),
+            "page": ("page_title", "page_url", "prior_page_title"),
+        },
+        also="""SELECT _file, _pos, 'parent_text' AS part FROM $rows AS child
+            JOIN $hidden AS hidden ON child.revision_parent_id = hidden.revision_id
+            WHERE part = 'text'""",
+        title="page_title",
+    ),
+    without_wiki=_without_wiki,
+)

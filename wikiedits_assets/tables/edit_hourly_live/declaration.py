@@ -1,0 +1,36 @@
+"""Declares edit_hourly_live, and the view wmf.edit_hourly_now."""
+
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.tables.coverage import latest_rows
+from wikiedits_assets.tables.declaration import Declaration
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.edit_hourly_live.counts import CHECKS, audit_live_counts, current_rows
+from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE, LiveCheckpoint
+
+
+def _now(lake: Lakehouse, sql: Session) -> Relation:
+    return sql.relation(
+        f"FROM $latest UNION ALL FROM $live WHERE {current_rows(lake)}",
+        latest=latest_rows(lake, sql, EDIT_HOURLY),
+        live=sql.read_parquet(EDIT_HOURLY.schema, lake.open(EDIT_HOURLY_LIVE).paths()),
+    )
+
+
+def _without_wiki(stored: str, wiki: str) -> str:
+    checkpoint = LiveCheckpoint.model_validate_json(stored)
+    checkpoint.wikis.pop(wiki, None)
+    return checkpoint.model_dump_json()
+
+
+DECLARATION = Declaration(
+    "edit_hourly_live",
+    EDIT_HOURLY_LIVE,
+    group="live",
+    upstream=("history", "edit_hourly", "content_history", "edit_events"),
+    checks=CHECKS,
+    audit=audit_live_counts,
+    views={"wmf.edit_hourly_now": _now},
+    without_wiki=_without_wiki,
+)

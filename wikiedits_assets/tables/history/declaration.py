@@ -1,0 +1,37 @@
+"""Declares history."""
+
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.tables.declaration import Declaration, Redactable
+from wikiedits_assets.tables.history.checks import CHECKS, audit_history
+from wikiedits_assets.tables.history.table import HISTORY
+
+DECLARATION = Declaration(
+    "history",
+    HISTORY,
+    group="edits",
+    upstream=("dump_files", "xml_revisions"),
+    partition_set="history",
+    checks=CHECKS,
+    audit=audit_history,
+    redactable=Redactable(
+        emptied={
+            "text": ("revision_text_sha1",),
+            "comment": ("event_comment",),
+            "user": tuple(name for name in HISTORY.schema.names if name.startswith("event_user_")),
+            "page": ("page_title", "page_title_historical"),
+        },
+        # Wikimedia leaves some flags of a hidden editor, which name no one.
+        shown_by={
+            "user": "coalesce(event_user_text, event_user_text_historical) IS NOT NULL "
+            "OR event_user_id > 0"
+        },
+        marks={
+            "revision_deleted_parts": """if(event_entity = 'revision', list_filter(
+                ['text', 'comment', 'user'],
+                lambda part: list_contains(revision_deleted_parts, part)
+                    OR list_contains(_parts, part)
+            ), revision_deleted_parts)"""
+        },
+        also=sql_beside(__file__, "page_events.sql"),
+    ),
+)

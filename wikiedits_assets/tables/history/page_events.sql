@@ -1,0 +1,17 @@
+-- The page events that repeat a hidden revision's editor and comment: the creation of a page whose
+-- first revision it is, and any event that saved it.
+--
+-- $rows: one snapshot, addressed; $hidden: revision_id, part
+WITH revisions AS (
+    SELECT
+        page_id,
+        event_timestamp AS saved,
+        revision_parent_id = 0 OR page_revision_count = 1
+            OR event_timestamp = page_first_edit_timestamp AS is_first,
+        part
+    FROM $rows JOIN (SELECT revision_id, part FROM $hidden) AS hidden USING (revision_id)
+)
+SELECT _file, _pos, part
+FROM $rows JOIN revisions USING (page_id)
+WHERE event_entity = 'page'
+    AND (event_timestamp = saved OR (is_first AND starts_with(event_type, 'create')))

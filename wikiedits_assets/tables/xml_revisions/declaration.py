@@ -1,0 +1,25 @@
+"""Declares xml_revisions."""
+
+from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.tables.declaration import Declaration, Redactable
+
+DECLARATION = Declaration(
+    "xml_revisions",
+    XML_REVISIONS,
+    group="dumps",
+    upstream=("dump_files",),
+    partition_set="xml",
+    redactable=Redactable(
+        emptied={
+            "text": ("revision_sha1", "revision_content_slots"),
+            "comment": ("revision_comment",),
+            "user": ("user_id", "user_text", "user_is_anonymous"),
+        },
+        flags={
+            "text": ("revision_content_is_visible", "revision_has_text"),
+            "comment": ("revision_comment_is_visible",),
+            "user": ("user_is_visible",),
+        },
+        drops_suppressed_pages=True,
+    ),
+)
