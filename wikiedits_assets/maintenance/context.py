@@ -10,7 +10,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 
 
 @dataclass(frozen=True)
-class Done:
+class StepReport:
     what: str
     count: int
     freed_bytes: int = 0
@@ -25,7 +25,7 @@ class MaintenanceContext:
     idle_since: datetime
     """No running writer started before this, so an older file that nothing names is abandoned."""
     is_idle: bool
-    """Whether no run is loading or merging. Staged files wait for a day when none is."""
+    """Whether no run is loading or merging. Downloads wait for a day when none is."""
     is_dry_run: bool
 
     def unless_dry(self, action: Callable[[], object]) -> None:
@@ -35,6 +35,6 @@ class MaintenanceContext:
     def publish(self, prepare: Prepare) -> None:
         self.unless_dry(lambda: write_audit_publish(prepare, lambda _: ()))
 
-    def delete(self, what: str, sizes: dict[str, int]) -> Done:
+    def delete(self, what: str, sizes: dict[str, int]) -> StepReport:
         self.unless_dry(lambda: list(map(self.lake.storage.delete, sizes)))
-        return Done(what, len(sizes), sum(sizes.values()))
+        return StepReport(what, len(sizes), sum(sizes.values()))

@@ -1,19 +1,23 @@
 """Deletes the downloads that are not needed, or must not be kept."""
 
+import glob
 from datetime import datetime
 from pathlib import Path
 
-from wikiedits_assets.inputs.accepted import staged_files, staged_wikis
 from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.lakehouse.lake import Lakehouse, StoredTable
-from wikiedits_assets.maintenance.context import Done, MaintenanceContext
+from wikiedits_assets.inputs.xml_revisions import staged_by_partition
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
+from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
+from wikiedits_assets.redaction.redact import was_redacted
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
-from wikiedits_assets.tables.history.from_tsv import was_blanked
+from wikiedits_assets.tables.history.from_tsv import paths_from
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.times import in_utc
 
 
-def clear_downloads(context: MaintenanceContext) -> Done:
+def clear_downloads(context: MaintenanceContext) -> StepReport:
     """Those that the lake has read go at once, and the others at the expiry."""
     lake, sizes = context.lake, dict[str, int]()
     history = lake.open(HISTORY)
@@ -29,7 +33,7 @@ def clear_downloads(context: MaintenanceContext) -> Done:
 
 
 def _read(lake: Lakehouse, history: StoredTable) -> set[str]:
-    xml = (file for wiki in staged_wikis(lake) for file in staged_files(lake, wiki))
+    xml = (f for dumps in staged_by_partition(lake).values() for dump in dumps for f in dump.files)
     tsv = (
         file
         for checkpoint in HistoryCheckpoint.stored_in(history).values()
@@ -48,9 +52,25 @@ def _kept(history: StoredTable) -> set[str]:
         file
         for partition in newest.values()
         for file in records[partition].files
-        if not file.rows_skipped and not was_blanked(file, history.paths(partition))
+        if not file.rows_skipped
+        and not any(map(was_redacted, paths_from(file, history.planned(partition))))
     )
 
 
 def _changed(path: Path) -> datetime:
     return in_utc(datetime.fromtimestamp(path.stat().st_mtime).astimezone())
+
+
+def downloads_of(lake: Lakehouse, wiki: str, read: set[str] | None) -> dict[str, int]:
+    """The sizes of a wiki's downloads, finished or not: all, or those with these site paths."""
+    root, sizes = lake.home / "downloads", dict[str, int]()
+    for version in root.rglob("*.version"):
+        on_site = version.with_suffix("").relative_to(root)
+        if on_site.as_posix() in read if read is not None else _wiki_of(on_site) == wiki:
+            files = version.parent.glob(f"{glob.escape(on_site.name)}*")
+            sizes |= {str(path): path.stat().st_size for path in files}
+    return sizes
+
+
+def _wiki_of(on_site: Path) -> str | None:
+    return tsv_name(on_site.name).wiki or xml_name(on_site.name).wiki

@@ -1,69 +1,119 @@
-"""Drops, compacts and expires what the tables no longer need."""
+"""Redacts, compacts and expires the tables."""
 
-from collections import defaultdict
+from datetime import datetime, time, timedelta
 from functools import partial
 
-from wikiedits_assets.inputs.accepted import forget_dumps
+from resources.errors import each_in_turn
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.expiry import expire, replaced_before
-from wikiedits_assets.lakehouse.rewrite import compact, worth_compacting
-from wikiedits_assets.lakehouse.schema import Table
-from wikiedits_assets.lakehouse.streaming import FULL_FILE_ROWS, compacted
-from wikiedits_assets.maintenance.context import Done, MaintenanceContext
-from wikiedits_assets.mediawiki.snapshots import Partition, latest_partitions
-from wikiedits_assets.query.views import TABLES
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.lakehouse.expiry import DRAFT_BRANCH, expire, replaced_before
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.merge import rewrite_files, small_files
+from wikiedits_assets.lakehouse.ownership import has_owner
+from wikiedits_assets.lakehouse.schema import PartitionValues, Table
+from wikiedits_assets.lakehouse.streaming import compacted
+from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
+from wikiedits_assets.redaction.ledger import REDACTIONS
+from wikiedits_assets.redaction.stores import redact_wiki
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.discovery import declarations, stored_wikis
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
-from wikiedits_assets.tables.history.table import HISTORY
-from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
+from wikiedits_assets.times import utc_now
 
 
-def drop_snapshots(context: MaintenanceContext, keep: int) -> Done:
-    """Each wiki keeps its newest ones, and always the one that the `_latest` views show."""
-    lake, by_wiki = context.lake, defaultdict(list)
-    history = lake.open(HISTORY)
-    for wiki, snapshot in sorted(history.checkpoints()):
-        by_wiki[wiki].append(Partition(wiki, snapshot))
-    latest = latest_partitions(history)
-    doomed = [old for held in by_wiki.values() for old in held[:-keep] if old not in latest]
+def all_tables() -> list[Table]:
+    """Each after those upstream of it."""
+    return [REDACTIONS, *(declared.table for declared in declarations().values())]
 
-    def emptied(table: Table, partition: Partition) -> Draft:
-        draft = Draft(lake.open(table), partition)
-        draft.replace_all(())
-        draft.checkpoint = None
+
+def redact_tables(context: MaintenanceContext) -> StepReport:
+    """One wiki's damaged file must not keep another's secrets."""
+    redact = partial(redact_wiki, context.lake, context.sql, is_dry_run=context.is_dry_run)
+    rows = each_in_turn(partial(redact, wiki) for wiki in stored_wikis(context.lake))
+    return StepReport("rows redacted", sum(rows))
+
+
+def expire_events(context: MaintenanceContext) -> StepReport:
+    """By the calendar, since a wiki's watermark stands still once it is not followed."""
+    lake, rows = context.lake, 0
+    oldest = datetime.combine(utc_now() - timedelta(lake.settings.event_retention_days), time())
+
+    def prepare(table: Table) -> Draft:
+        checkpoint = EventsCheckpoint.stored_in(lake.open(EDIT_EVENTS))
+        draft = compacted(lake, context.sql, table, dict.fromkeys(checkpoint.wikis, oldest))
+        if table == EDIT_EVENTS and draft.checkpoint:
+            checkpoint = EventsCheckpoint.model_validate_json(draft.checkpoint)
+            for progress in checkpoint.wikis.values():
+                progress.since = max(progress.since, min(oldest, progress.watermark))
+            draft.checkpoint = checkpoint.model_dump_json()
         return draft
 
-    for partition in doomed:
-        context.unless_dry(partial(forget_dumps, lake, partition))
-        for table in reversed(TABLES):  # History last, so that a killed run finds the rest again.
-            if table.has_snapshots:
-                context.publish(partial(emptied, table, partition))
-    return Done("monthly snapshots dropped", len(doomed))
+    for table in filter(lambda table: table.is_streaming, all_tables()):
+        paths = lake.open(table).paths_during(column := table.pruned_by[0], datetime.min, oldest)
+        query = f"SELECT count(*) FROM $rows WHERE {column} < $oldest"
+        stored = context.sql.read_parquet(table.schema, paths)
+        rows += context.sql.value(query, rows=stored, oldest=oldest)
+        context.publish(partial(prepare, table))
+    return StepReport("events and trending entries past their retention", rows)
 
 
-def compact_tables(context: MaintenanceContext) -> Done:
-    """The tables with snapshots are written once, in large files, and need none."""
-    lake, sql, files = context.lake, context.sql, 0
-    for table in (CONTENT_HISTORY, CONTENT_CURRENT):
-        stored = lake.open(table)
-        for partition in set(map(stored.partition_of, stored.files())):
-            if found := worth_compacting(lake.storage, stored.paths(partition), small_allowed=2):
+def compact_tables(context: MaintenanceContext) -> StepReport:
+    """Only merged tables need it: those with snapshots are written once, in large files."""
+    lake, files = context.lake, 0
+
+    def prepare(table: Table, partition: PartitionValues) -> Draft:
+        draft = Draft(lake.open(table), partition)
+        rewrite_files(context.sql, draft, _worth_rewriting(context, draft))
+        return draft
+
+    for table in filter(lambda table: table.sorted_by, all_tables()):
+        for partition in (stored := lake.open(table)).partitions():
+            if stored.damaged(partition):
+                continue
+            if found := _worth_rewriting(context, Draft(stored, partition)):
                 files += len(found)
-                context.publish(partial(compact, lake, sql, table, partition))
-    for table in (EDIT_EVENTS, TRENDING_SNAPSHOT):
-        small = [file for file in lake.open(table).files() if file.record_count < FULL_FILE_ROWS]
-        if len(small) > 1:
-            files += len(small)
-            context.publish(partial(compacted, lake, sql, table, {}))
-    return Done("files compacted", files)
+                context.publish(partial(prepare, table, partition))
+    return StepReport("files compacted", files)
 
 
-def expire_snapshots(context: MaintenanceContext) -> Done:
+def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[str]:
+    """Small files, those in format 1's loose layout, and those that hold deleted revisions."""
+    lake, sql, table = context.lake, context.sql, draft.stored.table
+    found = small_files(draft, allowed=2)
+    if table == CONTENT_HISTORY:
+        found |= {path for path in draft.before if _is_loose(lake, path)}
+    if marked := [path for path in draft.kept if path.deletes]:
+        query = "SELECT DISTINCT _file FROM $rows ANTI JOIN $living USING (revision_id)"
+        whole = [path.with_deletes(()) for path in marked]
+        living = lake.open(CONTENT_HISTORY).paths(draft.partition)
+        files = sql.rows(
+            query,
+            rows=sql.read_parquet(table.schema, whole, addressed=True),
+            living=sql.read_parquet(CONTENT_HISTORY.schema, living),
+        )
+        found |= {marked[number] for (number,) in files}
+    return found
+
+
+def _is_loose(lake: Lakehouse, path: str) -> bool:
+    """Only format 1 stored Arrow's schema in its files."""
+    return b"ARROW:schema" in (lake.storage.footer(path).metadata or {})
+
+
+def expire_snapshots(context: MaintenanceContext) -> StepReport:
     replaced, sizes = replaced_before(context.expiry), dict[str, int]()
-    for table in TABLES:
+    for table in all_tables():
         iceberg = context.lake.open(table).iceberg
         for name in iceberg.refs():
-            if name.startswith("draft_") and context.is_idle:  # Left by a killed run on Spark.
+            if name.startswith(DRAFT_BRANCH) and context.is_idle:  # Left by a killed run on Spark.
                 context.unless_dry(iceberg.manage_snapshots().remove_branch(name).commit)
         sizes |= expire(context.lake, table, replaced, context.idle_since, context.is_dry_run)
-    return Done("files of expired Iceberg snapshots, or of none", len(sizes), sum(sizes.values()))
+    what = "files of expired Iceberg snapshots, or of none"
+    return StepReport(what, len(sizes), sum(sizes.values()))
+
+
+def clear_staging(context: MaintenanceContext) -> StepReport:
+    storage = context.lake.storage
+    is_ours = context.is_idle and has_owner(storage)
+    found = storage.files_in(f"{storage.warehouse}/staging") if is_ours else {}
+    return context.delete("files left by killed Spark runs", {p: i.size for p, i in found.items()})

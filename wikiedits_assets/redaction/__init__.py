@@ -1,0 +1,1 @@
+"""What wikis have hidden, and its removal from every table."""
