@@ -6,6 +6,7 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from tests.support.merging import merge_dump, refresh
 
 from benchmarks.measure import (
     WIKIEDITS,
@@ -18,9 +19,9 @@ from benchmarks.measure import (
 )
 from benchmarks.xml_inputs import REAL_XML, current_pages, full_history
 from resources.settings import load_settings
-from tests.support.merging import merge_dump, refresh
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 WIKI = "benchwiki"
 _MWXML = (

@@ -10,18 +10,19 @@ from itertools import count
 from statistics import median
 from urllib.parse import parse_qsl, urlsplit
 
+from tests.support.merging import refresh
+
 from benchmarks.content import WIKI
 from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report, seconds
 from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
-from tests.support.merging import refresh
 from tests.support.servers import LoopbackServer
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest import live_content as content
+from wikiedits_assets.ingest.events import store_events
 from wikiedits_assets.mediawiki.event_reader import decode
 from wikiedits_assets.query.run import open_lake, run_query
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.edit_events.store import store
 from wikiedits_assets.times import utc_now
 
 HOURS_KEPT = content.REPLACED_FILES_KEPT // timedelta(hours=1)
@@ -88,7 +89,7 @@ def live_lake(pages):
     def bring_events():
         batch = EventBatch(list(api.an_hour(datetime(2026, 2, 1) + timedelta(hours=next(hours)))))
         batch.covered = {WIKI: batch.span()}
-        store(lake, sql, batch)
+        store_events(lake, sql, batch)
 
     def hourly():
         # An hour passes with each refresh, so that replaced files expire as they would.

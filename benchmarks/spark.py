@@ -4,20 +4,21 @@ import os
 import time
 from datetime import datetime
 
+from tests.support.merging import merge_dump, refresh
+
 from benchmarks.content import WIKI
 from benchmarks.history import history_dump
 from benchmarks.measure import empty_home, in_empty_lake, report, seconds
 from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
 from tests.support.cluster import TOOLS
-from tests.support.merging import merge_dump, refresh
 from wikiedits_assets.defs.resources import compute_for
 from wikiedits_assets.defs.runner import open_runner
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.edit_hourly import cube
 from wikiedits_assets.tables.history.table import HISTORY
 

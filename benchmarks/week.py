@@ -12,11 +12,11 @@ import psutil
 from benchmarks.measure import empty_home, processor_seconds, report
 from benchmarks.stream import busy_wiki
 from resources.settings import load_settings
+from wikiedits_assets.ingest.events import store_events
 from wikiedits_assets.lakehouse import streaming
 from wikiedits_assets.mediawiki.event_reader import decode
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.edit_events.store import store
 from wikiedits_assets.tables.trending_snapshot.snapshot import take_snapshot
 
 COMMITS_PER_DAY = 60
@@ -30,7 +30,7 @@ def one_day(lake, sql, events):
         messages = islice(events, 86_400 // SECONDS_BETWEEN_EDITS // COMMITS_PER_DAY)
         batch = EventBatch([event for m in messages for event in decode(json.dumps(m), Counter())])
         batch.covered = {"madewiki": batch.span()}
-        times.append(processor_seconds(store, lake, sql, batch))
+        times.append(processor_seconds(store_events, lake, sql, batch))
         if commit % 2:
             take_snapshot(lake, sql, None)
         sizes.append(sum(f.stat().st_size for f in lake.home.glob("warehouse/*/*/metadata/*")))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.schema import type_name
-from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.tables.discovery import public_tables
 
 _TABLES = """# Tables
 
@@ -31,7 +31,7 @@ _DEFAULTS = {"home": "the user's data folder", "memory_limit": "`1GiB`", "follow
 
 def tables_page():
     page = _TABLES
-    for table in TABLES:
+    for table in public_tables():
         page += f"\n## {table.name}\n\n{table.description}\n\n"
         if table.partitioning:
             page += (

@@ -49,7 +49,8 @@ def test_a_mistake_is_one_message(tmp_path, arguments, message):
 
 def test_a_skipped_table_is_explained_in_our_words_alone(tmp_path):
     dump = write(tmp_path / "dump.xml", xml(page(1, revision(2, parent=1))))
-    _, explanation = start(tmp_path / "lake", "load", dump).communicate()[1].splitlines()
+    taken_for, _, explanation = start(tmp_path / "lake", "load", dump).communicate()[1].splitlines()
+    assert taken_for.startswith("dump.xml: current revisions (its revisions name parents")
     assert "has only each page's current revision" in explanation
 
 

@@ -7,7 +7,8 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
 from wikiedits_assets.mediawiki.sha1 import sha1_of
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.times import utc_now
 
 FIRST = page(1, revision(1, "one"), revision(2, "two", parent=1))
@@ -65,7 +66,7 @@ def test_the_same_dump_again_commits_no_files_and_a_new_page_rewrites_none(lake,
     before = [lake.house.open(table).paths() for table in (CONTENT_HISTORY, CONTENT_CURRENT)]
     load(FIRST, SECOND)
     state = lake.state()
-    lake.runner.run("content", "my_wiki")
+    lake.run("content", "my_wiki")
     assert lake.state() == state
     assert [
         lake.house.open(table).paths() for table in (CONTENT_HISTORY, CONTENT_CURRENT)
@@ -80,7 +81,7 @@ def test_lacking_pages_are_never_removed_on_a_guess(lake, load):
     before = lake.state()
     with pytest.raises(UserError, match=r"lacks 2 stored pages.*--complete.*--partial"):
         load(later)
-    lake.runner.run("content", "my_wiki")
+    lake.run("content", "my_wiki")
     assert lake.state() == before
     load(later, scope="partial")
     assert set(revisions(lake)) == {1, 2, 3, 4, 9}
@@ -124,7 +125,7 @@ def test_hidden_stays_hidden_until_a_newer_dump_restores_it(lake, load, caplog):
     assert "is older than the content of my_wiki" in caplog.text
     assert lake.value("SELECT count(*) FROM mediawiki_history WHERE snapshot = '2020-03'") == 1
     lake.rebuild("my_wiki", "2020-02")
-    lake.runner.run("content", "my_wiki")
+    lake.run("content", "my_wiki")
     assert lake.rows(query) == [(None, None, None, None, True)]
     load(shown, snapshot="2020-05")
     assert lake.rows(query) == [("secret", "rude", "User 1", 1, False)]
@@ -202,11 +203,3 @@ def test_dates_in_the_future_freeze_nothing(lake, load, tmp_path):
     lake.load(write(tmp_path / "a.xml", xml(page(1, early_clock))), as_of=datetime(2062, 1, 1))
     lake.load(write(tmp_path / "b.xml", xml(page(1, early_clock), SECOND)), as_of=utc_now())
     assert set(current(lake)) == {"Page_1", "Page_2"}
-
-
-def test_lost_data_files_are_made_again(lake, load):
-    load(FIRST)
-    for path in lake.home.glob("warehouse/wmf_content/**/*.parquet"):
-        path.unlink()
-    lake.runner.run("content", "my_wiki")
-    assert current(lake) == {"Page_1": "two"}

@@ -8,7 +8,7 @@ from backports import zstd
 
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 
 
 def test_aawikis_history_gives_wikimedias_own_current_dump(lake):

@@ -13,29 +13,33 @@ from hypothesis import strategies as st
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import open_test_lake
-from tests.support.merging import merge_dump, refresh
-from wikiedits_assets.defs.content_assets import daily_content
+from wikiedits_assets.defs.keeping_up import daily_content
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.tables.content_current import current
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.tables.content_current import merge
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 WIKI = "my_wiki"
 GARBLED = "MAP {'main': struct_update(revision_content_slots['main'], content_body := 'garbled')}"
 DAMAGE = {
-    "lose": "FROM t WHERE page_id % 2 = 0",
-    "double": "FROM t UNION ALL FROM t",
-    "stray": "FROM t UNION ALL SELECT * "
-    "REPLACE (page_id + 1000 AS page_id, revision_id + 1000 AS revision_id) FROM t",
-    "retitle": "SELECT * REPLACE ('Wrong' AS page_title, NULL AS revision_comment) FROM t",
-    "garble": f"SELECT * REPLACE ({GARBLED} AS revision_content_slots) FROM t",
+    "lose": "FROM $t WHERE page_id % 2 = 0",
+    "double": "FROM $t UNION ALL FROM $t",
+    "stray": "FROM $t UNION ALL SELECT * "
+    "REPLACE (page_id + 1000 AS page_id, revision_id + 1000 AS revision_id) FROM $t",
+    "retitle": "SELECT * REPLACE ('Wrong' AS page_title, NULL AS revision_comment) FROM $t",
+    "garble": f"SELECT * REPLACE ({GARBLED} AS revision_content_slots) FROM $t",
 }
+
+
+def refresh(lake, deep=False):
+    lake.pipeline.follow_source("content_current", (WIKI,), deep)
 
 
 def damage(lake, table, how):
     draft = Draft(lake.house.open(table), (WIKI,))
-    lake.session.register_parquet("t", table.schema, draft.paths)
-    draft.replace_all(lake.session.write(table, DAMAGE[how], lake.house.new_folder()))
+    rows = lake.session.read_parquet(table.schema, draft.paths)
+    draft.replace_all(lake.session.write(table, DAMAGE[how], lake.house.new_folder(), t=rows))
     draft.commit()
 
 
@@ -115,19 +119,19 @@ def test_one_deep_merge_equals_a_rebuild_from_scratch(tmp_path, rounds):
             for change in changes:
                 wiki.change(*change)
             dump = write(folder / f"{day}.xml", wiki.dump())
-            merge_dump(lake.house, lake.session, dump, datetime(2021, 1, 1) + timedelta(day))
+            lake.merge_history_only(dump, datetime(2021, 1, 1) + timedelta(day))
             if is_run or day == 0:
-                refresh(lake.house, lake.session, deep=False)
+                refresh(lake)
             if how:
                 damage(lake, CONTENT_CURRENT, how)
-        refresh(lake.house, lake.session, deep=True)
+        refresh(lake, deep=True)
         repaired = lake.rows("FROM mediawiki_content_current_v1 ORDER BY page_id")
         assert (
             lake.rows("SELECT page_id, page_title, revision_id, text FROM pages ORDER BY 1")
             == wiki.pages()
         )
         lake.house.catalog.drop_table(CONTENT_CURRENT.name)
-        refresh(lake.house, lake.session, deep=False)
+        refresh(lake)
         assert lake.rows("FROM mediawiki_content_current_v1 ORDER BY page_id") == repaired
     shutil.rmtree(folder)
 
@@ -139,23 +143,27 @@ def loaded(lake, tmp_path):
     return lake
 
 
-def test_the_daily_run_repairs_both_tables_and_sundays_their_text_too(loaded):
+def test_the_daily_run_repairs_both_tables_and_sundays_the_current_text_too(loaded):
     def run_scheduled(day):
         context = dg.build_schedule_context(
             loaded.runner.instance, datetime(2026, 8, day, 4), resources={"lake": loaded.house}
         )
         (request,) = daily_content(context)
-        job = loaded.runner._graph.resolve_job_def("content")
+        job = loaded.definitions.resolve_job_def("content")
         job.execute_in_process(request.run_config, loaded.runner.instance, request.partition_key)
         return loaded.rows("SELECT page_title, text FROM pages ORDER BY 1")
 
     for how in DAMAGE:
         damage(loaded, CONTENT_CURRENT, how)
-    for how in ("stray", "double", "garble"):
+    for how in ("stray", "double"):
         damage(loaded, CONTENT_HISTORY, how)
     assert [title for title, _ in run_scheduled(day=1)] == ["Page_1", "Page_2"]
     assert run_scheduled(day=2) == [("Page_1", "two"), ("Page_2", "three")]
     assert loaded.value("SELECT count(*) FROM mediawiki_content_history_v1") == 3
+
+    damage(loaded, CONTENT_HISTORY, "garble")
+    loaded.load(loaded.home.parent / "dump.xml", scope="complete")
+    assert loaded.column("SELECT text FROM pages ORDER BY page_id") == ["two", "three"]
 
 
 @pytest.mark.parametrize(
@@ -171,10 +179,10 @@ def test_a_mistake_in_the_merge_is_never_published(loaded, monkeypatch, check, h
     damage(loaded, CONTENT_CURRENT, how)
     before = loaded.state()
     monkeypatch.setattr(
-        current, "sql_beside", lambda module, name: sql_beside(module, name).replace(right, wrong)
+        merge, "sql_beside", lambda module, name: sql_beside(module, name).replace(right, wrong)
     )
     with pytest.raises(UserError, match="was left as it was"):
-        loaded.runner.run("content", WIKI)
+        loaded.run("content", WIKI)
     assert not loaded.check("content_current", check).passed
     assert loaded.state() == before
 
@@ -182,6 +190,6 @@ def test_a_mistake_in_the_merge_is_never_published(loaded, monkeypatch, check, h
 def test_a_move_between_titles_that_duckdb_hashes_alike_arrives(lake, tmp_path):
     for title in ("Route_12_(line_0)", "Route_19_(line_7)"):
         dump = write(tmp_path / "dump.xml", xml(page(1, revision(1), title=title)))
-        merge_dump(lake.house, lake.session, dump, datetime(2020, 2, 1))
-        refresh(lake.house, lake.session)
+        lake.merge_history_only(dump, datetime(2020, 2, 1))
+        refresh(lake)
         assert lake.column("SELECT page_title FROM pages") == [title]

@@ -4,8 +4,9 @@ from tests.support.dumps import event, tsv, write
 from wikiedits_assets.definitions import defs
 from wikiedits_assets.defs import dead_runs
 from wikiedits_assets.defs.partitions import key_of
+from wikiedits_assets.defs.resources import LAKE_TAG
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.tables.discovery import public_tables
 
 
 def test_keys_and_edges():
@@ -23,8 +24,8 @@ def test_keys_and_edges():
         "content_current": ["content_history"],
         "wikistats_monthly": ["edit_hourly", "history"],
         "edit_events": [],
-        "edit_hourly_live": ["edit_events"],
-        "trending_snapshot": ["edit_events"],
+        "edit_hourly_live": ["content_history", "edit_events", "edit_hourly", "history"],
+        "trending_snapshot": ["edit_events", "edit_hourly"],
     }
 
 
@@ -37,7 +38,7 @@ def test_sensors_and_schedules_start_on():
 def test_lineage_names_only_columns_that_exist():
     specs = {spec.key: spec.metadata for spec in defs().resolve_all_asset_specs()}
     tables = {metadata.get("dagster/table_name") for metadata in specs.values()}
-    assert tables >= {table.name for table in TABLES}
+    assert tables >= {table.name for table in public_tables()}
     sources = [
         source
         for metadata in specs.values()
@@ -56,7 +57,7 @@ def test_checks_can_run_alone_on_what_is_published(lake, tmp_path):
     assert lake.metadata("history")["dagster/partition_row_count"] == 2
     before = lake.state()
     checks = dg.define_asset_job("checks", dg.AssetSelection.checks_for_assets("edit_hourly"))
-    job = dg.Definitions.merge(lake.runner._graph, dg.Definitions(jobs=[checks])).resolve_job_def(
+    job = dg.Definitions.merge(lake.definitions, dg.Definitions(jobs=[checks])).resolve_job_def(
         "checks"
     )
     partition_key = key_of(Partition("nnwiki", "2026-07"))
@@ -71,8 +72,12 @@ def test_only_a_run_whose_process_died_is_failed(lake, monkeypatch):
     monkeypatch.setattr(dead_runs, "_TIME_TO_START", -dead_runs._TIME_TO_START)
     instance = lake.runner.instance
     alive = lake.house.scratch.name
-    for run_id in (alive, "killed"):
-        instance.add_run(dg.DagsterRun("snapshot", run_id, status=dg.DagsterRunStatus.STARTED))
+    ours, theirs = {LAKE_TAG: str(lake.home)}, {LAKE_TAG: "/another/lake"}
+    for run_id, tags in {alive: ours, "killed": ours, "theirs": theirs, "foreign": {}}.items():
+        started = dg.DagsterRunStatus.STARTED
+        instance.add_run(dg.DagsterRun("load_files", run_id, status=started, tags=tags))
     dead_runs.fail_dead_runs(instance, lake.home)
     statuses = {run.run_id: run.status.value for run in instance.get_runs()}
-    assert statuses == {alive: "STARTED", "killed": "FAILURE"}
+    assert statuses == {"killed": "FAILURE"} | dict.fromkeys(
+        [alive, "theirs", "foreign"], "STARTED"
+    )

@@ -43,7 +43,9 @@ def nnwiki(*pages):
 def sensor_requests(lake):
     resources = {"lake": lake.house, "dump_site": DumpSite(lake.house.settings)}
     with dg.build_sensor_context(instance=lake.runner.instance, resources=resources) as context:
-        return [request.partition_key for request in new_snapshots(context).run_requests or ()]
+        requests = new_snapshots(context).run_requests or ()
+    configs = [request.run_config["ops"]["build_wikis"]["config"] for request in requests]
+    return [f"{config['snapshot']}|{config['wikis'][0]}" for config in configs]
 
 
 def test_the_newest_snapshot_is_built_and_a_second_build_downloads_nothing(site, lake):
@@ -53,7 +55,10 @@ def test_the_newest_snapshot_is_built_and_a_second_build_downloads_nothing(site,
     lake.runner.build(["nnwiki"])
     assert edits(lake) == {"2026-07": 6}
     assert len(site.downloads) == 3
-    assert lake.runner.instance.get_dynamic_partitions("snapshot") == ["2026-06", "2026-07"]
+    assert lake.runner.instance.get_dynamic_partitions("history") == [
+        "2026-06|nnwiki",
+        "2026-07|nnwiki",
+    ]
 
 
 def test_a_copied_lake_knows_what_it_has_downloaded(site, lake, tmp_path):
@@ -143,13 +148,18 @@ def test_free_disk_is_checked_first(site, lake, monkeypatch):
     assert site.downloads == []
 
 
-def test_a_pair_with_no_dump_is_skipped_with_the_reason(site, lake, caplog):
+def test_only_snapshots_that_exist_or_can_be_built_are_partitions(site, lake):
+    add_years(site, "2026-06")
     add_years(site, "2026-07")
-    lake.runner.build(["nnwiki"])
-    lake.runner.instance.add_dynamic_partitions("snapshot", ["2020-01"])
-    lake.rebuild("nnwiki", "2020-01")
-    assert "nnwiki 2020-01 is skipped: the dump site does not have it" in caplog.text
-    assert edits(lake) == {"2026-07": 6}
+    add_years(site, "2026-07", wiki="sewiki")
+    lake.runner.build(["nnwiki", "sewiki"])
+    keys = lake.runner.instance.get_dynamic_partitions
+    assert (
+        keys("dumps") == keys("history") == ["2026-06|nnwiki", "2026-07|nnwiki", "2026-07|sewiki"]
+    )
+    assert keys("xml") == keys("wiki") == []
+    lake.materialize(["wikistats_monthly"], "2026-06|nnwiki")
+    assert edits(lake) == {"2026-06": 6, "2026-07": 12}
 
 
 def test_parallel_builds_share_the_connection_cap_and_both_land(site, tmp_path):

@@ -7,8 +7,10 @@ import pytest
 from resources.errors import UserError
 from tests.support.dump_site import sha256sums
 from tests.support.dumps import event, page, revision, tsv, write, xml
-from wikiedits_assets.inputs.discovery import LoadOptions, discover_inputs
-from wikiedits_assets.inputs.xml_scope import scope_of
+from wikiedits_assets.ingest.load import load
+from wikiedits_assets.inputs.checksum_lists import verify_set
+from wikiedits_assets.inputs.classifier import Labels, Profile, classify, refuse_missing_part
+from wikiedits_assets.inputs.discovery import LoadOptions
 
 XML = xml(page(1, revision(1, at="2021-03-04T00:00:00Z"), revision(2, at="2099-01-01T00:00:00Z")))
 TSV = tsv(event(1, "2021-03-04 00:00:00"), event(2, "2099-01-01 00:00:00"))
@@ -31,9 +33,7 @@ TSV = tsv(event(1, "2021-03-04 00:00:00"), event(2, "2099-01-01 00:00:00"))
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_options_then_name_then_contents(lake, tmp_path, name, content, options, partition):
-    found = discover_inputs(
-        lake.house, lake.session, [write(tmp_path / name, content)], LoadOptions(**options)
-    )
+    found = load(lake.pipeline, [write(tmp_path / name, content)], LoadOptions(**options))
     assert list(map(str, found)) == [partition]
 
 
@@ -67,6 +67,14 @@ def test_another_site_under_a_stored_name_is_refused_unless_wiki_insists(lake, t
     assert lake.column("SELECT text FROM pages") == ["ours"]
     lake.load(other, wiki="my_wiki")
     assert lake.column("SELECT text FROM pages") == ["theirs"]
+
+
+def scope_of(paths, stated):
+    labels = Labels(
+        tuple(map(str, paths)), stated, is_listed=verify_set(paths, stated == "partial")
+    )
+    refuse_missing_part(labels)
+    return classify(labels, Profile(revisions=90, pages=30, highest_revision_id=100)).scope
 
 
 LEGACY = "xxwiki-20260101-pages-meta-history{}.xml-{}.bz2"

@@ -10,8 +10,10 @@ from resources.errors import UserError
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import real
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.tables.edit_hourly import cube
+from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.edit_hourly import checks, declaration
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.history.derived import derived_from_history
 from wikiedits_assets.tables.history.table import HISTORY
 
 TENURES = {1: "Under 1 day", 7: "1 to 7 days", 30: "7 to 30 days", 90: "30 to 90 days"}
@@ -31,6 +33,8 @@ STARTS = [f"event_user_{kind}_timestamp" for kind in ("registration", "creation"
 AGES = [-1, 0] + [days * 86400 + step for days in TENURES for step in (-1, 0)]
 EDITS_SO_FAR = [1] + [limit + step for limit in COUNTS for step in (-1, 0)]
 NAMESPACE_IDS = [*NAMESPACES, -1, 16, 17, 121, 124]
+QUERY = sql_beside(declaration.__file__, "edit_hourly.sql")
+
 # Around an hour's end, and in an hour that New York's clocks skip.
 TIMES = [datetime(2024, 3, 10, 2, 0, 0), datetime(2024, 3, 10, 2, 59, 59), datetime(2024, 3, 10, 3)]
 
@@ -148,10 +152,10 @@ EVERY_BOUNDARY = (
 def test_the_query_equals_a_row_by_row_calculation(lake, rows, zone):
     sql = lake.session
     sql.connection.execute(f"SET TimeZone = '{zone}'")
-    sql.connection.register("history", pa.Table.from_pylist(rows, HISTORY.schema))
     names = ", ".join([*EDIT_HOURLY.key, "edit_count", "text_bytes_diff"])
     result = sql.rows(
-        f"SELECT {names} FROM ({sql_beside(cube.__file__, 'edit_hourly.sql')})",
+        f"SELECT {names} FROM ({QUERY})",
+        history=sql.from_arrow(pa.Table.from_pylist(rows, HISTORY.schema)),
         wiki="nnwiki",
         project="nn.wikipedia",
         snapshot="2026-07",
@@ -196,6 +200,12 @@ def test_real_rows_fall_in_the_buckets_that_can_be_read_off_them(lake):
     ]
 
 
+def redeclare(monkeypatch, query, **options):
+    audited = {"checks": checks.CHECKS, "audit": checks.audit_edit_hourly}
+    declared = derived_from_history(EDIT_HOURLY, lambda: query, **audited, **options)
+    monkeypatch.setitem(declarations(), "edit_hourly", declared)
+
+
 def load_edits(lake, tmp_path, snapshot, edits_by_month):
     times = [f"{month}-01 00:00:00" for month, n in edits_by_month.items() for _ in range(n)]
     content = tsv(*(event(number, time) for number, time in enumerate(times)))
@@ -203,7 +213,7 @@ def load_edits(lake, tmp_path, snapshot, edits_by_month):
 
 
 def test_slices_lose_and_repeat_nothing(lake, tmp_path, monkeypatch):
-    monkeypatch.setattr(cube, "EDITS_PER_SLICE", 2)
+    redeclare(monkeypatch, QUERY, sliced_by=("day", 2))
     load_edits(lake, tmp_path, "2026-07", {"2020-03": 3, "2020-01": 1, "2020-02": 1, "2020-04": 1})
     assert len(lake.house.open(EDIT_HOURLY).paths()) == 3
     assert lake.column("SELECT edit_count FROM edit_hourly ORDER BY ts") == [1, 1, 3, 1]
@@ -229,8 +239,7 @@ def test_a_month_that_shrank_by_over_one_percent_is_warned_of(lake, tmp_path):
 def test_a_mistake_in_the_query_is_never_published(
     lake, tmp_path, monkeypatch, check, right, wrong
 ):
-    query = sql_beside(cube.__file__, "edit_hourly.sql").replace(right, wrong)
-    monkeypatch.setattr(cube, "sql_beside", lambda *_: query)
+    redeclare(monkeypatch, QUERY.replace(right, wrong))
     with pytest.raises(UserError, match="was left as it was"):
         load_edits(lake, tmp_path, "2026-07", {"2020-01": 2})
     assert not lake.check("edit_hourly", check).passed

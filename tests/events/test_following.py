@@ -20,7 +20,6 @@ from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest import stream_source
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
-from wikiedits_assets.tables.edit_events.store import store
 from wikiedits_assets.times import utc_now
 
 
@@ -38,7 +37,7 @@ def follow(stream, lake, monkeypatch):
 
     def follow(seconds=0):
         monkeypatch.setattr(stream_source, "RECONNECTS_FOR_SECONDS", seconds)
-        lake.runner.run("follow")
+        lake.run("follow")
 
     monkeypatch.setattr(event_stream, "SILENT_SECONDS", 0.5)
     return follow
@@ -95,7 +94,7 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     long_ago = utc_now() - timedelta(days=20)
     ms = int((time.time() - 20 * 86400) * 1000)
     topics = {f"{site}.mediawiki.page_change.v1": ms for site in ("eqiad", "codfw")}
-    store(
+    store_events(
         lake.house,
         lake.session,
         EventBatch(covered={"madewiki": (long_ago, long_ago)}, topics=topics),
@@ -105,7 +104,7 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     follow()
     (gap,) = events_checkpoint(lake.house).wikis["madewiki"].gaps
     assert round((gap.until - gap.since) / timedelta(days=1)) == 13
-    lake.runner.run("live_counts")
+    lake.run("live_counts")
     assert str(gap) in lake.check("edit_hourly_live", "no_missing_spans").description
 
 

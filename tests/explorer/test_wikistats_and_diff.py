@@ -1,5 +1,7 @@
 """The asset and the command, on a whole lake. Their SQL has its own tests."""
 
+from pathlib import Path
+
 import pytest
 from typer.testing import CliRunner
 
@@ -7,9 +9,10 @@ from resources.errors import UserError
 from wikiedits_assets.cli.app import app
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.query.diff import changes
+from wikiedits_assets.query.diff import compare
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.tables.wikistats_monthly import checks, metrics
+from wikiedits_assets.tables.history.derived import derived_from_history
+from wikiedits_assets.tables.wikistats_monthly import checks, declaration
 from wikiedits_assets.tables.wikistats_monthly.table import WIKISTATS_MONTHLY
 
 JUNE, JULY = Partition("madewiki", "2026-06"), Partition("madewiki", "2026-07")
@@ -27,18 +30,19 @@ def test_the_checks_pass_and_notice_another_snapshots_rows(full_lake, sql):
     stored = full_lake.house.open(WIKISTATS_MONTHLY)
     wrong = Draft(stored, JULY)
     wrong.replace_all(stored.paths(JUNE))
-    findings = checks.audit_wikistats(full_lake.house, sql, wrong)
+    findings = declaration.DECLARATION.audit(full_lake.house, sql, wrong)
     problems = {finding.check: finding.problem for finding in findings if finding.problem}
     assert problems.keys() == {checks.SUMS_MATCH, checks.RECONCILES}
     assert "2 months, starting with 2025-03" in problems[checks.RECONCILES]
 
 
-def test_slices_give_the_same_rows(full_lake, sql, monkeypatch):
-    monkeypatch.setattr(metrics, "EDITS_PER_SLICE", 600)
-    draft = metrics.draft_wikistats(full_lake.house, sql, JULY)
+def test_slices_give_the_same_rows(full_lake, sql):
+    query = Path(declaration.__file__).with_name("wikistats_monthly.sql")
+    sliced = derived_from_history(WIKISTATS_MONTHLY, query, sliced_by=("month", 600))
+    draft = sliced.draft(full_lake.house, sql, JULY, False)
     assert len(draft.paths) == 3
-    sql.register_parquet("sliced", WIKISTATS_MONTHLY.schema, draft.paths)
-    assert sql.rows("FROM sliced ORDER BY ALL") == full_lake.rows(
+    rows = sql.read_parquet(WIKISTATS_MONTHLY.schema, draft.paths)
+    assert sql.rows("FROM $rows ORDER BY ALL", rows=rows) == full_lake.rows(
         "FROM wikistats_monthly WHERE snapshot = '2026-07' ORDER BY ALL"
     )
 
@@ -69,4 +73,4 @@ def test_diff_leads_from_one_total_to_the_other(full_lake):
 )
 def test_diff_explains_a_mistake(full_lake, sql, arguments, message):
     with pytest.raises(UserError, match=message):
-        changes(full_lake.house, sql, *arguments)
+        compare(full_lake.house, sql, *arguments)

@@ -53,7 +53,7 @@ def run(work, folder):
         elif work == "stream":
             runner.replay([events(folder / "second.jsonl", EVENTS[300:])])
         else:
-            runner.run("maintain", tidy=Maintenance(expire_days=0))
+            runner.maintain(Maintenance(expire_days=0))
 
 
 def contents(folder):

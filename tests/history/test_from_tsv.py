@@ -97,15 +97,15 @@ def test_a_lost_row_blocks_the_commit(lake, dump, monkeypatch):
     assert revision_ids(lake) == []
 
 
-def test_a_rebuild_says_why_it_leaves_a_partition_whose_input_changed_or_went(lake, dump):
+def test_a_rebuild_says_why_it_leaves_a_partition_whose_input_changed_or_went(lake, dump, caplog):
     lake.load(path := dump("2020", event(1)))
     before = lake.state()
     dump("2020", event(2))
-    with pytest.raises(UserError, match="has changed since it was loaded"):
-        lake.rebuild("nnwiki", "2026-07")
+    lake.materialize(["history"], "2026-07|nnwiki")
+    assert "has changed since it was loaded, so its rows stay" in caplog.text
     path.unlink()
-    with pytest.raises(UserError, match="is gone"):
-        lake.rebuild("nnwiki", "2026-07")
+    lake.materialize(["history"], "2026-07|nnwiki")
+    assert "is gone, so its rows stay" in caplog.text
     assert lake.state() == before
 
 

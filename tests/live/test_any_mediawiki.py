@@ -15,7 +15,7 @@ from resources.settings import load_settings
 from tests.support.dumps import page, revision, xml
 from tests.support.lake import NOWHERE, eventually, open_test_lake, wikiedits
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
-from wikiedits_assets.defs.content_assets import Sources
+from wikiedits_assets.defs.builders import Sources
 from wikiedits_assets.ingest import follow_list
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
@@ -86,7 +86,7 @@ def test_a_followed_wiki_stays_equal_to_itself_with_no_new_dump(wiki, tmp_path, 
             admin.act("rollback", token="rollback", title="Beta", user="127.0.0.1")
             wiki.script("runJobs")
             catch_up(lake)
-            lake.runner.run("content", "ours", content_history=Sources(live=True))
+            lake.run("content", "ours", content_history=Sources(live=True))
             assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
             admin.move("Beta", "Project:Beta two")
 
@@ -101,8 +101,8 @@ def test_a_followed_wiki_stays_equal_to_itself_with_no_new_dump(wiki, tmp_path, 
         admin.act("undelete", title="Help:Delta")
         with following(home):
             catch_up(lake)
-        lake.runner.run("content", "ours", content_history=Sources(live=True))
-        lake.runner.run("live_counts")
+        lake.run("content", "ours", content_history=Sources(live=True))
+        lake.run("live_counts")
         assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
         assert lake.column("SELECT page_redirect_target FROM pages WHERE page_title = 'Beta'") == [
             "Test_site:Beta_two"
@@ -152,8 +152,8 @@ def test_a_followed_wiki_stays_equal_to_itself_with_no_new_dump(wiki, tmp_path, 
         admin.act("delete", title="Main Page")
         with following(home):
             catch_up(lake)
-        lake.runner.run("content", "ours", content_history=Sources(live=True))
-        lake.runner.run("content", "ours")  # The daily repair, from the old dump, undoes nothing.
+        lake.run("content", "ours", content_history=Sources(live=True))
+        lake.run("content", "ours")  # The daily repair, from the old dump, undoes nothing.
         assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
         stored = lake.rows(
             "SELECT revision_id, page_id FROM mediawiki_content_history_v1 ORDER BY 1"

@@ -8,7 +8,7 @@ from resources import event_stream
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import eventually
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
-from wikiedits_assets.defs.content_assets import Sources
+from wikiedits_assets.defs.builders import Sources
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest import stream_source
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
@@ -46,8 +46,8 @@ def test_shuffled_and_repeated_events_give_the_wikis_own_pages(
         return page_id
 
     def refresh():
-        lake.runner.run("follow")
-        lake.runner.run("content", "nnwiki", content_history=Sources(live=True))
+        lake.run("follow")
+        lake.run("content", "nnwiki", content_history=Sources(live=True))
 
     admin.edit("Alpha", "in the dump")
     admin.edit("Doomed", "in the dump")
@@ -79,11 +79,11 @@ def test_shuffled_and_repeated_events_give_the_wikis_own_pages(
         refresh()
     stream.publish(*dice.sample(events, len(events)))
     # These runs are short, and one may end before it has caught up.
-    eventually(lambda: not missing_spans(lake.house).get("nnwiki") or not lake.runner.run("follow"))
+    eventually(lambda: not missing_spans(lake.house).get("nnwiki") or not lake.run("follow"))
     refresh()
     assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
     assert admin.edit("Gamma", "now it is there") == late
-    lake.runner.run("content", "nnwiki", content_history=Sources(live=True))
+    lake.run("content", "nnwiki", content_history=Sources(live=True))
     assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
     assert "a secret" not in str(lake.rows("FROM mediawiki_content_history_v1"))
 

@@ -1,5 +1,6 @@
 import bz2
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import dagster as dg
 import pyarrow.parquet as pq
@@ -7,11 +8,11 @@ import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
-from wikiedits_assets.defs import maintenance as job
 from wikiedits_assets.defs import old_runs as runs
 from wikiedits_assets.demo.synthetic_events import SyntheticStream
 from wikiedits_assets.lakehouse.scratch import scratch_folder
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT
+from wikiedits_assets.maintenance import tables
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.history.table import HISTORY
 
 
@@ -119,7 +120,7 @@ def test_a_step_that_fails_does_not_keep_the_others_from_freeing_disk(lake, tmp_
 
     for number in range(2):
         lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(number))))
-    monkeypatch.setattr(job, "blank_history", fail)
+    monkeypatch.setattr(tables, "redact_tables", fail)
     with pytest.raises(UserError, match="is full"):
         lake.maintain(expire_days=0)
     assert len(list(lake.home.glob("warehouse/wmf/mediawiki_history/**/*.parquet"))) == 1
@@ -147,12 +148,14 @@ def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_p
     resumed = write(lake.home / "downloads/dump.xml.bz2.part", "...")
     write(resumed.with_suffix(".version"), "1")
     with scratch_folder(lake.home, "writing"):
-        uncommitted = write(lake.home / "warehouse/wmf/edit_hourly/data/new.parquet", "...")
+        uncommitted = write(
+            Path(lake.house.open(CONTENT_CURRENT).paths()[0]).with_name("new.parquet"), "..."
+        )
         lake.maintain(expire_days=0)
         assert (uncommitted.exists(), resumed.exists()) == (True, True)
     monkeypatch.setattr(runs, "RUNS_KEPT", timedelta(0))
-    assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 7
+    assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 3
     assert (uncommitted.exists(), resumed.exists()) == (False, False)
     check = dg.AssetCheckKey(dg.AssetKey("content_history"), "unique_key")
-    assert not instance.event_log_storage.get_asset_check_execution_history(check, limit=1)
+    assert len(instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 1
     assert (len(lake.house.open(CONTENT_CURRENT).paths()), lake.contents()) == (1, contents)

@@ -9,7 +9,7 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import open_test_lake
-from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.tables.discovery import public_tables
 
 # What `python -m tests.maintenance.write_lake` gave when each format was released.
 ROWS = {
@@ -35,7 +35,7 @@ def test_a_lake_of_each_released_format_opens_whole(lake, tmp_path, name):
         assert old.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 30
         assert old.trending().entries[0].title == "News"
         old.runner.instance.add_dynamic_partitions("wiki", ["madewiki"])
-        old.runner.run("content", "madewiki")
+        old.run("content", "madewiki")
         assert old.metadata("content_current")["updates"] == 0
 
 
@@ -55,16 +55,16 @@ def test_maintenance_in_a_copy_leaves_the_original_alone(lake, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("newer", "has format 2.*Upgrade"),
+        ("newer", "has format 3.*Upgrade"),
         ("no catalog", r"catalog\.db is gone"),
         ("copy", "a copy would"),
     ],
 )
 def test_a_lake_that_opening_would_harm_is_refused(lake, tmp_path, change, message):
-    lake.house.open(TABLES[0])
+    lake.house.open(public_tables()[0])
     home, checkpoint = lake.home, lake.home / "lake.json"
     if change == "newer":
-        checkpoint.write_text(checkpoint.read_text().replace('"format":1', '"format":2'))
+        checkpoint.write_text(checkpoint.read_text().replace('"format":2', '"format":3'))
     elif change == "no catalog":
         (home / "catalog.db").unlink()
     else:

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.history_rows import FEBRUARY, JANUARY, as_history, bare_session, edit
-from wikiedits_assets.mediawiki.snapshots import Coverage
 from wikiedits_assets.query.diff import explain
+from wikiedits_assets.tables.coverage import Coverage
 
 MARCH = datetime(2020, 3, 1)
 
@@ -28,9 +28,9 @@ def dump(source="tsv", is_whole=True):
 @pytest.fixture(scope="module")
 def diff(tmp_path_factory):
     def diff(old, new, old_dump=None, new_dump=None):
-        sql.register_arrow("old_history", as_history(old))
-        sql.register_arrow("new_history", as_history(new))
-        return explain(sql, old_dump or dump(), new_dump or dump()).fetchall()
+        histories = sql.from_arrow(as_history(old)), sql.from_arrow(as_history(new))
+        changes = explain(sql, *histories, old_dump or dump(), new_dump or dump())
+        return sql.rows("FROM $changes", changes=changes)
 
     with bare_session(tmp_path_factory.mktemp("spill")) as sql:
         yield diff

@@ -11,7 +11,7 @@ from wikiedits_assets.lakehouse.schema import BIGINT, STRING, Column, Table
 from wikiedits_assets.lakehouse.scratch import folders_in_use, scratch_folder
 
 NUMBERS = Table(
-    "test.numbers",
+    "wmf.numbers",
     "Numbers.",
     (Column("wiki", STRING, "A wiki."), Column("number", BIGINT, "A number.")),
     wiki_column="wiki",
@@ -42,7 +42,7 @@ def test_writers_of_different_wikis_both_land_once(lake):
 
 
 @pytest.mark.parametrize("starts_empty", [True, False])
-def test_a_rival_on_the_same_wiki_is_detected(lake, starts_empty):
+def test_another_writer_of_the_same_wiki_is_detected(lake, starts_empty):
     if not starts_empty:
         draft(lake, "a", 0).commit()
     winner, loser = draft(lake, "a", 1), draft(lake, "a", 2)
@@ -78,13 +78,13 @@ def test_every_file_is_on_disk_before_the_catalog_names_it(lake, tmp_path, monke
     synced, fsync = set(), os.fsync
     monkeypatch.setattr(os, "fsync", lambda file: synced.add(os.fstat(file).st_ino) or fsync(file))
     lake.load(write(tmp_path / "dump.xml", xml(page(1, revision(1)))))
-    files = [*lake.home.glob("warehouse/**/*.*"), *lake.home.glob("staged/**/*.json")]
+    files = list(lake.home.glob("warehouse/**/*.*"))
     assert {path.suffix for path in files} == {".json", ".avro", ".parquet"}
     assert [path for path in files if path.stat().st_ino not in synced] == []
 
 
 def test_columns_renamed_by_another_engine_are_refused(lake):
-    with lake.house.open(NUMBERS).iceberg.update_schema() as update:
+    with lake.house.open_for_writing(NUMBERS).iceberg.update_schema() as update:
         update.rename_column("number", "old")
     with pytest.raises(UserError, match="changed the columns"):
         lake.house.open(NUMBERS).files()
@@ -93,8 +93,8 @@ def test_columns_renamed_by_another_engine_are_refused(lake):
 def test_a_lake_may_lie_in_a_folder_with_any_name(tmp_path):
     with open_test_lake(tmp_path / "it's [a] 100%25 *lake? #1 ø=x") as lake:
         draft(lake, "a", 1).commit()
-        lake.session.register_parquet("numbers", NUMBERS.schema, lake.house.open(NUMBERS).paths())
-        assert lake.session.rows("FROM numbers") == numbers(lake) == [("a", 1)]
+        rows = lake.session.read_parquet(NUMBERS.schema, lake.house.open(NUMBERS).paths())
+        assert lake.session.rows("FROM $rows", rows=rows) == numbers(lake) == [("a", 1)]
     assert len(list(tmp_path.iterdir())) == 1
 
 

@@ -7,9 +7,9 @@ from resources.errors import UserError
 from tests.content.test_repair import damage
 from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
 from tests.support.lake import PROJECT
-from tests.support.merging import merge_dump
-from wikiedits_assets.defs.content_assets import Route
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.defs.builders import Route
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 
 def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
@@ -37,7 +37,7 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
         assert_current(lake)
 
     def merge_only_history(lake, sql=None):
-        merge_dump(lake.house, sql or lake.session, dump(), datetime(2020, 2, next(days)))
+        lake.merge_history_only(dump(), datetime(2020, 2, next(days)), sql)
 
     def assert_current(lake):
         expected = [(number, versions[-1]) for number, versions in texts.items()]
@@ -46,7 +46,7 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
         assert list(lake.house.open(CONTENT_CURRENT).iceberg.refs()) == ["main"]
 
     def changelog_counts(lake):
-        lake.runner.run("content_changelog", "my_wiki", content_current=Route(by_changelog=True))
+        lake.run("content_changelog", "my_wiki", content_current=Route(by_changelog=True))
         assert_current(lake)
         return [
             lake.metadata("content_current")[kind] for kind in ("inserts", "updates", "deletes")
@@ -80,7 +80,7 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
     with on_spark(home, merge_on_read="true") as lake:
         texts[4] = [None]
         del texts[5]
-        with lake.runner._compute.session() as sql:
+        with lake.spark() as sql:
             merge_only_history(lake, sql)
         assert changelog_counts(lake) == [0, 1, 1]
         assert all(
@@ -91,7 +91,7 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
         texts[3] = ["text 3"]
         del texts[1]
         load(lake)
-    with on_spark(home) as lake, lake.runner._compute.session() as sql:
+    with on_spark(home) as lake, lake.spark() as sql:
         for table in (CONTENT_HISTORY, CONTENT_CURRENT):
             query = (
                 "SELECT revision_id, revision_content_slots['main'].content_body FROM {} ORDER BY 1"
@@ -107,7 +107,7 @@ def run_the_changelog_page(lake):
             r"```python\n(.*?)```", (PROJECT / "docs/changelog-view.md").read_text(), re.DOTALL
         )
     )
-    with lake.runner._compute.session() as sql:
+    with lake.spark() as sql:
         names = {"spark": sql.spark}
         exec(code, names)
         history = lake.house.open(CONTENT_HISTORY).iceberg

@@ -4,8 +4,9 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import dagster as dg
@@ -13,14 +14,19 @@ import pytest
 
 from resources.settings import load_settings
 from tests.support.event_stream import jsonl
+from wikiedits_assets.defs.graph import definitions
 from wikiedits_assets.defs.maintenance import Maintenance
 from wikiedits_assets.defs.partitions import key_of
+from wikiedits_assets.defs.resources import resources_for
 from wikiedits_assets.defs.runner import Runner
+from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.run import open_lake, run_query
-from wikiedits_assets.query.views import TABLES
+from wikiedits_assets.tables.discovery import declarations, public_tables
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.trending_snapshot.lists import track
 
@@ -42,11 +48,8 @@ def real(name):
 @dataclass
 class LakeUnderTest:
     runner: Runner
+    house: Lakehouse
     session: Session
-
-    @property
-    def house(self):
-        return self.runner.lake
 
     @property
     def home(self):
@@ -57,18 +60,52 @@ class LakeUnderTest:
 
     def rebuild(self, wiki, snapshot):
         """As the UI does it: with no configuration."""
-        self.runner.run("snapshot", key_of(Partition(wiki, snapshot)))
+        key = key_of(Partition(wiki, snapshot))
+        self.materialize(["dump_files"], key)
+        self.materialize(
+            [n for n, d in declarations().items() if d.partition_set == "history"], key
+        )
+
+    @cached_property
+    def definitions(self):
+        return definitions(self.house.settings)
+
+    @property
+    def pipeline(self):
+        """The product's own path, without Dagster around it."""
+        return Pipeline(self.house, self.session, self.session)
+
+    def merge_history_only(self, path, as_of=None, sql=None):
+        """A load that stops short of the tables that follow another."""
+        pipeline = Pipeline(self.house, sql or self.session, self.session)
+        pipeline.follow_sources = lambda *_, **__: 0
+        load(pipeline, [path], LoadOptions(as_of=as_of, scope="complete"))
+
+    def spark(self):
+        return resources_for(self.house.settings)["engine"].session(self.house)
+
+    def materialize(self, assets, key=None):
+        job = self.definitions.resolve_implicit_global_asset_job_def()
+        selection = list(map(dg.AssetKey, assets))
+        return self.runner.execute(job, {}, asset_selection=selection, partition_key=key)
+
+    def run(self, job, key=None, **config):
+        """`config` is by step."""
+        return self.runner.execute(self.definitions.resolve_job_def(job), config, partition_key=key)
 
     def replay(self, messages):
         self.runner.replay([jsonl(self.home.parent / "events.jsonl", messages)])
 
     def maintain(self, **options):
-        steps = self.runner.run("maintain", tidy=Maintenance(**options)).output_for_node("tidy")
+        steps = self.runner.maintain(Maintenance(**options))
         return {step.what: step for step in steps}
 
     def contents(self):
         """Every table's rows."""
-        return {table.name: sorted(map(repr, self.rows(f"FROM {table.name}"))) for table in TABLES}
+        return {
+            table.name: sorted(map(repr, self.rows(f"FROM {table.name}")))
+            for table in public_tables()
+        }
 
     def trending(self, wiki="madewiki", hours=1, at=None):
         at = at or events_checkpoint(self.house).wikis[wiki].watermark
@@ -89,7 +126,7 @@ class LakeUnderTest:
 
     def state(self):
         """Changes with every commit to any table."""
-        return [self.house.open(table).iceberg.metadata_location for table in TABLES]
+        return [self.house.open(table).iceberg.metadata_location for table in public_tables()]
 
     def check(self, asset, name):
         key = dg.AssetCheckKey(dg.AssetKey(asset), name)
@@ -105,9 +142,8 @@ class LakeUnderTest:
 def open_test_lake(home, instance=None):
     with (
         open_lake(load_settings(home)) as (house, session),
-        closing(Runner(house, instance)) as runner,
     ):
-        yield LakeUnderTest(runner, session)
+        yield LakeUnderTest(Runner(house.settings, instance), house, session)
 
 
 def start(home, *arguments, program=WIKIEDITS, **options):

@@ -13,9 +13,9 @@ from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, real, wikiedits
 from tests.support.pageviews import MockPageviews
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
+from wikiedits_assets.ingest.events import store_events
 from wikiedits_assets.mediawiki.event_reader import revert_evidence
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.edit_events.store import store
 from wikiedits_assets.tables.trending_snapshot import lists
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 from wikiedits_assets.tables.trending_snapshot.score import Activity, score
@@ -137,7 +137,9 @@ def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis
 
     def next_snapshot():
         time = NOON + timedelta(minutes=7, seconds=next(seconds))
-        store(lake.house, lake.session, EventBatch(covered=dict.fromkeys(wikis, (NOON, time))))
+        store_events(
+            lake.house, lake.session, EventBatch(covered=dict.fromkeys(wikis, (NOON, time)))
+        )
         take_snapshot(lake.house, lake.session, cache)
         return lake.trending("nnwiki").entries[0].views
 

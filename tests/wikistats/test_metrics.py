@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.history_rows import FEBRUARY, JANUARY, as_history, bare_session, edit
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.tables.wikistats_monthly import metrics
+from wikiedits_assets.tables.wikistats_monthly import declaration
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, WIKISTATS_MONTHLY
 
 TOTAL = ("2020-01", "all", "all")
@@ -37,12 +37,12 @@ def some(row, names=OF_FIVE_EDITS_AND_A_PAGE):
 @pytest.fixture(scope="module")
 def count(tmp_path_factory):
     def count(rows, from_xml=False, is_whole=True):
-        sql.register_arrow("history", as_history(rows))
         result = sql.arrow(
-            sql_beside(metrics.__file__, "wikistats_monthly.sql"),
+            sql_beside(declaration.__file__, "wikistats_monthly.sql"),
             wiki="nnwiki",
             snapshot="2026-07",
-            from_xml=from_xml,
+            history=sql.from_arrow(as_history(rows)),
+            has_log_events=not from_xml,
             is_whole=is_whole,
             since=datetime.min,
             until=datetime.max,

@@ -1,6 +1,5 @@
 """The command line. Commands import what they need as they run, so that --help is instant."""
 
-import errno
 import gc
 import logging
 import os
@@ -10,8 +9,8 @@ from typing import cast
 
 import typer
 
-from resources.errors import UserError, first_line
-from wikiedits_assets.cli import diffing, maintaining, reading, serving, writing
+from resources.errors import causes, for_the_user
+from wikiedits_assets.cli import diffing, dropping, maintaining, reading, serving, writing
 
 app = typer.Typer(
     help="Wikimedia's edit data lake, on your own machine.",
@@ -23,7 +22,7 @@ app = typer.Typer(
 for command in (
     *(writing.demo, writing.build, writing.load, writing.replay, writing.follow),
     *(reading.sql, reading.status, reading.trending, diffing.diff),
-    *(serving.up, serving.serve, maintaining.maintain),
+    *(serving.up, serving.serve, maintaining.maintain, dropping.drop),
 ):
     app.command()(command)
 
@@ -40,24 +39,13 @@ def main() -> None:
     notices.propagate = False
     try:
         app()
-    except Exception as error:
-        if (message := for_the_user(error)) is None:
+    except BaseException as error:
+        # Inside a run, Dagster turns Ctrl-C into an error of its own.
+        if any("Interrupt" in type(cause).__name__ for cause in causes(error)):
+            print("Interrupted. Each table is as it was, or whole.", file=sys.stderr)
+            sys.exit(130)
+        if isinstance(error, SystemExit) or (message := for_the_user(error)) is None:
             raise
         sys.exit(f"Error: {message}")
     finally:
         gc.freeze()  # Spares the collection at exit.
-
-
-def for_the_user(error: BaseException | None) -> str | None:
-    """The message of a fault in the input or the machine. Any other is ours, and shown whole."""
-    while error:
-        if isinstance(error, UserError):
-            return str(error)
-        if isinstance(error, OSError):
-            cause = "The disk is full" if error.errno == errno.ENOSPC else error.strerror or error
-            return f"{cause}{f': {error.filename}' if error.filename else ''}."
-        if type(error).__name__ == "OperationalError":  # Each database driver has its own class.
-            cause = first_line(getattr(error, "orig", error))
-            return f"A database of the lake failed: {cause}."
-        error = error.__cause__ or error.__context__
-    return None

@@ -16,12 +16,14 @@ def diff(
 ) -> None:
     """Show why totals changed between two snapshots, by month and cause."""
     from resources.settings import load_settings
-    from wikiedits_assets.query.diff import changes, print_account
+    from wikiedits_assets.query.diff import compare, print_account
     from wikiedits_assets.query.run import open_lake
 
     with open_lake(load_settings()) as (lake, session):
-        rows = changes(lake, session, wiki, old, new)
+        compared = compare(lake, session, wiki, old, new)
         if file_format == "table":
-            print_account(session, old, new, sys.stdout)
+            print_account(session, compared, old, new, sys.stdout)
         else:
-            deliver(rows, file_format, None, lake.scratch)
+            deliver(
+                session.result("FROM $rows", rows=compared.changes), file_format, None, lake.scratch
+            )

@@ -24,7 +24,7 @@ def maintain(
 
     config = Maintenance(expire_days=expire_days, keep_snapshots=keep_snapshots, dry_run=dry_run)
     with open_runner(load_settings()) as runner:
-        steps = runner.run("maintain", tidy=config).output_for_node("tidy")
+        steps = runner.maintain(config)
     rows = [(step.what, f"{step.count:,}", in_bytes(step.freed_bytes)) for step in steps]
     rows.append(("in all", "", in_bytes(sum(step.freed_bytes for step in steps))))
     print_table(

@@ -75,14 +75,19 @@ def deliver(
             shutil.copyfileobj(saved, sys.stdout.buffer)
 
 
-def status() -> None:
+def status(
+    wiki: Annotated[str | None, Argument(help="Default: all, summed up if there are many.")] = None,
+) -> None:
     """Show wikis, snapshots, the span that each covers, rows, disk and stream lag."""
     from resources.settings import load_settings
     from wikiedits_assets.query.run import open_lake
     from wikiedits_assets.query.status import print_status
+    from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 
     with open_lake(load_settings()) as (lake, _):
-        print_status(lake, sys.stdout)
+        if wiki:
+            refuse_unknown_wiki(lake, wiki)
+        print_status(lake, sys.stdout, [wiki] if wiki else None)
 
 
 def trending(

@@ -3,28 +3,37 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from resources.errors import UserError
 
+if TYPE_CHECKING:
+    from wikiedits_assets.mediawiki.snapshots import Partition
+
+_DEMO_SETTINGS = """\
+follow = []  # The demo stays offline,
+self_contained = true  # apart from your own catalog and warehouse,
+event_retention_days = 36500  # and keeps its events.
+"""
+
 
 def demo() -> None:
     """Build every table offline from a made wiki, in a lake of its own, and show results."""
     from resources.settings import load_settings
+    from wikiedits_assets.defs.launchpad import build_demo
     from wikiedits_assets.defs.runner import open_runner
-    from wikiedits_assets.demo.job import load_synthetic_wiki
     from wikiedits_assets.demo.questions import QUESTIONS
     from wikiedits_assets.query.output import show
     from wikiedits_assets.query.run import open_lake, run_query
     from wikiedits_assets.query.status import print_status
 
-    settings = load_settings()
-    settings = load_settings(settings.home.with_name(f"{settings.home.name}-demo"))
-    with open_runner(settings) as runner:
-        (settings.home / "wikiedits.toml").write_text("follow = []  # The demo stays offline.\n")
-        load_synthetic_wiki(runner)
+    home = load_settings().home
+    (home := home.with_name(f"{home.name}-demo")).mkdir(parents=True, exist_ok=True)
+    (home / "wikiedits.toml").write_text(_DEMO_SETTINGS)
+    with open_runner(settings := load_settings(home)) as runner:
+        runner.run_step(build_demo)
     with open_lake(settings) as (lake, session):
         print("The tables of madewiki, a made wiki:\n")
         print_status(lake, sys.stdout)
@@ -52,14 +61,15 @@ def build(
     from resources.settings import load_settings
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.inputs.manifest import Content
-    from wikiedits_assets.query.status import print_status
 
     if current_only and content is False:
         raise UserError("Pass --current-only or --no-content, not both.")
     by_flag: dict[bool | None, Content | None] = {True: "history", False: "none", None: None}
     with open_runner(load_settings()) as runner:
-        runner.build(wikis, snapshot, from_month, "current" if current_only else by_flag[content])
-        print_status(runner.lake, sys.stdout, set(wikis))
+        built = runner.build(
+            wikis, snapshot, from_month, "current" if current_only else by_flag[content]
+        )
+        _print_status(built)
 
 
 def load(
@@ -81,7 +91,6 @@ def load(
     from resources.settings import load_settings
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.inputs.discovery import LoadOptions
-    from wikiedits_assets.query.status import print_status
     from wikiedits_assets.times import parsed_time
 
     options = LoadOptions(
@@ -91,8 +100,7 @@ def load(
         scope="complete" if complete else "partial" if partial else None,
     )
     with open_runner(load_settings()) as runner:
-        partitions = runner.load(paths, options)
-        print_status(runner.lake, sys.stdout, {partition.wiki for partition in partitions})
+        _print_status(runner.load(paths, options))
 
 
 def replay(
@@ -125,3 +133,13 @@ def follow(
         else:
             follow_list.follow(lake, wiki, api)
     print(f"Following: {', '.join(followed(load_settings())) or 'no wiki'}.")
+
+
+def _print_status(partitions: "list[Partition]") -> None:
+    from resources.settings import load_settings
+    from wikiedits_assets.query.run import open_lake
+    from wikiedits_assets.query.status import MAX_WIKIS_LISTED, print_status
+
+    wikis = {partition.wiki for partition in partitions}
+    with open_lake(load_settings()) as (lake, _):
+        print_status(lake, sys.stdout, wikis if len(wikis) <= MAX_WIKIS_LISTED else None)

@@ -5,9 +5,12 @@ from itertools import takewhile
 
 import dagster as dg
 
+from resources.event_stream import EventStream, RefusedError
+from resources.pageviews import Pageviews
 from wikiedits_assets.defs.dead_runs import fail_dead_runs
-from wikiedits_assets.defs.event_assets import REFUSED_TAG, events
-from wikiedits_assets.defs.resources import Lake
+from wikiedits_assets.defs.resources import DuckDB, Lake
+from wikiedits_assets.defs.steps import pipeline_for
+from wikiedits_assets.ingest import events
 from wikiedits_assets.notices import in_words
 from wikiedits_assets.tables.edit_events.following import (
     events_checkpoint,
@@ -15,7 +18,9 @@ from wikiedits_assets.tables.edit_events.following import (
     is_stale,
     lags,
 )
+from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 
+REFUSED_TAG = "wikiedits/refused"
 LONGEST_PAUSE_SECONDS = 900
 _HEALTHY_RUN_SECONDS = 60
 
@@ -35,21 +40,29 @@ def stream_lag(lake: Lake) -> dg.AssetCheckResult:
     )
 
 
-_STREAM_CHECKS = dg.AssetSelection.checks(stream_lag)
-_EVENTS = dg.AssetSelection.assets(events) - _STREAM_CHECKS
-follow_job = dg.define_asset_job(
-    "follow",
-    _EVENTS,
-    description="Follows the stream for about 15 minutes.",
+@dg.op
+def follow_sources(context: dg.OpExecutionContext, lake: Lake, duckdb: DuckDB) -> None:
+    with (
+        pipeline_for(context, lake, duckdb) as pipeline,
+        ViewCache(Pageviews(lake.settings)) as views,
+    ):
+        try:
+            events.follow(pipeline, EventStream(lake.settings), views)
+        except RefusedError:
+            context.instance.add_run_tags(context.run.run_id, {REFUSED_TAG: "true"})
+            raise
+
+
+@dg.job(
+    name="follow",
+    description="Follows the stream for about 15 minutes, into edit_events and trending_snapshot.",
     run_tags={"dagster/priority": "10"},
 )
-replay_job = dg.define_asset_job(
-    "replay",
-    _EVENTS | dg.AssetSelection.assets("edit_hourly_live"),
-    description="Feeds recorded events through the live path.",
-    config={"ops": {"events": {"config": {"recordings": ["/path/to/events.jsonl"]}}}},
-)
-stream_checks_job = dg.define_asset_job("stream_checks", _STREAM_CHECKS)
+def follow_job() -> None:
+    follow_sources()
+
+
+stream_checks_job = dg.define_asset_job("stream_checks", dg.AssetSelection.checks(stream_lag))
 
 
 @dg.sensor(

@@ -1,6 +1,9 @@
-"""Jobs for the Launchpad, so that the UI alone can fill an empty lake."""
+"""The jobs that commands run, and that take their options in the Launchpad.
 
-from contextlib import closing
+Each is one step, which reports every partition that it publishes. So it is an ordinary queued run,
+and an input that it refuses marks no partition as failed.
+"""
+
 from pathlib import Path
 from typing import Literal
 
@@ -8,9 +11,17 @@ import dagster as dg
 from pydantic import Field
 
 from resources.errors import UserError
-from wikiedits_assets.defs.resources import Lake
-from wikiedits_assets.defs.runner import Runner
+from wikiedits_assets.defs.partitions import sync_partitions
+from wikiedits_assets.defs.resources import DuckDB, Engine, Lake, Site
+from wikiedits_assets.defs.steps import LARGE_RUNS, explained, pipeline_for
+from wikiedits_assets.demo.load import load_synthetic_wiki
+from wikiedits_assets.ingest import events, follow_list
+from wikiedits_assets.ingest.build import build
+from wikiedits_assets.ingest.drop import drop as drop_from_lake
+from wikiedits_assets.ingest.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
+from wikiedits_assets.maintenance.context import StepReport
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.times import parsed_time
 
 
@@ -35,23 +46,96 @@ class FilesToLoad(dg.Config):
     )
 
 
-@dg.op
-def build_wikis(context: dg.OpExecutionContext, config: WikisToAdd, lake: Lake) -> None:
-    content = None if config.content == "as_before" else config.content
-    with closing(Runner(lake, context.instance)) as runner:
-        runner.build(config.wikis, config.snapshot, config.from_month, content)
+class Recordings(dg.Config):
+    recordings: list[str] = Field(description="Absolute paths of recorded events.")
+
+
+class WikiToFollow(dg.Config):
+    wiki: str = Field(description="A Wikimedia database name, or any name if api is given.")
+    api: str | None = Field(default=None, description="Poll this MediaWiki's api.php.")
+    stop: bool = Field(default=False, description="Stop following. Its tables stay.")
+
+
+class WhatToDrop(dg.Config):
+    wiki: str = Field(description="The wiki's name in this lake.")
+    snapshot: str | None = Field(default=None, description="YYYY-MM. By default the whole wiki.")
+    yes: bool = Field(default=False, description="Drop it. If false, only log what would go.")
+
+
+@dg.op(pool=LARGE_RUNS)
+def build_wikis(
+    context: dg.OpExecutionContext,
+    config: WikisToAdd,
+    lake: Lake,
+    duckdb: DuckDB,
+    engine: Engine,
+    dump_site: Site,
+) -> list[Partition]:
+    with pipeline_for(context, lake, duckdb, engine) as pipeline:
+        if not config.wikis:
+            raise UserError("The field wikis is empty. Name a wiki, such as nnwiki.")
+        content = None if config.content == "as_before" else config.content
+        built = build(
+            pipeline, dump_site, config.wikis, config.snapshot, config.from_month, content
+        )
+        sync_partitions(context.instance, lake)  # The site's other snapshots can be backfilled.
+        return built
+
+
+@dg.op(pool=LARGE_RUNS)
+def load_paths(
+    context: dg.OpExecutionContext, config: FilesToLoad, lake: Lake, duckdb: DuckDB, engine: Engine
+) -> list[Partition]:
+    with pipeline_for(context, lake, duckdb, engine) as pipeline:
+        as_of = parsed_time(config.as_of) if config.as_of else None
+        scope = None if config.scope == "unstated" else config.scope
+        options = LoadOptions(config.wiki, config.snapshot, as_of, scope)
+        return load(pipeline, _absolute("paths", config.paths), options)
 
 
 @dg.op
-def load_paths(context: dg.OpExecutionContext, config: FilesToLoad, lake: Lake) -> None:
-    paths = [Path(path).expanduser() for path in config.paths]
+def replay_recordings(
+    context: dg.OpExecutionContext, config: Recordings, lake: Lake, duckdb: DuckDB
+) -> None:
+    with pipeline_for(context, lake, duckdb) as pipeline:
+        events.replay(pipeline, _absolute("recordings", config.recordings))
+
+
+@dg.op
+def change_followed(context: dg.OpExecutionContext, config: WikiToFollow, lake: Lake) -> None:
+    with explained(context):
+        if config.stop:
+            follow_list.stop_following(lake, config.wiki)
+        else:
+            follow_list.follow(lake, config.wiki, config.api)
+
+
+@dg.op(pool=LARGE_RUNS)
+def drop_data(
+    context: dg.OpExecutionContext, config: WhatToDrop, lake: Lake, duckdb: DuckDB, engine: Engine
+) -> list[StepReport]:
+    with pipeline_for(context, lake, duckdb, engine) as pipeline:
+        reports = drop_from_lake(pipeline, config.wiki, config.snapshot, is_dry_run=not config.yes)
+        sync_partitions(context.instance, lake)
+    listed = "; ".join(f"{report.count:,} {report.what}" for report in reports) or "no rows"
+    context.log.info(f"Dropped {listed}." if config.yes else f"yes: true would drop {listed}.")
+    return reports
+
+
+@dg.op(pool=LARGE_RUNS)
+def make_and_load(
+    context: dg.OpExecutionContext, lake: Lake, duckdb: DuckDB, engine: Engine
+) -> None:
+    with pipeline_for(context, lake, duckdb, engine) as pipeline:
+        load_synthetic_wiki(pipeline)
+
+
+def _absolute(field: str, given: list[str]) -> list[Path]:
+    if not (paths := [Path(path).expanduser() for path in given]):
+        raise UserError(f"The field {field} is empty. Name a file.")
     if relative := [path for path in paths if not path.is_absolute()]:
-        raise UserError(f"{relative[0]} is not an absolute path.")
-    as_of = parsed_time(config.as_of) if config.as_of else None
-    scope = None if config.scope == "unstated" else config.scope
-    options = LoadOptions(config.wiki, config.snapshot, as_of, scope)
-    with closing(Runner(lake, context.instance)) as runner:
-        runner.load(paths, options)
+        raise UserError(f"{relative[0]} in the field {field} is not an absolute path.")
+    return paths
 
 
 @dg.job(description="Downloads and builds wikis, as `wikiedits build` does.")
@@ -62,3 +146,23 @@ def add_wiki() -> None:
 @dg.job(description="Builds every table that local files can feed, as `wikiedits load` does.")
 def load_files() -> None:
     load_paths()
+
+
+@dg.job(description="Feeds recorded events through the live path, as `wikiedits replay` does.")
+def replay() -> None:
+    replay_recordings.alias("events")()
+
+
+@dg.job(description="Starts or stops following a wiki, as `wikiedits follow` does.")
+def follow_wiki() -> None:
+    change_followed()
+
+
+@dg.job(description="Takes a wiki or a snapshot out of the lake, as `wikiedits drop` does.")
+def drop() -> None:
+    drop_data()
+
+
+@dg.job(description="Adds madewiki, a synthetic wiki, to this lake. Works offline.")
+def build_demo() -> None:
+    make_and_load()

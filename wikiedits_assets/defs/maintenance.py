@@ -7,18 +7,20 @@ from functools import partial
 import dagster as dg
 from pydantic import Field
 
+from resources.errors import each_in_turn
+from wikiedits_assets.defs.dead_runs import LIVE_JOBS
 from wikiedits_assets.defs.old_runs import purge_runs
-from wikiedits_assets.defs.resources import Engine, Lake
+from wikiedits_assets.defs.partitions import sync_partitions
+from wikiedits_assets.defs.resources import DuckDB, Engine, Lake
+from wikiedits_assets.defs.steps import LARGE_RUNS, pipeline_for
+from wikiedits_assets.ingest.dumps import refresh_all
 from wikiedits_assets.lakehouse.scratch import folders_in_use
-from wikiedits_assets.maintenance import staged, tables
-from wikiedits_assets.maintenance.context import Done, MaintenanceContext
+from wikiedits_assets.maintenance import tables
+from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import clear_downloads
-from wikiedits_assets.maintenance.hidden import blank_events, blank_history
+from wikiedits_assets.maintenance.drop import drop_old_snapshots
 from wikiedits_assets.notices import in_bytes
 from wikiedits_assets.times import in_utc, utc_now
-
-_LIVE_JOBS = ("follow", "live_counts", "stream_checks")
-"""These always run, but stage no dump, and their commits take seconds."""
 
 
 class Maintenance(dg.Config):
@@ -29,34 +31,38 @@ class Maintenance(dg.Config):
     dry_run: bool = Field(default=False, description="Only report what would be done.")
 
 
-@dg.op
+@dg.op(pool=LARGE_RUNS)
 def tidy(
-    context: dg.OpExecutionContext, config: Maintenance, lake: Lake, engine: Engine
-) -> list[Done]:
-    def as_of_now() -> MaintenanceContext:
+    context: dg.OpExecutionContext, config: Maintenance, lake: Lake, duckdb: DuckDB, engine: Engine
+) -> list[StepReport]:
+    def run(step: Callable[[MaintenanceContext], StepReport]) -> StepReport:
         now, alive = utc_now(), folders_in_use(lake.home) - {context.run.run_id}
-        runs = context.instance.get_run_records(dg.RunsFilter(run_ids=list(alive)))
+        runs = context.instance.get_run_records(dg.RunsFilter(run_ids=list(alive))) if alive else []
         idle_since = min([now, *(in_utc(run.create_timestamp) for run in runs)])
-        is_idle = all(run.dagster_run.job_name in _LIVE_JOBS for run in runs)
+        is_idle = all(run.dagster_run.job_name in LIVE_JOBS for run in runs)
         expiry = min(now - timedelta(config.expire_days), idle_since)
-        return MaintenanceContext(lake, sql, expiry, idle_since, is_idle, config.dry_run)
+        sql = pipeline.duckdb
+        return step(MaintenanceContext(lake, sql, expiry, idle_since, is_idle, config.dry_run))
+
+    def refresh(_: MaintenanceContext) -> StepReport:
+        return StepReport(
+            "partitions brought up to date", 0 if config.dry_run else refresh_all(pipeline)
+        )
 
     keep = config.keep_snapshots
-    steps: list[Callable[[MaintenanceContext], Done]] = [
-        *([partial(tables.drop_snapshots, keep=keep)] if keep else []),
-        *(blank_history, blank_events, tables.compact_tables, tables.expire_snapshots),
-        *(staged.scrub_staged, staged.delete_unlisted, clear_downloads),
+    steps: list[Callable[[MaintenanceContext], StepReport]] = [
+        *([partial(drop_old_snapshots, keep=keep)] if keep else []),
+        *(tables.redact_tables, tables.expire_events, refresh, tables.compact_tables),
+        *(tables.expire_snapshots, tables.clear_staging, clear_downloads),
         partial(purge_runs, instance=context.instance),
     ]
-    done, failures = [], []
-    with lake.lock("maintain"), engine.session() as sql:
-        for step in steps:
-            try:
-                done.append(step(as_of_now()))
-            except Exception as error:  # On a full disk, the later steps are the ones that help.
-                failures.append(error)
-        if failures:
-            raise failures[0]
+    with pipeline_for(context, lake, duckdb, engine) as pipeline, lake.lock("maintain"):
+        _ = lake.catalog  # A wrong one stops every step.
+        try:
+            # On a full disk, the later steps are the ones that help.
+            done = each_in_turn(partial(run, step) for step in steps)
+        finally:
+            sync_partitions(context.instance, lake)
     freed = in_bytes(sum(step.freed_bytes for step in done))
     context.add_output_metadata({step.what: step.count for step in done} | {"freed": freed})
     return done

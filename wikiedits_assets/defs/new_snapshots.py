@@ -3,91 +3,64 @@
 import random
 import time
 from dataclasses import replace
+from itertools import takewhile
 
 import dagster as dg
+from pydantic import TypeAdapter
 
-from resources.dump_site import DumpSite
 from resources.errors import UserError
-from wikiedits_assets.defs.dump_assets import DumpRequest
-from wikiedits_assets.defs.partitions import SNAPSHOTS, key_of
+from wikiedits_assets.defs.dead_runs import busy_runs
+from wikiedits_assets.defs.launchpad import WikisToAdd, add_wiki
 from wikiedits_assets.defs.resources import Lake, Site
-from wikiedits_assets.inputs.accepted import staged_files
-from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.manifest import BuildOptions
-from wikiedits_assets.inputs.site_content import newest_xml_dump
-from wikiedits_assets.inputs.site_history import SiteHistory
-from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.tables.history.checkpoint import build_options, history_checkpoints
+from wikiedits_assets.ingest.build import due_snapshot
+from wikiedits_assets.ingest.upgrade import needs_upgrade
+from wikiedits_assets.notices import counted
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
+SECONDS_BETWEEN_LOOKS = 6 * 3600
+SECONDS_AFTER_A_FAULT = 300
 _SECONDS_PER_TICK = 40  # Dagster cuts a sensor off at 60.
-_UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
-
-snapshot_job = dg.define_asset_job(
-    "snapshot",
-    ["dump_files", "xml_revisions", "history", "edit_hourly", "wikistats_monthly"],
-    description="Builds one snapshot of one wiki.",
-)
-
-recount_job = dg.define_asset_job(
-    "recount",
-    ["history", "edit_hourly", "wikistats_monthly"],
-    description="Builds a snapshot again from its staged XML, which needs no input file.",
-)
+_WIKI_TAG = "wikiedits/wiki"
+_NEXT_LOOKS = TypeAdapter(dict[str, float])
 
 
 @dg.sensor(
-    job=snapshot_job,
-    minimum_interval_seconds=6 * 3600,
+    job=add_wiki,
+    minimum_interval_seconds=SECONDS_AFTER_A_FAULT,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def new_snapshots(
     context: dg.SensorEvaluationContext, lake: Lake, dump_site: Site
 ) -> dg.SensorResult:
-    """Compares the dump site with the lake, so a build that failed is tried again."""
-    site = replace(dump_site, patient=False)
-    wikis = list({partition.wiki for partition in history_checkpoints(lake)})
-    random.shuffle(wikis)  # So that a tick that runs out of time starves no wiki.
-    deadline = time.monotonic() + _SECONDS_PER_TICK
-    running = context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-    busy = {run.tags.get("dagster/partition/wiki") for run in running}
-    due: dict[Partition, BuildOptions] = {}
-    for wiki in wikis:
-        if time.monotonic() > deadline:
-            break
-        if wiki in busy or not (options := build_options(lake, wiki)):
-            continue
+    """Compares the dump site with the lake every 6 hours, so a build that failed is tried again."""
+    if needs_upgrade(lake):
+        return dg.SensorResult(skip_reason="The lake is being upgraded.")
+    site, deadline = replace(dump_site, patient=False), time.monotonic() + _SECONDS_PER_TICK
+    known, now = _NEXT_LOOKS.validate_json(context.cursor or "{}"), time.time()
+    wikis = {key.wiki for key, held in history_checkpoints(lake).items() if held.build}
+    next_looks = {wiki: known.get(wiki, 0) for wiki in wikis}
+    busy = {run.tags.get(_WIKI_TAG) for run in busy_runs(context.instance, lake.home)}
+    due = [wiki for wiki in wikis - busy if next_looks[wiki] <= now]
+    requests, faults, asked = [], [], 0
+    random.shuffle(due)  # So that a wiki whose requests hang starves no other.
+    for wiki in takewhile(lambda _: time.monotonic() < deadline, due):
         try:
-            if partition := _due(lake, site, wiki, options):
-                due[partition] = options
+            if partition := due_snapshot(lake, site, wiki):
+                config = WikisToAdd(wikis=[wiki], snapshot=partition.snapshot)
+                run_config = dg.RunConfig({"build_wikis": config})
+                requests.append(dg.RunRequest(run_config=run_config, tags={_WIKI_TAG: wiki}))
+            next_looks[wiki], asked = now + SECONDS_BETWEEN_LOOKS, asked + 1
         except UserError as error:
-            context.log.warning(f"{wiki}: {error}")
-    if not due:
-        return dg.SensorResult(skip_reason="No new dump was found.")
-    return dg.SensorResult(
-        run_requests=[
-            dg.RunRequest(
-                partition_key=key_of(partition),
-                run_config=dg.RunConfig(
-                    {"dump_files": DumpRequest(build=options.model_dump_json())}
-                ),
-            )
-            for partition, options in due.items()
-        ],
-        dynamic_partitions_requests=[
-            SNAPSHOTS.build_add_request(sorted({p.snapshot for p in due}))
-        ],
+            faults.append(f"{wiki}: {error}")
+            context.log.warning(faults[-1])
+    # A failed tick starts no runs and saves no cursor. So the other wikis go first, and the
+    # next tick, which finds only the faults, fails.
+    if faults and not asked:
+        raise dg.Failure(" ".join(faults))
+    cursor = _NEXT_LOOKS.dump_json(next_looks).decode()
+    if requests:
+        return dg.SensorResult(requests, cursor=cursor)
+    found = (
+        f"No new dump of {counted(asked, 'wiki')} was found." if due else "No wiki is due a look."
     )
-
-
-def _due(lake: Lakehouse, site: DumpSite, wiki: str, options: BuildOptions) -> Partition | None:
-    """The newest snapshot, if the site has files for it that the lake has not read."""
-    history = SiteHistory(site, wiki)
-    newest = Partition(wiki, history.choose(None))
-    checkpoint = history_checkpoints(lake).get(newest)
-    if checkpoint and not checkpoint.build:
-        return None  # The user loaded their own files there.
-    read = site_paths([*(checkpoint.files if checkpoint else ()), *staged_files(lake, wiki)])
-    offered = history.files(newest.snapshot, options.from_month)
-    offered += newest_xml_dump(site, wiki, options.content)
-    return newest if any(file.path not in read for file in offered) else None
+    return dg.SensorResult(skip_reason=" ".join([found, *faults]), cursor=cursor)

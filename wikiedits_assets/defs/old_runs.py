@@ -8,22 +8,23 @@ import dagster as dg
 from dagster._core.storage.event_log import SqlEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
-from wikiedits_assets.maintenance.context import Done, MaintenanceContext
-from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.defs.partitions import stored_keys
+from wikiedits_assets.defs.resources import LAKE_TAG
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.times import utc_now
 
 RUNS_KEPT = timedelta(days=14)
 
 
-def purge_runs(context: MaintenanceContext, instance: dg.DagsterInstance) -> Done:
-    """A monthly snapshot's runs stay as long as it does: the UI shows its state from them."""
+def purge_runs(context: MaintenanceContext, instance: dg.DagsterInstance) -> StepReport:
+    """A stored partition's latest run stays, since the UI shows its state from that."""
+    home = str(context.lake.home)
     cutoff = (utc_now() - RUNS_KEPT).replace(tzinfo=UTC)
-    stored, count, freed = history_checkpoints(context.lake), 0, 0
-    for run in instance.get_runs(dg.RunsFilter(updated_before=cutoff)):
-        partition = tuple(
-            run.tags.get(f"dagster/partition/{name}") for name in ("wiki", "snapshot")
-        )
-        if run.is_finished and partition not in stored:
+    old, count, freed = instance.get_runs(dg.RunsFilter(updated_before=cutoff)), 0, 0
+    shown = _latest_runs(instance, context.lake) if old else set()
+    for run in old:
+        if run.is_finished and run.run_id not in shown and run.tags.get(LAKE_TAG, home) == home:
             context.unless_dry(partial(_delete, instance, run.run_id))
             # Dagster empties the run's own SQLite file, but leaves it.
             logs = (context.lake.home / "dagster/history/runs").glob(f"{run.run_id}.db*")
@@ -34,7 +35,18 @@ def purge_runs(context: MaintenanceContext, instance: dg.DagsterInstance) -> Don
         context.unless_dry(
             partial(instance.purge_ticks, origin_id, selector_id, cutoff.timestamp())
         )
-    return Done("Dagster runs purged", count, freed)
+    return StepReport("Dagster runs purged", count, freed)
+
+
+def _latest_runs(instance: dg.DagsterInstance, lake: Lakehouse) -> set[str]:
+    runs = set()
+    for asset, keys in stored_keys(lake).items():
+        kind = dg.DagsterEventType.ASSET_MATERIALIZATION
+        ids = instance.get_latest_storage_id_by_partition(dg.AssetKey(asset), kind, keys).values()
+        wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), storage_ids=list(ids))
+        records = instance.fetch_materializations(wanted, len(ids)).records if ids else ()
+        runs |= {record.run_id for record in records}
+    return runs
 
 
 def _delete(instance: dg.DagsterInstance, run_id: str) -> None:

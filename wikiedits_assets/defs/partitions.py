@@ -1,23 +1,81 @@
-"""Dagster's partitions. Both dimensions are dynamic, so only what exists appears."""
+"""Dagster's partitions: only those that the lake holds, or can build."""
+
+from collections import defaultdict
+from collections.abc import Iterator
 
 import dagster as dg
 
-from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.ingest.build import buildable_snapshots
+from wikiedits_assets.inputs.wiki_options import wikis_with_options
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import PartitionValues
+from wikiedits_assets.tables.discovery import declarations
 
-WIKIS = dg.DynamicPartitionsDefinition(name="wiki")
-SNAPSHOTS = dg.DynamicPartitionsDefinition(name="snapshot")
-SNAPSHOT_BY_WIKI = dg.MultiPartitionsDefinition({"snapshot": SNAPSHOTS, "wiki": WIKIS})
-
-
-def key_of(partition: Partition) -> dg.MultiPartitionKey:
-    return dg.MultiPartitionKey(partition._asdict())
-
-
-def partition_of(context: dg.AssetExecutionContext) -> Partition:
-    key = SNAPSHOT_BY_WIKI.get_partition_key_from_str(context.partition_key)
-    return Partition(**key.keys_by_dimension)
+DUMP_FILES, DUMPS = "dump_files", "dumps"
+"""The one asset that is no table, and its set of partitions."""
+_MAX_KEYS_MOVED = 50
 
 
-def register(instance: dg.DagsterInstance, partition: Partition) -> None:
-    for dimension, value in partition._asdict().items():
-        instance.add_dynamic_partitions(dimension, [value])
+def partition_set(asset: str) -> str | None:
+    return DUMPS if asset == DUMP_FILES else declarations()[asset].partition_set
+
+
+def partitions_def(asset: str) -> dg.DynamicPartitionsDefinition | None:
+    name = partition_set(asset)
+    return dg.DynamicPartitionsDefinition(name=name) if name else None
+
+
+def key_of(partition: PartitionValues) -> str:
+    """Such as `2026-07|nnwiki`, or `nnwiki`."""
+    return "|".join(reversed(partition))
+
+
+def partition_of(key: str) -> PartitionValues:
+    return tuple(reversed(key.split("|")))
+
+
+def stored_keys(lake: Lakehouse) -> dict[str, set[str]]:
+    """By partitioned asset."""
+    stored = {
+        name: set(map(key_of, lake.open(declared.table).partitions()))
+        for name, declared in declarations().items()
+        if declared.group and declared.partition_set
+    }
+    return {DUMP_FILES: stored["history"] | stored["xml_revisions"], **stored}
+
+
+def register(instance: dg.DagsterInstance, name: str, keys: set[str]) -> None:
+    """Keeps the set in order, which the UI takes from the order of adding."""
+    known = instance.get_dynamic_partitions(name)
+    if not (new := keys - set(known)):
+        return
+    later = [key for key in known if key > min(new)]
+    # A backfill may be reading the set, so only a short tail is ever taken out and put back.
+    moved = later if len(later) <= _MAX_KEYS_MOVED else []
+    for key in moved:
+        instance.delete_dynamic_partition(name, key)
+    instance.add_dynamic_partitions(name, sorted({*new, *moved}))
+
+
+def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
+    """Adds and removes keys until Dagster has just the lake's."""
+    names = {name for asset in [DUMP_FILES, *declarations()] if (name := partition_set(asset))}
+    # Read first, so that a key which a running load adds is in the lake by the time it is missed.
+    known = {name: instance.get_dynamic_partitions(name) for name in names}
+    wanted: dict[str | None, set[str]] = defaultdict(set)
+    for asset, keys in stored_keys(lake).items():
+        wanted[partition_set(asset)] |= keys
+    for wiki in wikis_with_options(lake):
+        for name in (DUMPS, partition_set("history")):
+            wanted[name] |= set(map(key_of, buildable_snapshots(lake, wiki)))
+    for name in names:
+        for key in set(known[name]) - wanted[name]:
+            instance.delete_dynamic_partition(name, key)
+        register(instance, name, wanted[name])
+
+
+def unreported(instance: dg.DagsterInstance, lake: Lakehouse) -> Iterator[tuple[str, str]]:
+    """The assets and keys that the lake holds, and of which Dagster knows no materialization."""
+    for asset, keys in stored_keys(lake).items():
+        for key in sorted(keys - instance.get_materialized_partitions(dg.AssetKey(asset))):
+            yield asset, key

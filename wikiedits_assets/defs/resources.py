@@ -1,28 +1,23 @@
-"""The resources as Dagster sees them. Only the lake's folder is configuration."""
+"""The resources as Dagster sees them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
 import dagster as dg
-import duckdb
 from dagster_duckdb import DuckDBResource
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
-from resources.event_stream import EventStream
-from resources.pageviews import Pageviews
-from resources.settings import load_settings
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from resources.settings import Settings, load_settings
+from wikiedits_assets.lakehouse.duckdb_session import Session, duckdb_config, for_the_lake
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.lakehouse.session import AnySession
 
-Lake = dg.ResourceParam[Lakehouse]
-Site = dg.ResourceParam[DumpSite]
-Stream = dg.ResourceParam[EventStream]
-Views = dg.ResourceParam[Pageviews]
+LAKE_TAG = "wikiedits/lake"
+"""Tells this lake's runs from others in a shared Dagster."""
 
 
 class LakehouseResource(dg.ConfigurableResource[Lakehouse]):
@@ -32,8 +27,10 @@ class LakehouseResource(dg.ConfigurableResource[Lakehouse]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Lakehouse]:
-        settings = load_settings(Path(self.home))
-        with scratch_folder(settings.home, context.run.run_id if context.run else None) as scratch:
+        settings, run = load_settings(Path(self.home)), context.run
+        if run and context.instance and LAKE_TAG not in run.tags:
+            context.instance.add_run_tags(run.run_id, {LAKE_TAG: str(settings.home)})
+        with scratch_folder(settings.home, run.run_id if run else None) as scratch:
             yield Lakehouse(settings, scratch)
 
 
@@ -46,77 +43,43 @@ class DumpSiteResource(dg.ConfigurableResource[DumpSite]):
         return DumpSite(load_settings(Path(self.home)))
 
 
-class EventStreamResource(dg.ConfigurableResource[EventStream]):
-    """Wikimedia's EventStreams."""
-
-    home: str
-
-    def create_resource(self, context: dg.InitResourceContext) -> EventStream:
-        return EventStream(load_settings(Path(self.home)))
-
-
-class PageviewsResource(dg.ConfigurableResource[Pageviews]):
-    """Wikimedia's Pageviews API."""
-
-    home: str
-
-    def create_resource(self, context: dg.InitResourceContext) -> Pageviews:
-        return Pageviews(load_settings(Path(self.home)))
-
-
-class Engine(DuckDBResource):
-    """DuckDB in memory: offline, always closed, and spilling only into the lake's folder."""
-
-    home: str
-    database: str = ":memory:"
+class DuckDB(DuckDBResource):
+    """DuckDB, as `database` and `connection_config` set it up."""
 
     @contextmanager
-    def get_connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        settings = load_settings(Path(self.home))
+    def session(self, lake: Lakehouse) -> Iterator[Session]:
         with (
-            scratch_folder(settings.home) as scratch,
-            connect(settings, scratch) as connection,
+            self.get_connection() as connection,
+            closing(connection),  # The library leaves it open after an error.
+            for_the_lake(connection, lake.storage, lake.scratch),
         ):
-            yield connection
-
-    @contextmanager
-    def session(self) -> Iterator[Session]:
-        with self.get_connection() as connection:
             yield Session(connection)
-
-    def stop(self) -> None:
-        """Nothing outlasts a session."""
 
 
 class AnyEngine(Protocol):
-    def session(self) -> AbstractContextManager[AnySession]: ...
-
-    def stop(self) -> None: ...
+    def session(self, lake: Lakehouse) -> AbstractContextManager[AnySession]: ...
 
 
-Compute = dg.ResourceParam[AnyEngine]
-"""Builds the tables that grow with history. The small ones always use DuckDB."""
+Lake = dg.ResourceParam[Lakehouse]
+Site = dg.ResourceParam[DumpSite]
+Engine = dg.ResourceParam[AnyEngine]
+"""Builds the tables that grow with history. The others always use DuckDB."""
 
 
-def compute_for(home: Path) -> AnyEngine:
-    if load_settings(home).engine == "duckdb":
-        return Engine(home=str(home))
-    try:
-        from wikiedits_assets.defs.spark import SparkEngine
-    except ModuleNotFoundError:
-        raise UserError("ENGINE is spark, which needs the extra: pip install '.[spark]'") from None
-    return SparkEngine(home=str(home))
-
-
-def resources_for(home: Path, compute: AnyEngine | None = None) -> dict[str, object]:
-    """An engine that is given outlasts each run, and its owner must stop it."""
-    shared = compute and dg.ResourceDefinition.hardcoded_resource(compute)
+def resources_for(settings: Settings) -> dict[str, object]:
+    duckdb = DuckDB(database=":memory:", connection_config=duckdb_config(settings))
     return {
         "io_manager": dg.mem_io_manager,  # Data goes through tables, never between steps.
-        "compute": shared or compute_for(home),
-        "lake": LakehouseResource(home=str(home)),
-        "engine": Engine(home=str(home)),
-        "dump_site": DumpSiteResource(home=str(home)),
-        "event_stream": EventStreamResource(home=str(home)),
-        "pageviews": PageviewsResource(home=str(home)),
+        "lake": LakehouseResource(home=str(settings.home)),
+        "duckdb": duckdb,
+        "engine": _spark(settings) if settings.engine == "spark" else duckdb,
+        "dump_site": DumpSiteResource(home=str(settings.home)),
     }
+
+
+def _spark(settings: Settings) -> AnyEngine:
+    try:
+        from wikiedits_assets.defs.spark import Spark
+    except ModuleNotFoundError:
+        raise UserError("ENGINE is spark, which needs the extra: pip install '.[spark]'") from None
+    return Spark.configured(settings)

@@ -5,69 +5,65 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Self
 
-import dagster as dg
 from dagster_pyspark import LazyPySparkResource
+from dagster_pyspark.resources import spark_session_from_config
 from py4j.protocol import Py4JError
-from pydantic import Field, PrivateAttr
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from resources.errors import UserError
-from resources.settings import load_settings
-from wikiedits_assets.lakehouse.spark.config import launch_properties, session_properties
+from resources.settings import Settings
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.spark.config import (
+    jar_properties,
+    launch_properties,
+    session_properties,
+)
 from wikiedits_assets.lakehouse.spark.session import SparkSql
-from wikiedits_assets.lakehouse.storage import Storage
 
 logging.getLogger("SQLQueryContextLogger").disabled = True  # It repeats each error, as JSON.
 
 
-class SparkEngine(LazyPySparkResource):  # type: ignore[misc]
-    """Configured from the lake's settings as it starts, so that no secret is in a run's config."""
+class Spark(LazyPySparkResource):  # type: ignore[misc]
+    """Spark, as `spark_config` sets it up. What may be secret is added from the lake's settings."""
 
-    home: str
-    spark_config: dict[str, Any] = Field(default={})
-    _spark_session: Any = PrivateAttr(default=None)
-
-    def _init_session(self) -> None:
-        if self._spark_session is None:
-            settings = load_settings(Path(self.home))
-            builder = SparkSession.builder.config(
-                map=launch_properties(settings) | self.spark_config
-            )
-            # Left unset, executors take any python3, which lacks this package.
-            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-            try:
-                self._spark_session = builder.getOrCreate()
-            except PySparkRuntimeError:
-                raise UserError(
-                    "Spark did not start. It needs Java 17 or 21, and its jars from Maven Central "
-                    "or from a folder that SPARK_JARS names."
-                ) from None
-            for name, value in session_properties(settings).items():
-                self._spark_session.conf.set(name, value)
+    @classmethod
+    def configured(cls, settings: Settings) -> Self:
+        ours = launch_properties(settings).items()
+        return cls(spark_config={k: v for k, v in ours if k not in settings.spark_properties})
 
     @contextmanager
-    def session(self) -> Iterator[SparkSql]:
-        sql = SparkSql(lambda: self.spark_session, Storage(load_settings(Path(self.home))))
+    def session(self, lake: Lakehouse) -> Iterator[SparkSql]:
+        with ExitStack() as stack:
+
+            @cache
+            def start() -> SparkSession:
+                stack.callback((spark := self._start(lake.settings)).stop)
+                return spark
+
+            sql = SparkSql(start, lake.storage)
+            stack.callback(lambda: list(map(lake.storage.delete_folder, sql.folders)))
+            try:
+                yield sql
+            except (PySparkException, Py4JError) as error:
+                lines = [x for x in str(error).splitlines() if not re.match(r"\s+(at|\.\.\.) ", x)]
+                raise UserError(f"Spark failed: {' '.join(lines[:3])[:600]}") from error
+
+    def _start(self, settings: Settings) -> SparkSession:
+        # Left unset, executors take any python3, which lacks this package.
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        properties = jar_properties(settings) | settings.spark_properties | self.spark_config
         try:
-            yield sql
-        except (PySparkException, Py4JError) as error:
-            lines = [
-                line for line in str(error).splitlines() if not re.match(r"\s+(at|\.\.\.) ", line)
-            ]
-            raise UserError(f"Spark failed: {' '.join(lines[:3])[:600]}") from error
-        finally:
-            for folder in sql.folders:
-                sql.storage.delete_folder(folder)
-
-    def stop(self) -> None:
-        if self._spark_session is not None:
-            self._spark_session.stop()
-            self._spark_session = None
-
-    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
-        self.stop()
+            spark = spark_session_from_config(properties)  # type: ignore[no-untyped-call]
+        except PySparkRuntimeError:
+            raise UserError(
+                "Spark did not start. It needs Java 17 or 21, and its jars from Maven Central "
+                "or from a folder that SPARK_JARS names."
+            ) from None
+        for name, value in session_properties(settings).items():
+            spark.conf.set(name, value)
+        return spark

@@ -1,11 +1,12 @@
-"""Which revisions and pages the events that wait say to ask the wiki about."""
+"""The revisions and pages to fetch from the API, worked out from unprocessed events."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.tables.content_history.merge_policy import ContentCheckpoint
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.times import utc_now
 
@@ -16,7 +17,7 @@ _MARGIN = timedelta(hours=1)
 
 @dataclass
 class FetchPlan:
-    """What a stretch of events says to look at."""
+    """For one stretch of events."""
 
     last_batch: int
     newest: datetime = datetime.min
@@ -29,15 +30,20 @@ class FetchPlan:
 
 
 def next_fetch_plan(
-    lake: Lakehouse, sql: Session, wiki: str, checkpoint: ContentCheckpoint, final_batch: int
+    lake: Lakehouse,
+    sql: Session,
+    wiki: str,
+    stored: Relation,
+    checkpoint: ContentCheckpoint,
+    final_batch: int,
 ) -> FetchPlan:
-    """Reads `all_stored`, the wiki's rows of content_history."""
+    """`stored` is the wiki's rows of content_history."""
     since = checkpoint.as_of - _MARGIN
     paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max)
-    sql.register_parquet("events", EDIT_EVENTS.schema, paths)
-    waiting = """FROM events WHERE wiki_db = $wiki AND batch > $applied
+    waiting = """FROM $events WHERE wiki_db = $wiki AND batch > $applied
         AND event_dt >= $since AND event_kind != 'tags'"""
     given = {"wiki": wiki, "applied": checkpoint.events_applied, "since": since}
+    given["events"] = sql.read_parquet(EDIT_EVENTS.schema, paths)
     last_batch = sql.value(
         f"SELECT max(batch) FROM (SELECT batch {waiting} ORDER BY batch LIMIT {EVENTS_PER_COMMIT})",
         **given,
@@ -47,8 +53,9 @@ def next_fetch_plan(
     for when, kind, page_id, title, prior_title, revision_id, is_stored in sql.rows(
         f"""SELECT event_dt, event_kind, page_id, page_title, prior_page_title, revision_id,
             revision_id IN
-                (SELECT revision_id FROM all_stored WHERE row_content_update_dt IS NOT NULL)
+                (SELECT revision_id FROM $stored WHERE row_content_update_dt IS NOT NULL)
         {waiting} AND batch <= $last""",
+        stored=stored,
         last=plan.last_batch,
         **given,
     ):

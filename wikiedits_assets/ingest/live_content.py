@@ -13,45 +13,34 @@ import pyarrow as pa
 
 from resources.action_api import MAX_LAG_SECONDS, ActionApi
 from wikiedits_assets.ingest.fetch_plan import FetchPlan, next_fetch_plan
+from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import api_of
-from wikiedits_assets.lakehouse.audit import Outcome, write_audit_publish
 from wikiedits_assets.lakehouse.duckdb_session import Session
-from wikiedits_assets.lakehouse.expiry import expire, replaced_before
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import write_parquet
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING
+from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.api_revisions import Fetcher
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
-from wikiedits_assets.tables.content_history.merge import Merge
-from wikiedits_assets.tables.content_history.merge_dumps import (
-    PAGE_COLUMNS,
-    audit_content_history,
-    merge_rows,
-    name_sides,
-)
-from wikiedits_assets.tables.content_history.merge_policy import ContentCheckpoint
-from wikiedits_assets.tables.content_history.table import CONTENT_CURRENT, CONTENT_HISTORY
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
+from wikiedits_assets.tables.content_history.merge import PAGE_COLUMNS, Merge, Source, merge_source
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
-from wikiedits_assets.times import FIRST_WIKI_EDIT, utc_now
+from wikiedits_assets.times import utc_now
 
 RETRIED_FOR = timedelta(days=7)
-REPLACED_FILES_KEPT = timedelta(hours=3)
-"""An hour's edits touch most files, so maintenance's week would keep 168 copies of a wiki."""
 
 
-def apply_events(lake: Lakehouse, sql: Session, wiki: str) -> Iterator[Outcome]:
+def apply_events(pipeline: Pipeline, wiki: str) -> None:
     """A commit for each stretch of events, so that a failure loses little."""
-    for table in (CONTENT_HISTORY, CONTENT_CURRENT):
-        expire(lake, table, replaced_before(utc_now() - REPLACED_FILES_KEPT), FIRST_WIKI_EDIT)
+    lake = pipeline.lake
     progress = events_checkpoint(lake).wikis.get(wiki)
     last_batch = progress.batch if progress else 0
     with api_of(lake, wiki) as api:
-        prepare = partial(_draft, lake, sql, api, wiki, last_batch)
-        audit = partial(audit_content_history, sql)
-        while outcome := write_audit_publish(prepare, audit):
-            yield outcome
-            checkpoint = ContentCheckpoint.of(outcome.draft)
-            if outcome.blockers or not checkpoint or checkpoint.events_applied >= last_batch:
+        prepare = partial(_draft, lake, pipeline.duckdb, api, wiki, last_batch)
+        while draft := pipeline.publish("content_history", prepare, pipeline.duckdb):
+            checkpoint = ContentCheckpoint.of(draft)
+            if not checkpoint or checkpoint.events_applied >= last_batch:
                 return
 
 
@@ -61,9 +50,8 @@ def _draft(
     merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
     if (checkpoint := ContentCheckpoint.of(merge)) is None:
         return None
-    stored = merge.paths
-    sql.register_parquet("all_stored", CONTENT_HISTORY.schema, stored)
-    plan = next_fetch_plan(lake, sql, wiki, checkpoint, last_batch)
+    stored = sql.read_parquet(CONTENT_HISTORY.schema, merge.paths)
+    plan = next_fetch_plan(lake, sql, wiki, stored, checkpoint, last_batch)
     # A lagging copy of the wiki's database would still show what was just hidden or deleted.
     if wiki not in lake.settings.apis:
         age = max(0, (utc_now() - plan.newest).total_seconds())
@@ -71,7 +59,7 @@ def _draft(
 
     now, fetcher, whole = utc_now(), Fetcher(api), set[int]()
     staged = write_parquet(
-        _fetch(sql, fetcher, plan, whole),
+        _fetch(sql, stored, fetcher, plan, whole),
         lake.storage,
         f"{sql.new_folder(lake)}/{uuid4().hex}",
         row_group_bytes=TEXT_ROW_GROUP_BYTES,
@@ -80,10 +68,9 @@ def _draft(
         with_bounds=(),
     )
     page_schema = pa.schema([REVISIONS.field(name) for name in PAGE_COLUMNS])
-    sql.register_arrow("source_pages", pa.Table.from_pylist(fetcher.page_rows(), page_schema))
-    sql.register_arrow("cleared_pages", _ids(fetcher.missing_pages | whole))
-    name_sides(sql, stored, staged, deep=False, only_named=True)
-    merge_rows(lake, sql, merge, stored, staged, as_of=now)
+    pages = sql.from_arrow(pa.Table.from_pylist(fetcher.page_rows(), page_schema))
+    cleared = sql.from_arrow(_ids(fetcher.missing_pages | whole))
+    merge_source(sql, merge, Source(staged, pages, cleared, as_of=now, is_small=True))
 
     checkpoint.events_applied = plan.last_batch
     checkpoint.wanted = {
@@ -93,7 +80,7 @@ def _draft(
         and page_id not in fetcher.missing_pages
         and now - since < RETRIED_FOR
     }
-    merge.checkpoint = checkpoint.model_dump_json()
+    checkpoint.save_in(merge)
     return merge
 
 
@@ -101,14 +88,19 @@ def _ids(page_ids: set[int]) -> pa.Table:
     return pa.table({"page_id": pa.array(list(page_ids), BIGINT)})
 
 
-def _fetch(sql: Session, fetcher: Fetcher, plan: FetchPlan, whole: set[int]) -> Iterator[pa.Table]:
+def _fetch(
+    sql: Session, stored: Relation, fetcher: Fetcher, plan: FetchPlan, whole: set[int]
+) -> Iterator[pa.Table]:
     """Adds to `whole` the pages of which every revision was fetched."""
     yield from fetcher.revisions(plan.revisions)
     yield from fetcher.latest((), plan.titles)
     # Any other stored page under one of these titles has moved or is gone.
     titles = plan.titles | {page["title"].replace(" ", "_") for page in fetcher.pages.values()}
-    sql.register_arrow("titles", pa.table({"page_title": pa.array(list(titles), STRING)}))
-    rivals = sql.rows("SELECT DISTINCT page_id FROM all_stored SEMI JOIN titles USING (page_title)")
+    rivals = sql.rows(
+        "SELECT DISTINCT page_id FROM $stored SEMI JOIN $titles USING (page_title)",
+        stored=stored,
+        titles=sql.from_arrow(pa.table({"page_title": pa.array(list(titles), STRING)})),
+    )
     # A page too new for a lagging database looks deleted, so only an event's word makes it so.
     doubtful = plan.pages | {page_id for (page_id,) in rivals}
     yield from fetcher.latest(doubtful - fetcher.pages.keys())

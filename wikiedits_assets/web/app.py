@@ -16,6 +16,7 @@ from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.web.explorer_routes import add_explorer_routes
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed
+from wikiedits_assets.web.hosts import own_hosts
 from wikiedits_assets.web.problems import as_problem
 from wikiedits_assets.web.trending_routes import add_trending_routes
 
@@ -37,9 +38,7 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
         redoc_url=None,
         exception_handlers={HTTPException: as_problem, UserError: as_problem},
     )
-    # Otherwise any web page could read a private wiki, by pointing a name of its own here.
-    hosts = ["localhost", "127.0.0.1", "[::1]", host, *settings.allowed_hosts]
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=own_hosts(settings, host))
     add_trending_routes(app, Feed(lake))
     add_explorer_routes(app, Worker(settings, held))
     app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))

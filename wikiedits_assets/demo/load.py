@@ -1,41 +1,30 @@
 """Builds every table from the made wiki."""
 
 import json
-from contextlib import closing
 from datetime import timedelta
 
-import dagster as dg
-
-from wikiedits_assets.defs.resources import Lake
-from wikiedits_assets.defs.runner import Runner
 from wikiedits_assets.demo.dump_writers import history_with_creations, write_bz2, xml_pieces
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.ingest.events import replay
+from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.notices import notices
 from wikiedits_assets.times import end_of
 
 
-def load_synthetic_wiki(runner: Runner) -> None:
+def load_synthetic_wiki(pipeline: Pipeline) -> None:
     wiki = SyntheticWiki()
     end = end_of(wiki.last_month)
     notices.info(f"Making {wiki.name} from a seed. None of its pages or editors is real.")
     # Kept in the lake, so that the UI can rebuild from them.
-    folder = runner.lake.home / "made"
+    folder = pipeline.lake.home / "made"
     tsv = folder / f"{wiki.last_month}.{wiki.name}.all-time.tsv.bz2"
     xml = folder / f"{wiki.name}-{end:%Y%m%d}-pages-meta-history.xml.bz2"
     files = [write_bz2(tsv, history_with_creations(wiki)), write_bz2(xml, xml_pieces(wiki))]
-    runner.load(files, LoadOptions())
+    load(pipeline, files, LoadOptions())
     events = synthetic_afternoon(end - timedelta(minutes=5))
-    runner.replay([write_bz2(folder / "events.jsonl.bz2", (f"{json.dumps(e)}\n" for e in events))])
-
-
-@dg.op
-def make_and_load(context: dg.OpExecutionContext, lake: Lake) -> None:
-    with closing(Runner(lake, context.instance)) as runner:
-        load_synthetic_wiki(runner)
-
-
-@dg.job(description="Adds madewiki, a wiki generated from a seed, to this lake. Works offline.")
-def build_demo() -> None:
-    make_and_load()
+    replay(
+        pipeline, [write_bz2(folder / "events.jsonl.bz2", (f"{json.dumps(e)}\n" for e in events))]
+    )

@@ -1,0 +1,115 @@
+"""`build`: downloads a wiki's snapshot from the dump site, and builds it."""
+
+from collections.abc import Sequence
+
+from resources.dump_site import DumpSite
+from resources.errors import UserError
+from wikiedits_assets.ingest.dumps import history_from_xml, ingest
+from wikiedits_assets.ingest.load import refuse_another_site
+from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.inputs.apis import api_of
+from wikiedits_assets.inputs.downloads import site_paths
+from wikiedits_assets.inputs.facts import fetch_facts
+from wikiedits_assets.inputs.from_site import discarding_damaged_downloads, download, unread_xml
+from wikiedits_assets.inputs.manifest import BuildOptions, Content
+from wikiedits_assets.inputs.site_history import SiteHistory
+from wikiedits_assets.inputs.wiki_options import changing_options, wiki_options
+from wikiedits_assets.inputs.xml_staging import parse_dump
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.wikis import checked_wiki
+from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.history.checkpoint import build_options, history_checkpoints
+from wikiedits_assets.times import FIRST_WIKI_EDIT, checked_month, start_of
+
+
+def build(
+    pipeline: Pipeline,
+    site: DumpSite,
+    wikis: Sequence[str],
+    snapshot: str | None = None,
+    from_month: str | None = None,
+    content: Content | None = None,
+) -> list[Partition]:
+    """Options left as None are those that the wiki was last built with."""
+    lake = pipeline.lake
+    for month in filter(None, (snapshot, from_month)):
+        checked_month(month)
+    polled = [wiki for wiki in wikis if wiki in lake.settings.apis]
+    if polled and (from_month or content):
+        raise UserError(
+            f"{polled[0]} is built from its loaded dump, so --from and --content don't apply."
+        )
+    built = [_build_with_api(pipeline, wiki, snapshot) for wiki in polled]
+    histories = [SiteHistory(site, checked_wiki(wiki)) for wiki in wikis if wiki not in polled]
+    partitions = [Partition(history.wiki, history.choose(snapshot)) for history in histories]
+    for history, partition in zip(histories, partitions, strict=True):
+        if not snapshot and (newest := max(history.listings)) != partition.snapshot:
+            notices.info(f"{history.wiki} {newest} is still being copied to the dump site.")
+        options = _options(lake, history.wiki, from_month, content)
+        manifest = download(lake, site, partition, options, options.content)
+        way_out = "Use another lake for one of them."
+        refuse_another_site(lake, partition.wiki, manifest.files, way_out)
+        with discarding_damaged_downloads(lake.home):
+            xml = [parse_dump(lake, pipeline.engine, dump) for dump in manifest.xml]
+        ingest(pipeline, partition, manifest, xml)
+        _note_offered(lake, history)
+    return built + partitions
+
+
+def due_snapshot(lake: Lakehouse, site: DumpSite, wiki: str) -> Partition | None:
+    """A wiki's newest snapshot on the dump site, if it has files that the lake has not read."""
+    if not (options := build_options(lake, wiki)):
+        return None
+    _note_offered(lake, history := SiteHistory(site, wiki))
+    newest = Partition(wiki, history.choose(None))
+    stored = history_checkpoints(lake, wiki).get(newest)
+    is_users_own = stored is not None and not stored.build
+    if is_users_own or newest.snapshot in wiki_options(lake, wiki).dropped:
+        return None
+    read = site_paths(stored.files if stored else ())
+    if any(file.path not in read for file in history.files(newest.snapshot, options.from_month)):
+        return newest
+    return newest if unread_xml(lake, site, wiki, options.content) else None
+
+
+def buildable_snapshots(lake: Lakehouse, wiki: str) -> list[Partition]:
+    """Those that the dump site offers, so that a backfill can fetch them."""
+    options, built_with = wiki_options(lake, wiki), build_options(lake, wiki)
+    return [
+        Partition(wiki, snapshot)
+        for snapshot in options.offered
+        if built_with and snapshot not in options.dropped
+        if snapshot >= (built_with.from_month or "")
+    ]
+
+
+def _note_offered(lake: Lakehouse, history: SiteHistory) -> None:
+    offered = history.whole_snapshots()
+    with changing_options(lake, history.wiki) as options:
+        options.offered = offered
+
+
+def _build_with_api(pipeline: Pipeline, wiki: str, snapshot: str | None) -> Partition:
+    """A wiki outside Wikimedia has its own dump, and its API for what that lacks."""
+    lake = pipeline.lake
+    loaded = [key for key in history_checkpoints(lake, wiki) if snapshot in (None, key.snapshot)]
+    if not loaded:
+        raise UserError(f"Load a full-history XML dump first: wikiedits load FILE --wiki {wiki}")
+    notices.info(f"Building {loaded[-1]} with what its API knows.")
+    with api_of(lake, wiki) as api:
+        fetch_facts(lake, api, wiki)
+    history_from_xml(pipeline, loaded[-1])
+    pipeline.follow_sources(wiki)
+    return loaded[-1]
+
+
+def _options(
+    lake: Lakehouse, wiki: str, from_month: str | None, content: Content | None
+) -> BuildOptions:
+    before = build_options(lake, wiki) or BuildOptions()
+    if from_month is None:
+        from_month = before.from_month
+    elif start_of(from_month) <= FIRST_WIKI_EDIT:
+        from_month = None
+    return BuildOptions(from_month=from_month, content=content or before.content)

@@ -1,0 +1,99 @@
+"""Stores events, live or recorded, and the tables that are made from them."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from filelock import Timeout
+
+from resources.errors import UserError
+from resources.event_stream import EventStream
+from resources.settings import load_settings
+from wikiedits_assets.ingest.follower import followed_batches
+from wikiedits_assets.ingest.pipeline import Pipeline, Result
+from wikiedits_assets.ingest.recordings import recorded_batches
+from wikiedits_assets.ingest.sources import sources_for
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.streaming import expire_quickly
+from wikiedits_assets.notices import counted, notices
+from wikiedits_assets.redaction.stores import redact_events
+from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.following import followed
+from wikiedits_assets.tables.edit_events.store import store
+from wikiedits_assets.tables.edit_hourly_live.counts import draft_live_counts
+from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE
+from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
+from wikiedits_assets.tables.trending_snapshot.snapshot import (
+    SECONDS_BETWEEN_SNAPSHOTS,
+    take_snapshot,
+)
+from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
+
+
+def replay(pipeline: Pipeline, paths: Sequence[Path]) -> None:
+    if absent := [path for path in paths if not path.is_file()]:
+        raise UserError(f"{absent[0]} is not a file.")
+    totals = _store_all(pipeline, chain.from_iterable(map(recorded_batches, paths)), lambda: None)
+    publish_lists(pipeline, None, totals)
+    refresh_live_counts(pipeline)
+
+
+def follow(pipeline: Pipeline, stream: EventStream, views: ViewCache) -> None:
+    """Until the server cuts the connection, or the settings change."""
+    last_lists = float("-inf")
+
+    def publish_when_due() -> None:
+        nonlocal last_lists
+        if time.monotonic() - last_lists >= SECONDS_BETWEEN_SNAPSHOTS - 1:
+            last_lists = time.monotonic()
+            publish_lists(pipeline, views, Counter())
+
+    totals = _store_all(pipeline, _live_batches(pipeline.lake, stream), publish_when_due)
+    publish_lists(pipeline, views, totals)
+
+
+def publish_lists(pipeline: Pipeline, views: ViewCache | None, totals: Counter[str]) -> None:
+    pipeline.on_result(Result("edit_events", (), report=dict(totals)))
+    ranks = take_snapshot(pipeline.lake, pipeline.duckdb, views)
+    pipeline.on_result(Result("trending_snapshot", (), [ranks], is_published=not ranks.problem))
+    if ranks.problem:
+        raise UserError(f"{TRENDING_SNAPSHOT.name} was left as it was. {ranks.problem}.")
+
+
+def refresh_live_counts(pipeline: Pipeline) -> None:
+    prepare = partial(draft_live_counts, pipeline.lake, pipeline.duckdb)
+    pipeline.publish("edit_hourly_live", prepare, pipeline.duckdb)
+    expire_quickly(pipeline.lake, EDIT_HOURLY_LIVE, snapshots_kept=4)
+
+
+def store_events(lake: Lakehouse, sql: Session, batch: EventBatch) -> int:
+    """Less what their wikis have hidden. Returns how many were new."""
+    return store(lake, sql, batch, partial(redact_events, lake, sql))
+
+
+def _store_all(
+    pipeline: Pipeline, batches: Iterable[EventBatch], after_each: Callable[[], None]
+) -> Counter[str]:
+    lake, sql, totals = pipeline.lake, pipeline.duckdb, Counter[str]()
+    for batch in batches:
+        new = store_events(lake, sql, batch)
+        totals += batch.skipped + Counter({"new": new, "already stored": len(batch.rows()) - new})
+        after_each()
+    others = "".join(f", {count:,} {kind}" for kind, count in totals.items() if kind != "new")
+    notices.info(f"Stored {counted(totals['new'], 'new event')}{others}.")
+    return totals
+
+
+def _live_batches(lake: Lakehouse, stream: EventStream) -> Iterator[EventBatch]:
+    if not followed(lake.settings):
+        raise UserError("No wiki is followed. Add one with wikiedits follow.")
+    try:
+        with lake.lock("follower").acquire(timeout=0):
+            sources = sources_for(lake, stream)
+            yield from followed_batches(sources, lambda: load_settings(lake.home) != lake.settings)
+    except Timeout:
+        raise UserError("Another run is already following the stream.") from None

@@ -1,0 +1,72 @@
+"""`load`: builds what a user's own files can feed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from resources.errors import UserError
+from wikiedits_assets.ingest.dumps import ingest, loaded_unchanged
+from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.inputs.discovery import (
+    LoadOptions,
+    WikiInputs,
+    discover_inputs,
+    snapshot_by_events,
+)
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest
+from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
+from wikiedits_assets.inputs.xml_staging import ParsedDump, parse_dump
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+
+
+def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
+    loaded: list[Partition] = []
+    for wiki, inputs in discover_inputs(paths, options).items():
+        try:
+            if not options.wiki:
+                way_out = f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
+                refuse_another_site(pipeline.lake, wiki, inputs.files, way_out)
+            xml = _parse_by_snapshot(pipeline, wiki, inputs)
+            for snapshot in sorted({*inputs.tsv, *xml}):
+                manifest = InputManifest(
+                    tsv=tuple(inputs.tsv.get(snapshot, ())), scope=options.scope
+                )
+                ingest(pipeline, partition := Partition(wiki, snapshot), manifest, xml[snapshot])
+                loaded.append(partition)
+        except UserError as error:
+            if not loaded:
+                raise
+            raise UserError(f"{error} Loaded before it: {', '.join(map(str, loaded))}.") from None
+    return loaded
+
+
+def refuse_another_site(lake: Lakehouse, wiki: str, files: list[DumpFile], way_out: str) -> None:
+    history, dumps = (
+        list(history_checkpoints(lake, wiki).values()),
+        staged_dumps_of_wiki(lake, wiki),
+    )
+    stored = [held.origin for held in history[-1:]] + [dump.files[0].origin for dump in dumps[-1:]]
+    for file in files:
+        if stored and all(map(file.origin.contradicts, stored)):
+            raise UserError(
+                f"{file.path} is from {file.origin}, but the lake's {wiki} is from {stored[-1]}. "
+                + way_out
+            )
+
+
+def _parse_by_snapshot(
+    pipeline: Pipeline, wiki: str, inputs: WikiInputs
+) -> dict[str, list[ParsedDump]]:
+    by_snapshot: dict[str, list[ParsedDump]] = defaultdict(list)
+    for dump in inputs.xml:
+        if partition := loaded_unchanged(pipeline.lake, wiki, dump):
+            notices.info(f"{dump} is already loaded.")
+            by_snapshot.setdefault(partition.snapshot, [])
+            continue
+        parsed = parse_dump(pipeline.lake, pipeline.engine, dump)
+        path, last_edit = dump.files[0].path, parsed.dump.last_edit
+        by_snapshot[dump.labels.snapshot or snapshot_by_events(path, last_edit)].append(parsed)
+    return by_snapshot
