@@ -43,7 +43,7 @@ def test_options_then_name_then_contents(lake, tmp_path, name, content, options,
         ({"a.xml": xml(page(1, revision(1)), database="")}, "Name it with --wiki"),
         ({"a.tsv": b""}, "is empty"),
         ({"a.tsv.bz2": bz2.compress(b"\n")}, "is empty"),
-        ({"notes.txt": b"hello"}, "holds no .tsv or .xml files"),
+        ({"notes.txt": b"hello"}, "holds no dump"),
         ({"a.xml": xml()}, "holds no revisions"),
         (
             {"a.xml": XML, "b.xml": XML.replace(b"wiki.example", b"other.example")},

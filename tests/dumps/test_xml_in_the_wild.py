@@ -81,6 +81,14 @@ def test_the_wikis_own_words_are_taken_from_the_siteinfo_beside_the_dump(read, t
     assert pick(rows, *REDIRECT) == [(True, "Лягушка")]
 
 
+def test_the_wikis_own_words_are_taken_from_the_redirects_that_a_dump_does_mark(read):
+    marked = page(1, revision(1, "#WEITERLEITUNG [[A]]"), extra='<redirect title="A"/>')
+    from_api = page(2, revision(2, "#weiterleitung [[B]]")).replace(
+        "<page>", '<page arvcontinue="">'
+    )
+    assert pick(read(xml(marked, from_api)), *REDIRECT) == [(True, "A"), (True, "B")]
+
+
 def test_without_a_list_namespaces_have_their_canonical_names(read):
     titles = {"Talk:A": 1, "Image talk:A": 7, "Pond Wiki:A": 4, "Category:A": 14, "None:B": 0}
     pages = "".join(page(1, revision(1), title=title, namespace=None) for title in titles)

@@ -7,6 +7,7 @@ from pathlib import Path
 from resources.errors import UserError
 from wikiedits_assets.ingest.dumps import ingest, loaded_unchanged
 from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.ingest.redirect_words import known_redirect_words
 from wikiedits_assets.inputs.discovery import (
     LoadOptions,
     WikiInputs,
@@ -66,7 +67,9 @@ def _parse_by_snapshot(
             notices.info(f"{dump} is already loaded.")
             by_snapshot.setdefault(partition.snapshot, [])
             continue
-        parsed = parse_dump(pipeline.lake, pipeline.engine, dump)
+        parsed = parse_dump(
+            pipeline.lake, pipeline.engine, dump, known_redirect_words(pipeline, wiki)
+        )
         path, last_edit = dump.files[0].path, parsed.dump.last_edit
         by_snapshot[dump.labels.snapshot or snapshot_by_events(path, last_edit)].append(parsed)
     return by_snapshot

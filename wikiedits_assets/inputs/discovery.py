@@ -1,9 +1,7 @@
 """Sorts a user's files by wiki and snapshot: by the options, else name, else contents."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -12,12 +10,12 @@ from pathlib import Path
 from resources.errors import UserError
 from wikiedits_assets.inputs.checksum_lists import verify_set
 from wikiedits_assets.inputs.classifier import Labels, Scope, refuse_missing_part
+from wikiedits_assets.inputs.dump_files import dump_files
 from wikiedits_assets.inputs.manifest import DumpFile, TsvFile, XmlDump, checksum
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.tsv_reader import TsvReader
-from wikiedits_assets.mediawiki.unpack import PACKED_SUFFIXES, text_blocks
 from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
 from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import notices
@@ -54,11 +52,11 @@ class WikiInputs:
 
 def discover_inputs(paths: Iterable[Path], options: LoadOptions) -> dict[str, WikiInputs]:
     """By wiki."""
-    is_xml = {path: _is_xml(path) for path in _dump_files(paths)}
+    formats = dump_files(paths)
     inputs: dict[str, WikiInputs] = defaultdict(WikiInputs)
-    for partition, files in _sort_tsv([p for p in is_xml if not is_xml[p]], options).items():
+    for partition, files in _sort_tsv([p for p in formats if formats[p] == "tsv"], options).items():
         inputs[partition.wiki].tsv[partition.snapshot] = files
-    for wiki, dump in _sort_xml([path for path in is_xml if is_xml[path]], options):
+    for wiki, dump in _sort_xml([path for path in formats if formats[path] != "tsv"], options):
         inputs[wiki].xml.append(dump)
     for wiki, found in inputs.items():
         _refuse_mixed_sites(wiki, found.files)
@@ -86,41 +84,6 @@ def tsv_file(path: Path) -> TsvFile:
 
 def xml_file(path: Path) -> DumpFile:
     return DumpFile(path=path, origin=read_header(path).origin, sha256=checksum(path))
-
-
-def _dump_files(paths: Iterable[Path]) -> list[Path]:
-    files = []
-    for path in (path.expanduser().absolute() for path in paths):
-        if path.is_dir():
-            if not (found := sorted(filter(_is_named_like_a_dump, path.rglob("*")))):
-                raise UserError(f"{path} holds no .tsv or .xml files.")
-            files += found
-        elif path.is_file():
-            files.append(path)
-        else:
-            raise UserError(
-                f"{path} is not a file." if path.exists() else f"{path} does not exist."
-            )
-    for file in files:
-        if re.search("[\ud800-\udfff]", str(file)):
-            raise UserError(f"The name {str(file)!r} is not UTF-8. Rename the file.")
-    return list(dict.fromkeys(files))
-
-
-def _is_named_like_a_dump(path: Path) -> bool:
-    name = path.name.lower()
-    if path.suffix.lower() in PACKED_SUFFIXES:
-        name = path.stem.lower()
-    is_dump = name.endswith((".tsv", ".xml")) or xml_name(path.name).kind is not None
-    return is_dump and not name.startswith(".") and path.is_file()
-
-
-def _is_xml(path: Path) -> bool:
-    with closing(text_blocks(path)) as blocks:
-        for block in blocks:
-            if start := block.lstrip():
-                return start.startswith(b"<")
-    raise UserError(f"{path} is empty.")
 
 
 def _sort_tsv(paths: list[Path], options: LoadOptions) -> dict[Partition, list[TsvFile]]:

@@ -1,9 +1,9 @@
 """Parses an XML dump into Parquet files, once for every table that it feeds."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from uuid import uuid4
@@ -11,14 +11,15 @@ from uuid import uuid4
 from resources.errors import UserError
 from wikiedits_assets.inputs.classifier import Profile, classify
 from wikiedits_assets.inputs.manifest import DumpFile, StagedDump, XmlDump
+from wikiedits_assets.inputs.page_redirects import settle_redirects
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.lakehouse.storage import Storage
 from wikiedits_assets.mediawiki.xml_chunks import Chunk, chunks, read_header
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS, write_chunks
-from wikiedits_assets.notices import notices
-from wikiedits_assets.parallel import in_processes
+from wikiedits_assets.notices import counted, notices
+from wikiedits_assets.parallel import in_threads
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow, utc_now
 
 _XML_BYTES_PER_FILE = 16 * 2**20
@@ -28,6 +29,10 @@ _DISAGREEMENTS = """
         revision_id, page_id,
         user_is_visible, revision_comment_is_visible, revision_content_is_visible
     )) FROM $dump"""
+_ON_SEVERAL_PAGES = """
+    SELECT count(*), min(revision_id) FROM (
+        SELECT revision_id FROM $dump GROUP BY revision_id HAVING min(page_id) < max(page_id)
+    )"""
 
 
 @dataclass
@@ -38,14 +43,17 @@ class ParsedDump:
     paths: list[str]
 
 
-def parse_dump(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> ParsedDump:
+def parse_dump(
+    lake: Lakehouse, sql: AnySession, dump: XmlDump, redirect_words: Collection[str] = ()
+) -> ParsedDump:
     """Reads and classifies it, and says what it was taken for."""
     prefix, folder = uuid4().hex[:16], sql.new_folder(lake)
     jobs = [(f"{folder}/{prefix}-{number:05}", file) for number, file in enumerate(dump.files)]
     # On a cluster the executors' cores are shared out by file.
     has_all_cores = not sql.is_distributed or len(jobs) == 1
-    sql.map(partial(_parse_file, lake.storage, has_all_cores), jobs)
+    sql.map(partial(_parse_file, lake.storage, has_all_cores, redirect_words), jobs)
     paths = [path for path in lake.storage.files_in(folder) if path.endswith(".parquet")]
+    paths = settle_redirects(lake.storage, sql, paths)
     rows = sql.read_parquet(REVISIONS, paths)
     query = sql_beside(__file__, "dump_profile.sql")
     *counts, has_text, last_edit = sql.row(query, dump=rows, first=FIRST_WIKI_EDIT, last=tomorrow())
@@ -56,6 +64,7 @@ def parse_dump(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> ParsedDump:
             f"{dump} differ on what a revision holds, so they are not parts of one dump. "
             "Load them one at a time, oldest first."
         )
+    _warn_of_losses(sql, dump, rows)
     taken_for = classify(dump.labels, profile)
     notices.info(f"{dump}: {taken_for.explanation}")
     staged = StagedDump(
@@ -72,14 +81,31 @@ def parse_dump(lake: Lakehouse, sql: AnySession, dump: XmlDump) -> ParsedDump:
     return ParsedDump(staged, paths)
 
 
-def _parse_file(storage: Storage, has_all_cores: bool, job: tuple[str, DumpFile]) -> None:
+def _warn_of_losses(sql: AnySession, dump: XmlDump, rows: Relation) -> None:
+    shared, example = sql.row(_ON_SEVERAL_PAGES, dump=rows)
+    if shared:
+        notices.warning(
+            f"{dump} has {counted(shared, 'revision id')} on more than one page, such as "
+            f"{example}. Each is kept only on the last, so the others may lack it or be missing."
+        )
+    if not sql.value("SELECT bool_or(revision_content_is_visible) FROM $dump", dump=rows):
+        notices.warning(
+            f"Every text in {dump} is hidden. WikiTeam's tools write that when a wiki refuses "
+            "them its text, so a dump made with a login may have it."
+        )
+
+
+def _parse_file(
+    storage: Storage, has_all_cores: bool, words: Collection[str], job: tuple[str, DumpFile]
+) -> None:
     stem, file = job
     file.verify()
     header = read_header(file.path)
+    header = replace(header, redirect_words=header.redirect_words.union(words))
     with closing(chunks(file.path, header)) as documents:
         jobs = zip((f"{stem}-{n:07}" for n in count()), _batched(documents), strict=False)
         write = partial(write_chunks, storage, header)
-        deque(in_processes(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
+        deque(in_threads(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
     file.verify()
 
 

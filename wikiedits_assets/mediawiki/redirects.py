@@ -38,6 +38,19 @@ def shown_by_text(
     )
 
 
+def words_of(redirects: pa.StringArray) -> set[str]:
+    """From the texts of pages that are known to be redirects."""
+    matches = pc.extract_regex(redirects, REDIRECT_TEXT).drop_null()
+    return {word.lower() for word in matches.field("word").to_pylist()}
+
+
+def words_marked_in(xml: bytes) -> set[str]:
+    """From the last text of each page that has a <redirect>."""
+    marked = (page for page in xml.split(b"</page>")[:-1] if b"<redirect" in page)
+    texts = (page.rpartition(b"<text")[2].partition(b">")[2] for page in marked)
+    return words_of(pa.array([text.decode(errors="replace") for text in texts], STRING))
+
+
 def words_saved_beside(dump: Path) -> set[str]:
     """WikiTeam's tools keep what the wiki says of itself in the dump's folder."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):

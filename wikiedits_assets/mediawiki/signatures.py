@@ -18,7 +18,7 @@ _LINE_OF_HISTORY = re.compile(
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
 _DUMP_SUFFIX = re.compile(
-    r"\.(?:(?:xml(?:-p\d+p\d+)?|tsv|csv)(?:\.(?:bz2|gz|xz|lzma|zst))?|7z|zip|tar(?:\.\w+)?|t[gx]z)$",
+    r"\.(?:(?:xml(?:-p\d+p\d+)?|tsv)(?:\.(?:bz2|gz|xz|lzma|zst))?|7z|zip|tar(?:\.\w+)?|t[gx]z)$",
     re.IGNORECASE,
 )
 

@@ -25,7 +25,6 @@ from wikiedits_assets.notices import byte_progress
 from wikiedits_assets.parallel import WORKERS
 
 BLOCK_BYTES = 4 * 2**20
-PACKED_SUFFIXES = (".bz2", ".gz", ".7z", ".xz", ".lzma", ".zst")
 
 Blocks = Generator[bytes, None, None]
 Decompressor = bz2.BZ2Decompressor | lzma.LZMADecompressor | zstd.ZstdDecompressor

@@ -13,7 +13,7 @@ from lxml import etree
 
 from resources.errors import UserError
 from wikiedits_assets.mediawiki.origin import Origin
-from wikiedits_assets.mediawiki.redirects import REDIRECT_WORD, words_saved_beside
+from wikiedits_assets.mediawiki.redirects import REDIRECT_WORD, words_marked_in, words_saved_beside
 from wikiedits_assets.mediawiki.signatures import END_OF_XML_HEADER, START_BYTES, XML_ROOT
 from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
 from wikiedits_assets.mediawiki.unpack import text_blocks, text_start
@@ -93,7 +93,9 @@ def read_header(path: Path) -> Header:
         ),
         titles=_titles(root),
         marks_redirects=may_mark and (b"<redirect" in start or None),
-        redirect_words=frozenset({REDIRECT_WORD, *words_saved_beside(path)}),
+        redirect_words=frozenset(
+            {REDIRECT_WORD, *words_saved_beside(path), *words_marked_in(start)}
+        ),
         size=end.start(),
     )
 

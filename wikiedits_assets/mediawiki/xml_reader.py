@@ -1,5 +1,7 @@
 """Reads the chunks of an XML dump as Arrow tables, with one row per revision."""
 
+import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -73,14 +75,18 @@ def read_chunk(header: Header, chunk: Chunk) -> pa.Table:
 
 
 def write_chunks(storage: Storage, header: Header, job: tuple[str, list[Chunk]]) -> None:
-    """A worker's whole task, kept here so that a worker has little to import."""
     stem, chunks = job
-    write_parquet(
-        (read_chunk(header, chunk) for chunk in chunks),
+    write_revisions(storage, stem, (read_chunk(header, chunk) for chunk in chunks))
+
+
+def write_revisions(storage: Storage, stem: str, tables: Iterable[pa.Table]) -> list[str]:
+    """As one file, or none if there are no rows."""
+    return write_parquet(
+        tables,
         storage,
         stem,
         row_group_bytes=TEXT_ROW_GROUP_BYTES,
-        row_groups_per_file=len(chunks),
+        row_groups_per_file=sys.maxsize,
         repetitive=("page_title", "user_text", "revision_content_model"),
         with_bounds=("page_id", "revision_id"),
     )
@@ -174,7 +180,7 @@ def _contributors(tree: Tree, contributors: Elements) -> Columns:
 
 
 def _redirects(header: Header, marked: Columns, content: Content) -> Columns:
-    """What the dump does not mark is told from each revision's text, so a page's newest counts."""
+    """What the dump does not mark is told from each revision's text, and settled by page later."""
     is_marked, targets = marked["page_is_redirect"], marked["page_redirect_target"]
     if header.marks_redirects and is_marked.true_count == len(targets) - targets.null_count:
         return {}

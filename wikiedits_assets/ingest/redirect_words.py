@@ -1,0 +1,20 @@
+"""What a wiki writes for #REDIRECT in its own language, as far as the lake knows."""
+
+import pyarrow as pa
+
+from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.lakehouse.schema import STRING
+from wikiedits_assets.mediawiki.redirects import words_of
+from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+
+_SOME_REDIRECTS = """
+    SELECT left(revision_content_slots['main'].content_body, 1000) FROM $pages
+    WHERE page_redirect_target IS NOT NULL LIMIT 1000"""
+
+
+def known_redirect_words(pipeline: Pipeline, wiki: str) -> set[str]:
+    if not (paths := pipeline.lake.open(CONTENT_CURRENT).paths((wiki,))):
+        return set()
+    pages = pipeline.duckdb.read_parquet(CONTENT_CURRENT.schema, paths)
+    texts = [text for (text,) in pipeline.duckdb.rows(_SOME_REDIRECTS, pages=pages)]
+    return words_of(pa.array(texts, STRING))
