@@ -22,6 +22,7 @@ def test_keys_and_edges():
         "edit_hourly": ["history"],
         "content_history": ["edit_events", "xml_revisions"],
         "content_current": ["content_history"],
+        "revision_changes": ["content_history"],
         "wikistats_monthly": ["edit_hourly", "history"],
         "edit_events": [],
         "edit_hourly_live": ["content_history", "edit_events", "edit_hourly", "history"],

@@ -10,7 +10,7 @@ from typing import cast
 import typer
 
 from resources.errors import causes, for_the_user
-from wikiedits_assets.cli import diffing, dropping, maintaining, reading, serving, writing
+from wikiedits_assets.cli import blame, diffing, dropping, maintaining, reading, serving, writing
 
 app = typer.Typer(
     help="Wikimedia's edit data lake, on your own machine.",
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 for command in (
     *(writing.demo, writing.build, writing.load, writing.replay, writing.follow),
-    *(reading.sql, reading.status, reading.trending, diffing.diff),
+    *(reading.sql, reading.status, reading.trending, diffing.diff, blame.blame),
     *(serving.up, serving.serve, maintaining.maintain, dropping.drop),
 ):
     app.command()(command)

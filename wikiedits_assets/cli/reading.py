@@ -33,10 +33,7 @@ def sql(
     ] = False,
 ) -> None:
     """Query the lake with DuckDB, in UTC."""
-    if output and not (file_format := file_format or _BY_SUFFIX.get(output.suffix.lower())):
-        raise UserError(f"Say how to write {output} with --format, or end it in .csv or .parquet.")
-    if file_format == "parquet" and not output:
-        raise UserError("Parquet needs a file. Add --output FILE.")
+    file_format = format_for(file_format, output)
 
     import duckdb
 
@@ -49,6 +46,14 @@ def sql(
                 deliver(rows, file_format or "table", output, lake.scratch)
     except duckdb.Error as error:
         raise UserError(str(error)) from None
+
+
+def format_for(file_format: Format | None, output: Path | None) -> Format | None:
+    if output and not (file_format := file_format or _BY_SUFFIX.get(output.suffix.lower())):
+        raise UserError(f"Say how to write {output} with --format, or end it in .csv or .parquet.")
+    if file_format == "parquet" and not output:
+        raise UserError("Parquet needs a file. Add --output FILE.")
+    return file_format
 
 
 def deliver(

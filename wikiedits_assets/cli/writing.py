@@ -17,6 +17,9 @@ follow = []  # The demo stays offline,
 self_contained = true  # apart from your own catalog and warehouse,
 event_retention_days = 36500  # and keeps its events.
 """
+_Changes = Annotated[
+    bool | None, Option(help="Keep what each edit added and removed. Needs every revision's text.")
+]
 
 
 def demo() -> None:
@@ -56,6 +59,7 @@ def build(
     current_only: Annotated[
         bool, Option("--current-only", help="Add only each page's current text.")
     ] = False,
+    changes: _Changes = None,
 ) -> None:
     """Download a wiki's newest snapshot and build it. Later builds reuse the options."""
     from resources.settings import load_settings
@@ -67,7 +71,7 @@ def build(
     by_flag: dict[bool | None, Content | None] = {True: "history", False: "none", None: None}
     with open_runner(load_settings()) as runner:
         built = runner.build(
-            wikis, snapshot, from_month, "current" if current_only else by_flag[content]
+            wikis, snapshot, from_month, "current" if current_only else by_flag[content], changes
         )
         _print_status(built)
 
@@ -83,6 +87,7 @@ def load(
     partial: Annotated[
         bool, Option("--partial", help="The files are a part: keep what they lack.")
     ] = False,
+    changes: _Changes = None,
 ) -> None:
     """Build every table that these local files can feed."""
     if complete and partial:
@@ -98,6 +103,7 @@ def load(
         snapshot,
         as_of=None if as_of is None else parsed_time(as_of),
         scope="complete" if complete else "partial" if partial else None,
+        changes=changes,
     )
     with open_runner(load_settings()) as runner:
         _print_status(runner.load(paths, options))

@@ -24,6 +24,10 @@ from wikiedits_assets.maintenance.context import StepReport
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.times import parsed_time
 
+_CHANGES = (
+    "Whether to keep revision_changes, which needs every revision's text. By default as before."
+)
+
 
 class WikisToAdd(dg.Config):
     wikis: list[str] = Field(description="Database names, such as nnwiki.")
@@ -32,6 +36,7 @@ class WikisToAdd(dg.Config):
     content: Literal["as_before", "none", "current", "history"] = Field(
         default="as_before", description="Which revisions' text to add."
     )
+    changes: bool | None = Field(default=None, description=_CHANGES)
 
 
 class FilesToLoad(dg.Config):
@@ -44,6 +49,7 @@ class FilesToLoad(dg.Config):
     scope: Literal["unstated", "complete", "partial"] = Field(
         default="unstated", description="Whether the files are the whole wiki."
     )
+    changes: bool | None = Field(default=None, description=_CHANGES)
 
 
 class Recordings(dg.Config):
@@ -76,7 +82,13 @@ def build_wikis(
             raise UserError("The field wikis is empty. Name a wiki, such as nnwiki.")
         content = None if config.content == "as_before" else config.content
         built = build(
-            pipeline, dump_site, config.wikis, config.snapshot, config.from_month, content
+            pipeline,
+            dump_site,
+            config.wikis,
+            config.snapshot,
+            config.from_month,
+            content,
+            config.changes,
         )
         sync_partitions(context.instance, lake)  # The site's other snapshots can be backfilled.
         return built
@@ -89,7 +101,7 @@ def load_paths(
     with pipeline_for(context, lake, duckdb, engine) as pipeline:
         as_of = parsed_time(config.as_of) if config.as_of else None
         scope = None if config.scope == "unstated" else config.scope
-        options = LoadOptions(config.wiki, config.snapshot, as_of, scope)
+        options = LoadOptions(config.wiki, config.snapshot, as_of, scope, config.changes)
         return load(pipeline, _absolute("paths", config.paths), options)
 
 

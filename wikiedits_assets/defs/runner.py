@@ -35,6 +35,7 @@ class Runner:
             snapshot=options.snapshot,
             as_of=options.as_of.isoformat() if options.as_of else None,
             scope=options.scope or "unstated",
+            changes=options.changes,
         )
         return list(self.run_step(launchpad.load_files, config))
 
@@ -44,12 +45,14 @@ class Runner:
         snapshot: str | None = None,
         from_month: str | None = None,
         content: Content | None = None,
+        changes: bool | None = None,
     ) -> list[Partition]:
         config = launchpad.WikisToAdd(
             wikis=list(wikis),
             snapshot=snapshot,
             from_month=from_month,
             content=content or "as_before",
+            changes=changes,
         )
         return list(self.run_step(launchpad.add_wiki, config))
 

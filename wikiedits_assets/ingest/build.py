@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
+from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.dumps import history_from_xml, ingest
 from wikiedits_assets.ingest.load import refuse_another_site
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -30,6 +31,7 @@ def build(
     snapshot: str | None = None,
     from_month: str | None = None,
     content: Content | None = None,
+    changes: bool | None = None,
 ) -> list[Partition]:
     """Options left as None are those that the wiki was last built with."""
     lake = pipeline.lake
@@ -54,6 +56,8 @@ def build(
             xml = [parse_dump(lake, pipeline.engine, dump) for dump in manifest.xml]
         ingest(pipeline, partition, manifest, xml)
         _note_offered(lake, history)
+    for wiki in wikis:
+        choose_changes(pipeline, wiki, changes)
     return built + partitions
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from resources.errors import UserError
+from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.dumps import ingest, loaded_unchanged
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.ingest.redirect_words import known_redirect_words
@@ -37,6 +38,7 @@ def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> lis
                 )
                 ingest(pipeline, partition := Partition(wiki, snapshot), manifest, xml[snapshot])
                 loaded.append(partition)
+            choose_changes(pipeline, wiki, options.changes)
         except UserError as error:
             if not loaded:
                 raise

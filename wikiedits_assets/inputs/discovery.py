@@ -30,6 +30,7 @@ class LoadOptions:
     snapshot: str | None = None
     as_of: datetime | None = None
     scope: Scope | None = None
+    changes: bool | None = None
 
     def __post_init__(self) -> None:
         if self.wiki is not None:

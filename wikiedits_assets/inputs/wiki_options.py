@@ -15,6 +15,8 @@ class WikiOptions(BaseModel):
     """The snapshots that the dump site had when it was last asked, so that they can be built."""
     dropped: list[str] = []
     """Snapshots that were dropped, and that nothing but `build` may bring back."""
+    changes: bool = False
+    """Whether revision_changes is kept for it."""
 
 
 def wiki_options(lake: Lakehouse, wiki: str) -> WikiOptions:

@@ -111,7 +111,8 @@ class Session(AnySession):
         return relation
 
     def create_view(self, name: str, relation: Relation) -> None:
-        self.connection.execute(f"CREATE OR REPLACE VIEW {name} AS FROM {relation.text}")
+        kind = f"MACRO {name} AS TABLE" if name.endswith(")") else f"VIEW {name} AS"
+        self.connection.execute(f"CREATE OR REPLACE {kind} FROM {relation.text}")
         self._views[name] = relation
 
     def rows(self, query: str, **arguments: object) -> list[tuple[Any, ...]]:

@@ -33,7 +33,7 @@ def run_query(
         raise UserError("The query is not in UTF-8.")
     duckdb.extract_statements(query)  # DuckDB words a syntax error best.
     words = set(re.findall(r"\w+", query.lower()))
-    named = [name for name in views() if name.partition(".")[2] in words]
+    named = [name for name in views() if re.findall(r"\w+", name)[1] in words]
     if not all_snapshots and (guarded := [name for name in named if name in snapshot_tables()]):
         from wikiedits_assets.query.snapshot_guard import refuse_mixed_snapshots  # Slow to import.
 

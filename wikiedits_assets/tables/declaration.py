@@ -61,6 +61,7 @@ class Declaration:
     redactable: Redactable | None = None
     """A table that is made anew whenever its source changes needs none."""
     views: Mapping[str, Callable[[Lakehouse, Session], Relation]] = field(default_factory=dict)
+    """By name. One with a parameter, as in `name(moment)`, is a table macro."""
     without_wiki: Callable[[str, str], str] | None = None
     """For a table with one checkpoint for all wikis: that checkpoint, less one wiki."""
 

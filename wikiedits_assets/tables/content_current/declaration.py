@@ -1,4 +1,4 @@
-"""Declares content_current, and the view wmf_content.pages."""
+"""Declares content_current, and the views wmf_content.pages and pages_at."""
 
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -17,6 +17,12 @@ def _pages(lake: Lakehouse, sql: Session) -> Relation:
     return sql.relation(sql_beside(__file__, "pages.sql"), current=rows)
 
 
+def _pages_at(lake: Lakehouse, sql: Session) -> Relation:
+    rows = sql.read_parquet(CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths())
+    newest = sql.relation(sql_beside(__file__, "revisions_at.sql"), content_history=rows)
+    return sql.relation(sql_beside(__file__, "pages.sql"), current=newest)
+
+
 DECLARATION = Declaration(
     "content_current",
     CONTENT_CURRENT,
@@ -28,5 +34,5 @@ DECLARATION = Declaration(
     source=CONTENT_HISTORY,
     draft=draft_current,
     redactable=REDACTABLE,
-    views={"wmf_content.pages": _pages},
+    views={"wmf_content.pages": _pages, "wmf_content.pages_at(moment)": _pages_at},
 )

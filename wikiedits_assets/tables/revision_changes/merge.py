@@ -1,0 +1,87 @@
+"""Keeps revision_changes in step with content_history, working out only the pages that changed."""
+
+from wikiedits_assets.inputs.wiki_options import wiki_options
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import PartitionValues, Table
+from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.parallel import WORKERS, in_processes
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.content_history.texts import has_old_texts
+from wikiedits_assets.tables.revision_changes.compute import CREDITS, PAGES, Task
+from wikiedits_assets.tables.revision_changes.table import COPIED, REVISION_CHANGES
+
+MIN_TASK_BYTES = 24 * 2**20
+"""Less text is worked out sooner than a process starts."""
+MAX_TASK_BYTES = 256 * 2**20
+
+
+def is_wanted(lake: Lakehouse, wiki: str) -> bool:
+    if not wiki_options(lake, wiki).changes:
+        return False
+    # The full dump's snapshot may have been dropped since, while its text stays.
+    return has_old_texts(lake, wiki) or bool(lake.open(REVISION_CHANGES).partitions((wiki,)))
+
+
+def draft_changes(
+    lake: Lakehouse, sql: AnySession, partition: PartitionValues, deep: bool
+) -> Draft | None:
+    # Opened first: a writer that reads a newer history then makes this commit fail.
+    draft, history = Draft(lake.open(REVISION_CHANGES), partition), lake.open(CONTENT_HISTORY)
+    if not (history.checkpoint(partition) and is_wanted(lake, *partition)):
+        return None
+    draft.sources, draft.checkpoint = history.paths(partition), "built"
+    draft.removed.update(draft.stored.damaged(partition))
+    pages = sql.materialize(
+        sql_beside(__file__, "outdated_pages.sql"),
+        content_history=_fingerprinted(
+            sql, CONTENT_HISTORY, draft.sources, "row_content_update_dt IS NULL"
+        ),
+        stored=_fingerprinted(sql, REVISION_CHANGES, draft.paths, "words_removed IS NULL"),
+        deep=deep,
+    )
+    computed, credited = _compute(lake, sql, draft, pages)
+    changes = sql.materialize(
+        sql_beside(__file__, "changed_rows.sql"),
+        stored=sql.read_parquet(REVISION_CHANGES.schema, draft.paths, addressed=True),
+        computed=sql.read_parquet(REVISION_CHANGES.schema, computed, addressed=True),
+        credits=sql.read_parquet(CREDITS, credited),
+        pages=pages,
+    )
+    sql.apply_changes(draft, changes, computed, ("words_new", "words_surviving"))
+    draft.report["pages"] = sql.value("SELECT count(*) FROM $pages", pages=pages)
+    return draft
+
+
+def _fingerprinted(sql: AnySession, table: Table, paths: list[str], lacks_text: str) -> Relation:
+    # DuckDB's hash often collides on texts that differ only in eighth bytes, so shift them too.
+    compared = [*COPIED, "'....' || page_title", "'....' || user_text", lacks_text]
+    query = f"SELECT *, hash({', '.join(compared)}) AS fingerprint FROM $rows"
+    return sql.relation(query, rows=sql.read_parquet(table.schema, paths))
+
+
+def _compute(
+    lake: Lakehouse, sql: AnySession, draft: Draft, pages: Relation
+) -> tuple[list[str], list[str]]:
+    if not (work := sql.value("SELECT sum(work) FROM $pages", pages=pages)):
+        return [], []
+    ranges = sql.rows(
+        """SELECT min(page_id), max(page_id) FROM (
+            SELECT page_id, floor(sum(work) OVER (ORDER BY page_id) / $size) AS task FROM $pages
+        ) AS tasks GROUP BY task ORDER BY task""",
+        pages=pages,
+        size=min(max(work // (4 * WORKERS) + 1, MIN_TASK_BYTES), MAX_TASK_BYTES),
+    )
+    folder = sql.new_folder(lake)
+    task = Task(
+        lake.settings,
+        draft.partition[0],
+        draft.sources or [],
+        sql.write(PAGES, "SELECT page_id FROM $pages", folder, pages=pages),
+        folder,
+        scratch=None if sql.is_distributed else lake.scratch,
+    )
+    spans = [(first, last) for first, last in ranges]
+    done = sql.map(task, spans) if sql.is_distributed else list(in_processes(task, spans))
+    return [p for rows, _ in done for p in rows], [p for _, credited in done for p in credited]
