@@ -124,5 +124,6 @@ def test_a_real_wiki_in_several_processes(lake, monkeypatch):
     load(lake.pipeline, [dump], LoadOptions(changes=True))
     assert lake.value("SELECT count(word_count) FROM revision_changes") == 1307
     unlike = r"""SELECT count(*) FROM pages JOIN revision_changes USING (revision_id)
-        WHERE regexp_full_match(text, '[\s -~]*') AND word_count != len(regexp_extract_all(text, '[a-zA-Z0-9]+'))"""
+        WHERE regexp_full_match(text, '[\s -~]*')
+            AND word_count != len(regexp_extract_all(text, '[a-zA-Z0-9]+'))"""
     assert lake.value(unlike) == 0
