@@ -13,11 +13,11 @@ from benchmarks.measure import empty_home, processor_seconds, report
 from benchmarks.stream import busy_wiki
 from resources.settings import load_settings
 from wikiedits_assets.ingest.events import store_events
+from wikiedits_assets.ingest.trending import after_replay
 from wikiedits_assets.lakehouse import streaming
 from wikiedits_assets.mediawiki.event_reader import decode
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.trending_snapshot.snapshot import take_snapshot
 
 COMMITS_PER_DAY = 60
 SECONDS_BETWEEN_EDITS = 5
@@ -32,7 +32,7 @@ def one_day(lake, sql, events):
         batch.covered = {"madewiki": batch.span()}
         times.append(processor_seconds(store_events, lake, sql, batch))
         if commit % 2:
-            take_snapshot(lake, sql, None)
+            after_replay(lake, sql)
         sizes.append(sum(f.stat().st_size for f in lake.home.glob("warehouse/*/*/metadata/*")))
     return {
         "Commit time, processor ms": 1000 * mean(times),

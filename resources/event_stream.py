@@ -47,7 +47,7 @@ class EventStream:
                 if response.status_code == 403:
                     raise RefusedError(
                         f"{url} answered 403 Forbidden. Wikimedia wants a way to reach you: set "
-                        "CONTACT. If it is set, this address may be blocked."
+                        "WIKIEDITS_CONTACT. If it is set, this address may be blocked."
                     )
                 if response.status_code == 404 and topics:  # It no longer has one of them.
                     response.close()

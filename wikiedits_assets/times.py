@@ -40,6 +40,15 @@ def in_utc(time: datetime) -> datetime:
     return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
 
 
+def in_epoch(time: datetime) -> float:
+    """As seconds since 1970."""
+    return time.replace(tzinfo=UTC).timestamp()
+
+
+def from_epoch(seconds: float) -> datetime:
+    return in_utc(datetime.fromtimestamp(seconds, UTC))
+
+
 def parsed_time(text: str) -> datetime:
     try:
         return in_utc(datetime.fromisoformat(text))

@@ -4,6 +4,7 @@ import random
 import time
 from contextlib import suppress
 from datetime import timedelta
+from io import StringIO
 from threading import Thread
 
 import dagster as dg
@@ -13,11 +14,16 @@ import requests
 
 from resources import event_stream
 from resources.errors import UserError
+from resources.settings import load_settings
 from tests.support.deployment import descendants, running
 from tests.support.lake import eventually, open_test_lake
 from wikiedits_assets.defs.following import keep_following, stream_lag
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest import stream_source
+from wikiedits_assets.ingest.events import store_events
+from wikiedits_assets.ingest.retries import note_restart
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.query.status import print_status
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.times import utc_now
@@ -52,7 +58,8 @@ def ids(messages):
 
 
 def sensor_says(lake):
-    context = dg.build_sensor_context(instance=lake.runner.instance, resources={"lake": lake.house})
+    house = Lakehouse(load_settings(lake.home), lake.house.scratch)
+    context = dg.build_sensor_context(instance=lake.runner.instance, resources={"lake": house})
     with context:
         return getattr(keep_following(context), "skip_message", "run")
 
@@ -108,13 +115,29 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     assert str(gap) in lake.check("edit_hourly_live", "no_missing_spans").description
 
 
-def test_a_lasting_403_is_explained_and_not_retried_in_a_loop(stream, lake, follow):
+def test_a_lasting_403_is_explained_and_retried_only_after_a_change(stream, lake, follow, edit):
     assert sensor_says(lake) == "run"
     stream.faults = [403] * 10
-    with pytest.raises(UserError, match=r"403.*CONTACT"):
+    with pytest.raises(UserError, match=r"403.*WIKIEDITS_CONTACT"):
         follow(seconds=60)
     assert len(stream.requests) == 1
     assert "The next is in 3" in sensor_says(lake)
+    retry = events_checkpoint(lake.house).retries["madewiki"]
+    assert round((retry.at - utc_now()) / timedelta(hours=1), 1) == 1
+    print_status(lake.house, status := StringIO())
+    assert "403 Forbidden" in status.getvalue()
+    assert f"The next try is at {retry.at:%F %T} UTC" in status.getvalue()
+
+    (settings := lake.home / "wikiedits.toml").write_text('contact = "me@example.org"')
+    assert sensor_says(lake) == "run"
+    settings.unlink()
+    assert sensor_says(lake) != "run"
+    note_restart(lake.home)
+    assert sensor_says(lake) == "run"
+    stream.faults = []
+    stream.publish(edit())
+    follow()
+    assert events_checkpoint(lake.house).problems == events_checkpoint(lake.house).retries == {}
 
 
 def test_with_the_daemon_a_burst_reaches_the_api_through_cuts_and_kills(stream, tmp_path, edit):

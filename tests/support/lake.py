@@ -26,9 +26,9 @@ from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.run import open_lake, run_query
+from wikiedits_assets.query.trending import tracked_for
 from wikiedits_assets.tables.discovery import declarations, public_tables
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
-from wikiedits_assets.tables.trending_snapshot.lists import track
 
 NOWHERE = "http://127.0.0.1:9"
 PROJECT = Path(__file__).parents[2]
@@ -108,8 +108,8 @@ class LakeUnderTest:
         }
 
     def trending(self, wiki="madewiki", hours=1, at=None):
-        at = at or events_checkpoint(self.house).wikis[wiki].watermark
-        return track(self.house, self.session, wiki, at).list_for(hours)
+        events = events_checkpoint(self.house)
+        return tracked_for(self.house, self.session, events, wiki, at).list_for(hours)
 
     def rows(self, query, all_snapshots=True):
         return run_query(self.house, self.session, query, all_snapshots).fetchall()

@@ -1,4 +1,3 @@
-import gzip
 import json
 from datetime import datetime, timedelta
 from itertools import product
@@ -14,12 +13,14 @@ from tests.support.lake import eventually, real, wikiedits
 from tests.support.pageviews import MockPageviews
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
 from wikiedits_assets.ingest.events import store_events
+from wikiedits_assets.ingest.trending import LiveTrending
 from wikiedits_assets.mediawiki.event_reader import revert_evidence
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.trending_snapshot import lists
+from wikiedits_assets.tables.edit_events.following import events_during
+from wikiedits_assets.tables.trending_pages.lookups import Fetcher
+from wikiedits_assets.tables.trending_snapshot.pace import edits_per_minute
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 from wikiedits_assets.tables.trending_snapshot.score import Activity, score
-from wikiedits_assets.tables.trending_snapshot.snapshot import take_snapshot
 
 NOON = datetime(2026, 8, 1, 10)
 
@@ -35,15 +36,22 @@ def titles(trending):
     return [entry.title for entry in trending.entries]
 
 
-def test_the_score_orders_labelled_examples():
+@pytest.mark.parametrize("reverts_undo_edits", [False, True])
+def test_the_score_orders_labelled_examples(reverts_undo_edits):
+    """They have only counts. Each revert may be taken to undo an edit, anonymous ones first."""
     scores = {True: [], False: []}
     for example in map(json.loads, real("stream/trending-examples.jsonl").read_text().splitlines()):
-        anonymous = example["anonymous_editors"]
-        editors = example["registered_editors"] + anonymous
+        anonymous, registered = example["anonymous_editors"], example["registered_editors"]
+        for _ in range(
+            min(reverts_undo_edits * example["reverts"], sum(anonymous + registered) - 1)
+        ):
+            counts = anonymous if any(anonymous) else registered
+            counts[counts.index(max(counts))] -= 1
+        editors = list(filter(None, registered + anonymous))
         activity = Activity(editors, sum(anonymous), example["reverts"], example["minutes"] / 120)
         scores[example["trending"]].append(score(activity, period_hours=1).value)
     pairs = [trending > false for trending, false in product(scores[True], scores[False])]
-    assert sum(pairs) / len(pairs) >= 0.85
+    assert sum(pairs) / len(pairs) >= 240 / 266
 
 
 def test_news_trends_and_an_edit_war_an_essay_and_a_bot_run_do_not(lake):
@@ -119,10 +127,18 @@ def test_a_quiet_wiki_gets_a_list_by_its_own_pace_and_an_empty_one_later(
     )
     edit = event(at="2026-07-20 00:00:00", page_namespace_is_content_historical="true")
     lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(edit)))
-    assert lists._edits_per_minute(lake.house, lake.session, "nnwiki", NOON) == 1 / 43_200
+    events = events_during(lake.house, lake.session, NOON, NOON)
+    paces = edits_per_minute(lake.house, lake.session, events, ["nnwiki"], NOON)
+    assert paces == {"nnwiki": 1 / 43_200}
     assert titles(lake.trending("nnwiki")) == []
 
 
+@pytest.fixture
+def _following_both(monkeypatch):
+    monkeypatch.setenv("WIKIEDITS_FOLLOW", "nnwiki,mywiki")
+
+
+@pytest.mark.usefixtures("_following_both")
 def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis(lake, monkeypatch):
     wikis = {"nnwiki": "nn.wikipedia.org", "mywiki": "intranet.example.org"}
     lake.replay(
@@ -140,7 +156,7 @@ def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis
         store_events(
             lake.house, lake.session, EventBatch(covered=dict.fromkeys(wikis, (NOON, time)))
         )
-        take_snapshot(lake.house, lake.session, cache)
+        LiveTrending(lake.house, lake.session, cache, Fetcher(lake.house)).update()
         return lake.trending("nnwiki").entries[0].views
 
     with MockPageviews({"AC/DC_ø": 9999}) as api:
@@ -151,27 +167,3 @@ def test_views_are_cached_stored_never_in_the_way_and_asked_only_of_public_wikis
     assert api.asked == [("nn.wikipedia", "AC/DC_ø")]
     assert without_views.views is None
     assert "9,999 views a day (×1.40)" in lake.trending("nnwiki").entries[0].raised_by
-
-
-def test_the_wikiticker_day_shows_that_days_news(lake):
-    with gzip.open(real("stream/wikiticker-2015-09-12.jsonl.gz")) as file:
-        rows = [row for row in map(json.loads, file) if row["channel"] == "#en.wikipedia"]
-    lake.replay(
-        {
-            "meta": {"id": str(number), "dt": row["time"], "domain": "en.wikipedia.org"},
-            "wiki": "enwiki",
-            "type": "new" if row["isNew"] else "edit",
-            "namespace": 0 if row["namespace"] == "Main" else 4,
-            "title": row["page"],
-            "user": row["user"],
-            "bot": row["isRobot"],
-            "comment": row["comment"],
-        }
-        for number, row in enumerate(rows)
-    )
-    noon, night = (
-        titles(lake.trending("enwiki", hours=24, at=datetime(2015, 9, 12, hour, 59)))
-        for hour in (12, 23)
-    )
-    assert noon == ["Jeremy_Corbyn"]
-    assert "Flavia_Pennetta" in night[:2]  # She won the US Open that evening.

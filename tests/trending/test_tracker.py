@@ -1,7 +1,9 @@
 import pytest
 
+from wikiedits_assets.tables.trending_snapshot.pages import Change, articles
+from wikiedits_assets.tables.trending_snapshot.reverts import with_reverts
 from wikiedits_assets.tables.trending_snapshot.rules import RULE_SETS
-from wikiedits_assets.tables.trending_snapshot.tracker import Change, held_pages
+from wikiedits_assets.tables.trending_snapshot.tracker import held_edits
 
 PROPOSAL, SHIPPED = RULE_SETS["proposal"], RULE_SETS["shipped"]
 
@@ -11,8 +13,12 @@ def change(time, kind="edit", page_id=1, title="A", **details):
 
 
 def held(changes, now, rules=PROPOSAL):
-    pages = held_pages(changes, now, rules)
-    return {page.latest.title: (len(page.edits), len(page.reverts)) for page in pages}
+    """Each held page's edits and reverts."""
+    pages = {
+        p.latest.title: held_edits(with_reverts(p.edits), now, rules) for p in articles(changes)
+    }
+    reverts = {title: sum(edit.is_revert for edit in edits) for title, edits in pages.items()}
+    return {t: (len(edits) - reverts[t], reverts[t]) for t, edits in pages.items() if edits}
 
 
 def test_a_page_is_kept_five_minutes_and_pruned_only_every_twenty_seconds():
@@ -44,10 +50,18 @@ def test_the_shipped_speed_is_waived_at_fifteen_edits_by_three_editors():
     assert (after(80_000, 15, 3), after(80_000, 15, 2)) == (True, False)
 
 
-def test_even_a_fast_page_is_purged_after_a_day():
+def test_the_proposal_purges_even_a_fast_page_after_a_day():
     changes = [change(time) for time in range(0, 86_500, 10)]
     assert held(changes[:8641], now=86_419) == {"A": (8641, 0)}
     assert held(changes, now=86_500) == {"A": (7, 0)}
+
+
+def test_a_burst_stays_when_the_edits_that_waived_the_speed_age_out():
+    yesterday = [change(n, editor=str(n)) for n in range(15)] + [change(20_000)]
+    burst = [change(86_000 + n, editor=str(n)) for n in range(8)]
+    assert held(yesterday + burst, 86_400, SHIPPED) == {"A": (24, 0)}
+    assert held(yesterday + burst, 86_440, SHIPPED) == {"A": (8, 0)}
+    assert held(yesterday + burst, 100_000, SHIPPED) == {}
 
 
 def test_only_peoples_edits_to_articles_count():

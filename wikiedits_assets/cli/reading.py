@@ -99,17 +99,25 @@ def trending(
     wiki: Annotated[
         str | None, Argument(help="Default: the followed wiki, or the only one.")
     ] = None,
+    all_wikis: Annotated[
+        bool, Option("--all", help="Rank the stories of all wikis, joined across languages.")
+    ] = False,
     hours: Annotated[int, Option(min=1, max=24, help="How far back edits count.")] = 1,
     at: Annotated[str | None, Option(metavar="TIME", help="Default: the latest event.")] = None,
     file_format: Annotated[Literal["table", "csv", "tsv", "jsonl"], Option("--format")] = "table",
 ) -> None:
     """Show the pages that are being edited into the news."""
+    if wiki and all_wikis:
+        raise UserError("Name a wiki or add --all, not both.")
+
     from resources.settings import load_settings
     from wikiedits_assets.query.run import open_lake
     from wikiedits_assets.query.trending import trending_rows
+    from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS
     from wikiedits_assets.times import parsed_time
 
     with open_lake(load_settings()) as (lake, session):
         time = None if at is None else parsed_time(at)
-        rows = trending_rows(lake, session, wiki, hours, time, briefly=file_format == "table")
+        name = ALL_WIKIS if all_wikis else wiki
+        rows = trending_rows(lake, session, name, hours, time, briefly=file_format == "table")
         deliver(rows, file_format, None, lake.scratch)

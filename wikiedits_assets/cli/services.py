@@ -14,6 +14,7 @@ from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.defs.dead_runs import launched_runs
 from wikiedits_assets.defs.instance import WORKSPACE, dagster_home, open_instance
+from wikiedits_assets.ingest.retries import note_restart
 from wikiedits_assets.notices import notices
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.web.ports import refuse_taken_port
@@ -31,6 +32,7 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
         lake.catalog.close()  # A wrong one is refused here, and not by every sensor.
     for wanted in (port, web_port):
         refuse_taken_port(host, wanted)
+    note_restart(settings.home)
     folder = dagster_home(settings.home)
     environment = os.environ | {
         "DAGSTER_HOME": str(folder),

@@ -11,17 +11,19 @@ from wikiedits_assets.defs.dead_runs import fail_dead_runs
 from wikiedits_assets.defs.resources import DuckDB, Lake
 from wikiedits_assets.defs.steps import pipeline_for
 from wikiedits_assets.ingest import events
+from wikiedits_assets.ingest.retries import circumstances, seconds_before_retry
 from wikiedits_assets.notices import in_words
 from wikiedits_assets.tables.edit_events.following import (
     events_checkpoint,
     followed,
     is_stale,
     lags,
+    problems,
 )
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 
 REFUSED_TAG = "wikiedits/refused"
-LONGEST_PAUSE_SECONDS = 900
+CIRCUMSTANCES_TAG = "wikiedits/circumstances"
 _HEALTHY_RUN_SECONDS = 60
 
 
@@ -29,9 +31,10 @@ _HEALTHY_RUN_SECONDS = 60
 def stream_lag(lake: Lake) -> dg.AssetCheckResult:
     """Each followed wiki's last event is under five minutes old."""
     checkpoint = events_checkpoint(lake)
+    causes = problems(lake.settings, checkpoint)
     behind = [
         f"{wiki}: {'no event yet' if lag is None else in_words(lag) + ' behind'}. "
-        + checkpoint.problems.get(wiki, "")
+        + causes.get(wiki, "")
         for wiki, lag in lags(lake.settings, checkpoint).items()
         if is_stale(lag)
     ]
@@ -42,6 +45,9 @@ def stream_lag(lake: Lake) -> dg.AssetCheckResult:
 
 @dg.op
 def follow_sources(context: dg.OpExecutionContext, lake: Lake, duckdb: DuckDB) -> None:
+    run_id = context.run.run_id
+    if CIRCUMSTANCES_TAG not in context.run.tags:  # It was launched by hand.
+        context.instance.add_run_tags(run_id, {CIRCUMSTANCES_TAG: circumstances(lake.settings)})
     with (
         pipeline_for(context, lake, duckdb) as pipeline,
         ViewCache(Pageviews(lake.settings)) as views,
@@ -49,7 +55,7 @@ def follow_sources(context: dg.OpExecutionContext, lake: Lake, duckdb: DuckDB) -
         try:
             events.follow(pipeline, EventStream(lake.settings), views)
         except RefusedError:
-            context.instance.add_run_tags(context.run.run_id, {REFUSED_TAG: "true"})
+            context.instance.add_run_tags(run_id, {REFUSED_TAG: "true"})
             raise
 
 
@@ -78,16 +84,18 @@ def keep_following(
     runs = context.instance.get_run_records(dg.RunsFilter(job_name=follow_job.name), limit=10)
     if not all(run.dagster_run.is_finished for run in runs):
         return dg.SkipReason("A run is following the stream.")
-    if failures := list(takewhile(_failed_soon, runs)):
-        pause = min(2 ** len(failures), LONGEST_PAUSE_SECONDS)
-        if REFUSED_TAG in failures[0].dagster_run.tags:
-            pause = 4 * LONGEST_PAUSE_SECONDS
+    now = circumstances(lake.settings)
+    if failures := list(takewhile(lambda run: _failed_soon(run, now), runs)):
+        pause = seconds_before_retry(len(failures), REFUSED_TAG in failures[0].dagster_run.tags)
         if (wait := failures[0].update_timestamp.timestamp() + pause - time.time()) > 0:
             return dg.SkipReason(f"The last run failed; see its log. The next is in {wait:.0f} s.")
-    return dg.RunRequest()
+    return dg.RunRequest(tags={CIRCUMSTANCES_TAG: now})
 
 
-def _failed_soon(run: dg.RunRecord) -> bool:
+def _failed_soon(run: dg.RunRecord, circumstances_now: str) -> bool:
+    """A failure from before a restart or a change of settings does not count."""
+    if run.dagster_run.tags.get(CIRCUMSTANCES_TAG) != circumstances_now:
+        return False
     lasted = (run.end_time or 0) - (run.start_time or run.end_time or 0)
     was_refused = REFUSED_TAG in run.dagster_run.tags
     return run.dagster_run.is_failure and (was_refused or lasted < _HEALTHY_RUN_SECONDS)

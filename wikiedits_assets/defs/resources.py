@@ -81,5 +81,7 @@ def _spark(settings: Settings) -> AnyEngine:
     try:
         from wikiedits_assets.defs.spark import Spark
     except ModuleNotFoundError:
-        raise UserError("ENGINE is spark, which needs the extra: pip install '.[spark]'") from None
+        raise UserError(
+            "WIKIEDITS_ENGINE is spark, which needs the extra: pip install '.[spark]'"
+        ) from None
     return Spark.configured(settings)

@@ -62,7 +62,7 @@ class Spark(LazyPySparkResource):  # type: ignore[misc]
         except PySparkRuntimeError:
             raise UserError(
                 "Spark did not start. It needs Java 17 or 21, and its jars from Maven Central "
-                "or from a folder that SPARK_JARS names."
+                "or from a folder that WIKIEDITS_SPARK_JARS names."
             ) from None
         for name, value in session_properties(settings).items():
             spark.conf.set(name, value)

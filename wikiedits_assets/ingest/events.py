@@ -16,6 +16,8 @@ from wikiedits_assets.ingest.follower import followed_batches
 from wikiedits_assets.ingest.pipeline import Pipeline, Result
 from wikiedits_assets.ingest.recordings import recorded_batches
 from wikiedits_assets.ingest.sources import sources_for
+from wikiedits_assets.ingest.trending import LiveTrending, after_replay
+from wikiedits_assets.lakehouse.audit import Finding
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.streaming import expire_quickly
@@ -26,11 +28,9 @@ from wikiedits_assets.tables.edit_events.following import followed
 from wikiedits_assets.tables.edit_events.store import store
 from wikiedits_assets.tables.edit_hourly_live.counts import draft_live_counts
 from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE
+from wikiedits_assets.tables.trending_pages.lookups import Fetcher
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
-from wikiedits_assets.tables.trending_snapshot.snapshot import (
-    SECONDS_BETWEEN_SNAPSHOTS,
-    take_snapshot,
-)
+from wikiedits_assets.tables.trending_snapshot.snapshot import SECONDS_BETWEEN_SNAPSHOTS
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 
 
@@ -38,7 +38,7 @@ def replay(pipeline: Pipeline, paths: Sequence[Path]) -> None:
     if absent := [path for path in paths if not path.is_file()]:
         raise UserError(f"{absent[0]} is not a file.")
     totals = _store_all(pipeline, chain.from_iterable(map(recorded_batches, paths)), lambda: None)
-    publish_lists(pipeline, None, totals)
+    _report(pipeline, totals, after_replay(pipeline.lake, pipeline.duckdb))
     refresh_live_counts(pipeline)
 
 
@@ -50,15 +50,16 @@ def follow(pipeline: Pipeline, stream: EventStream, views: ViewCache) -> None:
         nonlocal last_lists
         if time.monotonic() - last_lists >= SECONDS_BETWEEN_SNAPSHOTS - 1:
             last_lists = time.monotonic()
-            publish_lists(pipeline, views, Counter())
+            _report(pipeline, Counter(), trending.update())
 
-    totals = _store_all(pipeline, _live_batches(pipeline.lake, stream), publish_when_due)
-    publish_lists(pipeline, views, totals)
+    with Fetcher(pipeline.lake) as fetcher:
+        trending = LiveTrending(pipeline.lake, pipeline.duckdb, views, fetcher)
+        totals = _store_all(pipeline, _live_batches(pipeline.lake, stream), publish_when_due)
+        _report(pipeline, totals, trending.update())
 
 
-def publish_lists(pipeline: Pipeline, views: ViewCache | None, totals: Counter[str]) -> None:
+def _report(pipeline: Pipeline, totals: Counter[str], ranks: Finding) -> None:
     pipeline.on_result(Result("edit_events", (), report=dict(totals)))
-    ranks = take_snapshot(pipeline.lake, pipeline.duckdb, views)
     pipeline.on_result(Result("trending_snapshot", (), [ranks], is_published=not ranks.problem))
     if ranks.problem:
         raise UserError(f"{TRENDING_SNAPSHOT.name} was left as it was. {ranks.problem}.")

@@ -1,14 +1,17 @@
 """Sources that read a wiki's recent changes: to follow it, and to catch up with its dump."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import count
 from threading import Event as Signal
 
 from resources.action_api import ActionApi, api_time
 from resources.errors import UserError
-from resources.event_stream import EventStream
-from wikiedits_assets.ingest.follower import Source
+from resources.event_stream import EventStream, RefusedError
+from wikiedits_assets.ingest.follower import LONGEST_RUN_SECONDS, Source
+from wikiedits_assets.ingest.retries import seconds_before_retry
 from wikiedits_assets.ingest.stream_source import WARM_UP, StreamSource
 from wikiedits_assets.inputs.apis import api_of, is_namesake
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -16,7 +19,7 @@ from wikiedits_assets.mediawiki.recent_changes import RecentChanges
 from wikiedits_assets.mediawiki.site_info import site_info
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.edit_events.checkpoint import Gap
+from wikiedits_assets.tables.edit_events.checkpoint import Gap, Retry
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, streamed
 from wikiedits_assets.tables.edit_hourly_live.coverage import ends_of_dumps
 from wikiedits_assets.times import parsed_time, utc_now
@@ -40,8 +43,27 @@ def sources_for(lake: Lakehouse, stream: EventStream) -> list[Source]:
     if on_stream:
         source = StreamSource(stream, on_stream, events_checkpoint(lake))
         # Alone, a failing stream fails the run, which the sensor retries and the UI shows.
-        sources.append(Isolated(on_stream, source) if polled else source)
+        sources.append(Isolated(on_stream, source) if polled else Reported(lake, on_stream, source))
     return sources
+
+
+@dataclass
+class Reported:
+    """Stores why a source has failed, and when the next run will try it, before it ends the run."""
+
+    lake: Lakehouse
+    wikis: list[str]
+    source: Source
+
+    def read(self, deliver: Deliver, stop: Signal) -> None:
+        try:
+            self.source.read(deliver, stop)
+        except UserError as error:
+            earlier = events_checkpoint(self.lake).retries.get(self.wikis[0])
+            failures = 1 + (earlier.failures if earlier else 0)
+            pause = seconds_before_retry(failures, was_refused=isinstance(error, RefusedError))
+            deliver(_failure(self.wikis, str(error), pause, failures))
+            raise
 
 
 @dataclass
@@ -52,8 +74,8 @@ class Isolated:
     source: Source
 
     def read(self, deliver: Deliver, stop: Signal) -> None:
-        pause = SECONDS_AFTER_A_FAULT
-        while True:
+        run_ends = time.monotonic() + LONGEST_RUN_SECONDS
+        for failures in count(1):
             try:
                 return self.source.read(deliver, stop)
             except UserError as error:
@@ -61,10 +83,18 @@ class Isolated:
             except Exception as error:  # Whatever one wiki sends, the others go on.
                 problem = f"The API's answer was not as expected ({error!r})."
             notices.warning(problem)
-            deliver(EventBatch(problems=dict.fromkeys(self.wikis, problem)))
+            pause = SECONDS_AFTER_A_FAULT * 2 ** (failures - 1)
+            deliver(
+                _failure(self.wikis, problem, min(pause, run_ends - time.monotonic()), failures)
+            )
             if stop.wait(pause):
-                return None
-            pause *= 2
+                break
+        return None
+
+
+def _failure(wikis: list[str], problem: str, pause: float, failures: int) -> EventBatch:
+    retry = Retry(at=utc_now() + timedelta(seconds=pause), failures=failures)
+    return EventBatch(problems=dict.fromkeys(wikis, problem), retries=dict.fromkeys(wikis, retry))
 
 
 @dataclass

@@ -13,7 +13,7 @@ from wikiedits_assets.mediawiki.event_reader import decode
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, Gap
-from wikiedits_assets.times import FIRST_WIKI_EDIT, in_utc, tomorrow, utc_now
+from wikiedits_assets.times import FIRST_WIKI_EDIT, from_epoch, in_epoch, in_utc, tomorrow, utc_now
 
 STREAMS = (
     "mediawiki.page_change.v1",
@@ -36,11 +36,11 @@ class _Position(msgspec.Struct):
 
 
 def _ms(time: datetime) -> int:
-    return int(time.replace(tzinfo=UTC).timestamp() * 1000)
+    return int(in_epoch(time) * 1000)
 
 
 def _time(ms: int) -> datetime:
-    return in_utc(datetime.fromtimestamp(ms / 1000, UTC))
+    return from_epoch(ms / 1000)
 
 
 def _is_possible(time: datetime) -> bool:

@@ -17,7 +17,7 @@ ROOT = "other/mediawiki_history"
 
 def site_snapshots(site: DumpSite) -> list[str]:
     if not (months := sorted(m for m in site.listing(ROOT) if re.fullmatch(r"\d{4}-\d\d", m))):
-        raise UserError(f"{site.url(ROOT)}/ lists no snapshots. Is DUMPS_URL right?")
+        raise UserError(f"{site.url(ROOT)}/ lists no snapshots. Is WIKIEDITS_DUMPS_URL right?")
     return months
 
 

@@ -26,7 +26,9 @@ def catalog_url(settings: Settings) -> URL:
     except (ArgumentError, ValueError):
         url = URL.create("")
     if url.drivername not in ("postgresql", "http", "https"):
-        raise UserError("CATALOG_URI must be a URL that starts postgresql://, https:// or http://.")
+        raise UserError(
+            "WIKIEDITS_CATALOG_URI must be a URL that starts postgresql://, https:// or http://."
+        )
     return url
 
 

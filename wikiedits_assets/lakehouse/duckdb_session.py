@@ -61,7 +61,9 @@ def for_the_lake(
     try:
         yield
     except duckdb.OutOfMemoryException as error:
-        raise UserError(f"{first_line(error)}. Raise MEMORY_LIMIT, or free some disk.") from error
+        raise UserError(
+            f"{first_line(error)}. Raise WIKIEDITS_MEMORY_LIMIT, or free some disk."
+        ) from error
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         if storage.warehouse in (cause := first_line(error)):
             raise DamagedDataFileError(f"{cause}. {HOW_TO_REPAIR}") from error

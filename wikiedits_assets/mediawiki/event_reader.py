@@ -8,6 +8,7 @@ from functools import lru_cache
 from io import BytesIO
 from itertools import filterfalse
 from typing import Any
+from urllib.parse import quote, unquote
 
 import msgspec
 import pyarrow as pa
@@ -16,6 +17,7 @@ from wikiedits_assets.mediawiki.editors import ADDRESS, TEMPORARY_NAME
 from wikiedits_assets.mediawiki.event_schemas import (
     Lengths,
     Message,
+    Revert,
     Revision,
     RevisionCreate,
     User,
@@ -43,7 +45,7 @@ _REVERT_COMMENT = re.compile(
     re.IGNORECASE,
 )
 _ADDRESS, _TEMPORARY = re.compile(ADDRESS), re.compile(TEMPORARY_NAME)
-_NOBODY, _NO_REVISION = User(), Revision()
+_NOBODY, _NO_REVISION, _NO_REVERT = User(), Revision(), Revert()
 _is_wiki_name = lru_cache(maxsize=4096)(is_wiki_name)
 
 
@@ -133,7 +135,10 @@ def _page_change(event: Event, message: Message) -> list[Event]:
     event.revision_sha1 = revision.rev_sha1 if revision.is_content_visible else None
     event.revision_parent_sha1 = parent.rev_sha1 if parent and parent.is_content_visible else None
     event.revision_comment = revision.comment if revision.is_comment_visible else None
-    event.revert_evidence = revert_evidence(bool(revision.revert), event.revision_comment)
+    revert = revision.revert or _NO_REVERT
+    event.revert_evidence = revert_evidence(revert != _NO_REVERT, event.revision_comment)
+    event.reverted_oldest_id = revert.rev_reverted_oldest_id
+    event.reverted_newest_id = revert.rev_reverted_newest_id
     editor = (revision.editor or message.performer or _NOBODY) if event.user_is_visible else _NOBODY
     if editor.user_text:
         event.user_id, event.user_text = editor.user_id or None, editor.user_text
@@ -144,6 +149,8 @@ def _page_change(event: Event, message: Message) -> list[Event]:
         event.user_first_edit_dt = editor.first_edit_dt
     if kind == "move" and prior and prior.page:
         event.prior_page_title = prior.page.page_title
+        changed = prior.page.namespace_id  # The prior state has only what changed.
+        event.prior_page_namespace_id = page.namespace_id if changed is None else changed
     return [event]
 
 
@@ -162,7 +169,8 @@ def _recent_change(event: Event, message: Message) -> list[Event]:
             # The event gives no namespace for the new title. No space follows a prefix.
             is_article = not re.match(r"[^:]+:\S", target)
             event.page_is_content, event.page_namespace_id = is_article, 0 if is_article else None
-            event.page_url = None
+            event.prior_page_namespace_id = message.namespace
+            event.page_url = _moved_url(event.page_url, message.title, event.page_title)
         return [event] if event.event_kind else []
     if message.type not in ("edit", "new"):
         return []
@@ -179,6 +187,11 @@ def _recent_change(event: Event, message: Message) -> list[Event]:
         event.user_text, event.user_is_anonymous = name, bool(_ADDRESS.fullmatch(name))
         event.user_is_temporary = bool(_TEMPORARY.fullmatch(name))
     return [event]
+
+
+def _moved_url(old_url: str | None, old_title: str, new_title: str) -> str | None:
+    url, title = unquote(old_url or ""), old_title.replace(" ", "_")
+    return url.removesuffix(title) + quote(new_title, safe="/:,()") if url.endswith(title) else None
 
 
 def _hidings(event: Event, details: dict[str, Any]) -> list[Event]:

@@ -36,6 +36,12 @@ class Page(Struct, gc=False):
     is_redirect: bool | None = None
 
 
+class Revert(Struct, gc=False):
+    method: str | None = None
+    rev_reverted_oldest_id: Number | None = None
+    rev_reverted_newest_id: Number | None = None
+
+
 class Revision(Struct, gc=False):
     rev_id: Number | None = None
     rev_parent_id: Number | None = None
@@ -44,7 +50,7 @@ class Revision(Struct, gc=False):
     rev_sha1: str | None = None
     comment: str | None = None
     editor: User | None = None
-    revert: dict[str, Any] | None = None
+    revert: Revert | None = None
     is_content_visible: bool = True
     is_comment_visible: bool = True
     is_editor_visible: bool = True

@@ -69,6 +69,9 @@ EVENT_COLUMNS = (
     Column("comment_is_visible", BOOLEAN, "False if it hides the summary."),
     Column("user_is_visible", BOOLEAN, "False if it hides the editor."),
     Column("batch", BIGINT, "The commit that stored it, counted from 1."),
+    Column("prior_page_namespace_id", INT, "The page's namespace before a move."),
+    Column("reverted_oldest_id", BIGINT, "The first revision that a revert undid, if it says."),
+    Column("reverted_newest_id", BIGINT, "The last such revision."),
 )
 
 
@@ -108,6 +111,9 @@ class Event(msgspec.Struct, gc=False):
     text_is_visible: bool | None = None
     comment_is_visible: bool | None = None
     user_is_visible: bool | None = None
+    prior_page_namespace_id: int | None = None
+    reverted_oldest_id: int | None = None
+    reverted_newest_id: int | None = None
 
 
 _TYPES = {column.name: column.type for column in EVENT_COLUMNS}

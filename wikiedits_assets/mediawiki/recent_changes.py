@@ -66,6 +66,7 @@ class RecentChanges:
                 row, details["target_title"], details["target_ns"], f"{row['rcid']}"
             )
             moved.event_kind, moved.prior_page_title = "move", event.page_title
+            moved.prior_page_namespace_id = row["ns"]
             return self._revisions_made_by(moved, row)
         if event.event_kind in ("protect", "upload"):
             return self._revisions_made_by(event, row)

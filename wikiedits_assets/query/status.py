@@ -13,7 +13,12 @@ from wikiedits_assets.query.output import print_table
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.discovery import public_tables, stored_wikis
 from wikiedits_assets.tables.edit_events.checkpoint import Gap
-from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed, lags
+from wikiedits_assets.tables.edit_events.following import (
+    events_checkpoint,
+    followed,
+    lags,
+    problems,
+)
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
 from wikiedits_assets.times import month_of, start_of
 
@@ -101,17 +106,15 @@ def _lines(stored: StoredTable, scope: PartitionValues) -> list[_Line]:
 def _stream_lines(lake: Lakehouse) -> list[_Line]:
     checkpoint = events_checkpoint(lake)
     lag, missing = lags(lake.settings, checkpoint), missing_spans(lake)
-    lines = []
+    lines, causes = [], problems(lake.settings, checkpoint)
     for wiki, progress in checkpoint.wikis.items():
         notes = [f"lag {in_words(behind)}"] if (behind := lag.get(wiki)) is not None else []
         notes += [f"lacks {gap}" for gap in missing[wiki]]
-        notes += [checkpoint.problems[wiki]] if wiki in checkpoint.problems else []
+        notes += [causes[wiki]] if wiki in causes else []
         covers = str(Gap(since=progress.since, until=progress.watermark))
         lines.append(_Line(wiki, "", "edit_events", covers, "", "", ", ".join(notes)))
-    never_read = checkpoint.problems.keys() - checkpoint.wikis.keys()
-    return lines + [
-        _Line(w, "", "edit_events", "", "", "", checkpoint.problems[w]) for w in never_read
-    ]
+    never_read = causes.keys() - checkpoint.wikis.keys()
+    return lines + [_Line(w, "", "edit_events", "", "", "", causes[w]) for w in never_read]
 
 
 def _describe_snapshots(

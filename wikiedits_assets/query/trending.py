@@ -1,47 +1,126 @@
-"""A trending list as rows, for the command line."""
+"""A trending list with what it rests on, for the web server and the command line."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import duckdb
 import pyarrow as pa
 
 from resources.errors import UserError
+from resources.settings import Settings
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import STRING, STRINGS, TIMESTAMP
 from wikiedits_assets.notices import in_words, notices
-from wikiedits_assets.tables.edit_events.checkpoint import Gap
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed, is_stale
-from wikiedits_assets.tables.trending_snapshot.lists import track
+from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS
+from wikiedits_assets.tables.trending_snapshot.coverage import ListCoverage, list_coverage
+from wikiedits_assets.tables.trending_snapshot.entries import Entry, TrendingList
+from wikiedits_assets.tables.trending_snapshot.lists import Tracked, track
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 from wikiedits_assets.times import utc_now
 
 _COLUMNS = "rank, page_id, title, score, edits, reverts, anonymous_edits, editors"
+_DETAILS = """views, is_new, updated_dt, raised_by, lowered_by, url,
+    first_edit_dt, trend, edit_summaries, description, history_url, diff_url"""
+_ROW = pa.schema(
+    [
+        *TRENDING_SNAPSHOT.schema,
+        ("first_edit_dt", TIMESTAMP),
+        *((name, STRINGS) for name in ("edit_summaries", "wikis", "titles")),
+        *((name, STRING) for name in ("trend", "description", "history_url", "diff_url")),
+        ("wikidata_item", STRING),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    trending: TrendingList
+    coverage: ListCoverage | None
+    """None before the first event."""
+    notice: str | None
+    """Why the list is empty, or what it lacks."""
+
+
+NO_EVENTS = Report(TrendingList([], []), None, "No event has arrived yet.")
+
+
+def tracked_for(
+    lake: Lakehouse, sql: Session, events: EventsCheckpoint, name: str, at: datetime | None = None
+) -> Tracked | None:
+    """`name` is a wiki's, or ALL_WIKIS. The time is by default that of the latest event."""
+    if not (wikis := [wiki for wiki in events.wikis if name in (wiki, ALL_WIKIS)]):
+        return None
+    tracked = track(lake, sql, wikis, at or max(events.wikis[wiki].watermark for wiki in wikis))
+    return tracked if name == ALL_WIKIS else tracked.of_wiki(name)
+
+
+def report_on(
+    settings: Settings, events: EventsCheckpoint, name: str, tracked: Tracked, hours: int
+) -> Report:
+    trending, wikis = tracked.list_for(hours), [name]
+    if name == ALL_WIKIS:
+        wikis = _expected_wikis(settings, events, tracked.at - timedelta(hours=hours))
+    coverage = list_coverage(events, wikis, tracked.at, hours, settings.event_retention_days)
+    notice = coverage.caveat()
+    if not trending.entries and not notice:
+        least = min(rules.min_edits_to_list for rules in tracked.rules.values())
+        notice = (
+            "The only busy pages are held back."
+            if trending.passed_over
+            else f"No article has had {least} edits in quick succession in this period."
+        )
+    return Report(trending, coverage, notice)
+
+
+def _expected_wikis(settings: Settings, events: EventsCheckpoint, since: datetime) -> list[str]:
+    """Old recordings' wikis are not missed, nor are the followed ones while none has events."""
+    wanted = set(followed(settings))
+    recent = {wiki for wiki, progress in events.wikis.items() if progress.watermark > since}
+    return sorted((recent | wanted if recent & wanted else recent) or events.wikis)
 
 
 def trending_rows(
-    lake: Lakehouse, sql: Session, wiki: str | None, hours: int, at: datetime | None, briefly: bool
+    lake: Lakehouse, sql: Session, name: str | None, hours: int, at: datetime | None, briefly: bool
 ) -> duckdb.DuckDBPyRelation:
-    wikis = events_checkpoint(lake).wikis
-    if not wikis:
-        raise UserError("The lake has no events yet. Run wikiedits up, or replay a recording.")
-    obvious = [name for name in followed(lake.settings) if name in wikis] or list(wikis)
-    if (wiki := wiki or (obvious[0] if len(obvious) == 1 else None)) not in wikis:
-        problem = f"The lake has no events of {wiki}." if wiki else "Name a wiki."
-        raise UserError(f"{problem} It has those of {', '.join(sorted(wikis))}.")
-    progress = wikis[wiki]
-    if at and not progress.since <= at <= progress.watermark + timedelta(minutes=1):
-        notices.warning(
-            f"{wiki} has events only of {Gap(since=progress.since, until=progress.watermark)}."
-        )
-    elif not at and is_stale(age := utc_now() - progress.watermark):
-        notices.warning(f"This list is {in_words(age)} old: {progress.watermark:%F %R} UTC.")
+    events = events_checkpoint(lake)
+    name = _chosen(lake.settings, events, name)
+    tracked = tracked_for(lake, sql, events, name, at)
+    assert tracked
+    report = report_on(lake.settings, events, name, tracked, hours)
+    if not at and is_stale(age := utc_now() - tracked.at):
+        notices.warning(f"This list is {in_words(age)} old: {tracked.at:%F %R} UTC.")
+    if report.notice:
+        notices.warning(("" if report.trending.entries else "Nothing is listed. ") + report.notice)
+    for page, reason in report.trending.passed_over:
+        notices.info(f"Busy, but not trending: {page.title!r} ({reason}).")
 
-    trending = track(lake, sql, wiki, at or progress.watermark).list_for(hours)
-    for entry, reason in trending.passed_over:
-        notices.info(f"Busy, but not trending: {entry.title!r} ({reason}).")
-    sql.register_arrow(
-        "entries", pa.Table.from_pylist(list(map(vars, trending.entries)), TRENDING_SNAPSHOT.schema)
-    )
     why = "array_to_string(raised_by || lowered_by, '; ') AS why"
-    details = why if briefly else "views, is_new, updated_dt, raised_by, lowered_by, url"
-    return sql.connection.sql(f"SELECT {_COLUMNS}, {details} FROM entries ORDER BY rank")
+    columns = f"{_COLUMNS}, {f'trend, {why}' if briefly else _DETAILS}"
+    if name == ALL_WIKIS:
+        languages = "array_to_string(wikis, ' ') AS wikis"
+        brief = f"rank, title, {languages}, score, edits, reverts, editors, trend, {why}"
+        columns = brief if briefly else f"{columns}, wikidata_item, wikis, titles"
+    rows = sql.from_arrow(pa.Table.from_pylist(list(map(_row, report.trending.entries)), _ROW))
+    return sql.result(f"SELECT {columns} FROM $entries ORDER BY rank", entries=rows)
+
+
+def _chosen(settings: Settings, events: EventsCheckpoint, name: str | None) -> str:
+    if not (wikis := events.wikis):
+        raise UserError("The lake has no events yet. Run wikiedits up, or replay a recording.")
+    obvious = [wiki for wiki in followed(settings) if wiki in wikis] or list(wikis)
+    name = name or (obvious[0] if len(obvious) == 1 else None)
+    if not name or name not in (*wikis, ALL_WIKIS):
+        problem = f"The lake has no events of {name}." if name else "Name a wiki, or add --all."
+        raise UserError(f"{problem} It has those of {', '.join(sorted(wikis))}.")
+    return name
+
+
+def _row(entry: Entry) -> dict[str, object]:
+    return entry.as_row() | {
+        "description": entry.summary and entry.summary.description,
+        "wikis": [page.wiki for page in entry.languages],
+        "titles": [page.title for page in entry.languages],
+    }

@@ -48,7 +48,9 @@ def jar_properties(settings: Settings) -> dict[str, str]:
     if not shutil.which(
         str(Path(home, "bin", "java")) if (home := os.getenv("JAVA_HOME")) else "java"
     ):
-        raise UserError("ENGINE is spark, but there is no Java. Install Java 17, or set JAVA_HOME.")
+        raise UserError(
+            "WIKIEDITS_ENGINE is spark, but there is no Java. Install Java 17, or set JAVA_HOME."
+        )
     driver = DRIVERS.get(catalog_url(settings).drivername)
     packages = [ICEBERG, *([driver] if driver else []), *(S3 if Storage(settings).is_s3 else ())]
     if not (folder := settings.spark_jars):
@@ -60,7 +62,7 @@ def jar_properties(settings: Settings) -> dict[str, str]:
     for package, jar in jars.items():
         if not jar.is_file():
             raise UserError(
-                f"SPARK_JARS lacks {jar.name}. Fetch it with: "
+                f"WIKIEDITS_SPARK_JARS lacks {jar.name}. Fetch it with: "
                 f"mvn dependency:copy -Dartifact={package} -DoutputDirectory={folder}"
             )
     class_path = os.pathsep.join(map(str, jars.values()))

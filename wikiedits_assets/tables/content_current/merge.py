@@ -57,7 +57,7 @@ def draft_current(
 
 def _changed_pages(sql: AnySession, history: StoredTable, draft: Draft) -> Relation | None:
     if not sql.is_distributed:
-        raise UserError("The changelog route needs ENGINE=spark.")
+        raise UserError("The changelog route needs WIKIEDITS_ENGINE=spark.")
     from wikiedits_assets.tables.content_current.changelog import changed_pages  # Needs the extra.
 
     position = int(draft.checkpoint) if draft.checkpoint else None

@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
 from wikiedits_assets.mediawiki.events import Event, as_arrow
-from wikiedits_assets.tables.edit_events.checkpoint import SEAM, EventsCheckpoint, Gap, WikiProgress
+from wikiedits_assets.tables.edit_events.checkpoint import (
+    SEAM,
+    EventsCheckpoint,
+    Gap,
+    Retry,
+    WikiProgress,
+)
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
 
 _FAR_MICROSECONDS = timedelta(days=30) // timedelta(microseconds=1)
@@ -30,6 +36,7 @@ class EventBatch:
     topics: dict[str, int] = field(default_factory=dict)
     domains: dict[str, str] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    retries: dict[str, Retry] = field(default_factory=dict)
 
     def add(self, later: "EventBatch") -> None:
         self.events += later.events
@@ -44,6 +51,7 @@ class EventBatch:
             first, last = self.covered.get(wiki, (since, until))
             self.covered[wiki] = min(first, since), max(last, until)
         self.problems |= later.problems
+        self.retries |= later.retries
 
     def pack(self) -> None:
         self.packed.append(as_arrow(self.events))
@@ -101,6 +109,10 @@ class EventBatch:
                 checkpoint.problems.pop(wiki, None)
             progress.extend(since, until, retention)
         checkpoint.problems |= self.problems
+        retries = checkpoint.retries | self.retries
+        checkpoint.retries = {
+            wiki: retries[wiki] for wiki in retries if wiki in checkpoint.problems
+        }
         for wiki, gap in self.filled:
             checkpoint.wikis[wiki].gaps = [
                 other for other in checkpoint.wikis[wiki].gaps if other != gap

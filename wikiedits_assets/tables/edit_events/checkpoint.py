@@ -46,6 +46,12 @@ class WikiProgress(BaseModel):
         self.since, self.watermark = min(self.since, since), max(self.watermark, until)
 
 
+class Retry(BaseModel):
+    at: datetime
+    failures: int
+    """In a row."""
+
+
 class EventsCheckpoint(BaseModel):
     topics: dict[str, int] = {}
     """The stream's position: the newest time read in each topic, in epoch ms."""
@@ -53,6 +59,8 @@ class EventsCheckpoint(BaseModel):
     batches: int = 0
     problems: dict[str, str] = {}
     """Why a wiki's source is failing."""
+    retries: dict[str, Retry] = {}
+    """When it is next tried."""
 
     @classmethod
     def stored_in(cls, stored: StoredTable) -> Self:

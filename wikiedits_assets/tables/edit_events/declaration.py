@@ -9,6 +9,7 @@ def _without_wiki(stored: str, wiki: str) -> str:
     checkpoint = EventsCheckpoint.model_validate_json(stored)
     checkpoint.wikis.pop(wiki, None)
     checkpoint.problems.pop(wiki, None)
+    checkpoint.retries.pop(wiki, None)
     return checkpoint.model_dump_json()
 
 

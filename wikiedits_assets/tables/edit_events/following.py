@@ -1,11 +1,13 @@
 """Which wikis are followed, and how far behind each is."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from resources.settings import Settings
+from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.wikis import checked_wiki
-from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, Retry
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.times import utc_now
 
@@ -25,6 +27,12 @@ def events_checkpoint(lake: Lakehouse) -> EventsCheckpoint:
     return EventsCheckpoint.stored_in(lake.open(EDIT_EVENTS))
 
 
+def events_during(lake: Lakehouse, sql: Session, since: datetime, until: datetime) -> Relation:
+    """The files that hold them, so a query must still choose by time."""
+    paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, until)
+    return sql.read_parquet(EDIT_EVENTS.schema, paths)
+
+
 def lags(settings: Settings, checkpoint: EventsCheckpoint) -> dict[str, timedelta | None]:
     """The age of the last event from each followed wiki's source; None before the first."""
     now = utc_now()
@@ -32,6 +40,26 @@ def lags(settings: Settings, checkpoint: EventsCheckpoint) -> dict[str, timedelt
         wiki: now - checkpoint.wikis[wiki].watermark if wiki in checkpoint.wikis else None
         for wiki in followed(settings)
     }
+
+
+def problems(settings: Settings, checkpoint: EventsCheckpoint) -> dict[str, str]:
+    """For each followed wiki whose source is failing: why, and when it is next tried."""
+    return {
+        wiki: checkpoint.problems[wiki] + _next_try(checkpoint.retries.get(wiki))
+        for wiki in followed(settings)
+        if wiki in checkpoint.problems
+    }
+
+
+def _next_try(retry: Retry | None) -> str:
+    if not retry:
+        return ""
+    if is_stale(utc_now() - retry.at):
+        return f" The next try was due at {retry.at:%F %T} UTC. Is wikiedits up running?"
+    return (
+        f" The next try is at {retry.at:%F %T} UTC, or as soon as you change a setting or restart "
+        "wikiedits up."
+    )
 
 
 def is_stale(lag: timedelta | None) -> bool:

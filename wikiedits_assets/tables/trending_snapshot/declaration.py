@@ -7,7 +7,7 @@ from wikiedits_assets.tables.trending_snapshot.snapshot import RANKS, audit_list
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 
 
-def _without_wiki(stored: str, wiki: str) -> str:
+def without_wiki(stored: str, wiki: str) -> str:
     return json.dumps({other: at for other, at in json.loads(stored).items() if other != wiki})
 
 
@@ -19,5 +19,5 @@ DECLARATION = Declaration(
     checks=(RANKS,),
     audit=lambda lake, sql, draft: audit_lists(sql, draft),
     redactable=Redactable(emptied={}, title="title", drops_suppressed_pages=True),
-    without_wiki=_without_wiki,
+    without_wiki=without_wiki,
 )

@@ -1,146 +1,112 @@
-"""A wiki's trending lists at any time, worked out from edit_events."""
+"""The trending lists at any time, worked out from edit_events and what is cached of the pages."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, time, timedelta
-from statistics import fmean
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
+from functools import cache, cached_property, partial
+from itertools import groupby
+from operator import itemgetter
+from typing import Self
+from urllib.parse import quote
 
-from resources.errors import UserError
+import pyarrow as pa
+
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import BIGINT, STRING
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.tables.coverage import Coverage, latest_partitions
-from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
-from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.edit_events.following import events_checkpoint, events_during
+from wikiedits_assets.tables.trending_pages.cache import known_items, known_summaries, usable_rows
+from wikiedits_assets.tables.trending_snapshot.entries import TrendingList, trending_list
+from wikiedits_assets.tables.trending_snapshot.pace import edits_per_minute
+from wikiedits_assets.tables.trending_snapshot.pages import Change, Page, articles
 from wikiedits_assets.tables.trending_snapshot.rules import RULE_SETS, Rules
-from wikiedits_assets.tables.trending_snapshot.score import Activity, objection, score
-from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT, Entry
-from wikiedits_assets.tables.trending_snapshot.tracker import Change, Page, held_pages
-from wikiedits_assets.times import in_utc
+from wikiedits_assets.tables.trending_snapshot.stories import Article, Story, held_stories
+from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
+from wikiedits_assets.times import in_epoch
 
-MAX_ENTRIES = 20
-MAX_HOURS = 24
-SPARKLINE_SLICES = 20
 _DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class TrendingList:
-    entries: list[Entry]
-    passed_over: list[tuple[Entry, str]]
-    """Busy pages that are not news, each with the reason."""
-
-
-@dataclass(frozen=True)
 class Tracked:
-    """The tracker's state, which gives the list for any period."""
+    """The tracker's state for one or more wikis, which gives their list for any period."""
 
     at: datetime
-    pages: list[Page]
-    rules: Rules
-    views: Mapping[str, int] = field(default_factory=dict)
+    articles: list[Article]
+    rules: Mapping[str, Rules]
 
-    def list_for(self, hours: int) -> TrendingList:
-        if not 1 <= hours <= MAX_HOURS:
-            raise UserError(f"The period must be a whole number of hours from 1 to {MAX_HOURS}.")
-        scored = [found for page in self.pages if (found := self._entry(page, hours))]
-        scored.sort(key=lambda found: (-found[0].score, -found[0].edits, found[0].title))
-        listed = [entry for entry, reason in scored if not reason][:MAX_ENTRIES]
-        objected = [(entry, reason) for entry, reason in scored if reason]
-        return TrendingList(
-            [replace(entry, rank=rank) for rank, entry in enumerate(listed, start=1)],
-            sorted(objected, key=lambda found: -found[0].edits - found[0].reverts)[:5],
-        )
+    @cached_property
+    def stories(self) -> list[Story]:
+        return held_stories(self.articles, in_epoch(self.at), self.rules)
 
-    def _entry(self, page: Page, hours: int) -> tuple[Entry, str | None] | None:
-        now, period = self.at.replace(tzinfo=UTC).timestamp(), hours * 3600
-        edits = [edit for edit in page.edits if edit.time > now - period]
-        if len(edits) < self.rules.min_edits_to_list:
-            return None
-        activity = Activity(
-            edits_by_editor=list(Counter(edit.editor for edit in edits).values()),
-            anonymous_edits=sum(edit.is_anonymous for edit in edits),
-            reverts=sum(revert.time > now - period for revert in page.reverts),
-            mean_age_hours=fmean(now - edit.time for edit in edits) / 3600,
-            views=self.views.get(page.latest.title),
-        )
-        result, url = score(activity, hours), page.latest.url
-        slices = Counter(int((now - edit.time) * SPARKLINE_SLICES / period) for edit in edits)
-        entry = Entry(
-            rank=0,
-            page_id=page.latest.page_id,
-            title=page.latest.title,
-            score=result.value,
-            edits=len(edits),
-            reverts=activity.reverts,
-            anonymous_edits=activity.anonymous_edits,
-            editors=len(activity.edits_by_editor),
-            views=activity.views,
-            is_new=page.edits[0].kind == "create",
-            updated_dt=in_utc(datetime.fromtimestamp(edits[-1].time, UTC)),
-            raised_by=result.raised_by,
-            lowered_by=result.lowered_by,
-            url=url if url and url.startswith(("https://", "http://")) else None,
-            sparkline=[slices[back] for back in reversed(range(SPARKLINE_SLICES))],
-        )
-        return entry, objection(activity)
+    @cached_property
+    def list_for(self) -> Callable[[int], TrendingList]:
+        """Takes the period in hours."""
+        return cache(partial(trending_list, self.stories, self.at))
+
+    def of_wiki(self, wiki: str) -> Self:
+        """Two of a wiki's pages can have had one item in turn. Here each stands alone."""
+        own = [replace(article, item=None) for article in self.articles if article.wiki == wiki]
+        return replace(self, articles=own)
 
 
-def track(lake: Lakehouse, sql: Session, wiki: str, at: datetime) -> Tracked:
-    # From a midnight, so that a page which is never dropped is still purged once a day.
-    since = datetime.combine(at - 2 * _DAY, time())
-    sql.register_parquet(
-        "events", EDIT_EVENTS.schema, lake.open(EDIT_EVENTS).paths_during("event_dt", since, at)
+def track(lake: Lakehouse, sql: Session, wikis: Sequence[str], at: datetime) -> Tracked:
+    # From a midnight, so that the proposal's rules still purge once a day a page that never slows.
+    since, day_ago = datetime.combine(at - 2 * _DAY, time()), at - _DAY - timedelta(minutes=1)
+    events, cached = events_during(lake, sql, since, at), usable_rows(lake, sql, wikis, at)
+    paces = edits_per_minute(lake, sql, events, wikis, at)
+    rules = {wiki: RULE_SETS[lake.settings.trending_rules].for_pace(paces[wiki]) for wiki in wikis}
+    min_edits = [rules[wiki].min_edits_to_list for wiki in wikis]
+    thresholds = {"wiki_db": pa.array(wikis, STRING), "min_edits": pa.array(min_edits, BIGINT)}
+    shared = sql.materialize(
+        sql_beside(__file__, "shared_items.sql"),
+        events=events,
+        items=known_items(sql, cached),
+        day_ago=day_ago,
+        now=at,
+        min_edits=min(min_edits),
     )
-    rules = RULE_SETS[lake.settings.trending_rules].for_pace(_edits_per_minute(lake, sql, wiki, at))
-    rows = sql.each_row(
+    items = {(wiki, page): item for wiki, page, item in sql.rows("FROM $shared", shared=shared)}
+    views, summaries = _stored_views(lake, sql, at), known_summaries(sql, cached)
+    checkpoint = events_checkpoint(lake)
+    changes = sql.each_row(
         sql_beside(__file__, "changes.sql"),
-        wiki=wiki,
+        events=events,
+        wikis=sql.from_arrow(pa.table(thresholds)),
+        shared=shared,
         since=since,
         now=at,
-        day_ago=at - _DAY - timedelta(minutes=1),
-        min_edits=rules.min_edits_to_list,
+        day_ago=day_ago,
     )
-    pages = held_pages(map(Change._make, rows), at.replace(tzinfo=UTC).timestamp(), rules)
-    return Tracked(at, pages, rules, _stored_views(lake, sql, wiki, at))
+
+    def described(wiki: str, page: Page) -> Article:
+        # Without ids, a page that has just moved is known only by an earlier title.
+        keys = ((wiki, change.key) for change in [page.latest, *reversed(page.edits)])
+        item = next((items[key] for key in keys if key in items), None)
+        title = wiki, page.latest.title
+        if not page.latest.url and checkpoint.is_public(wiki):
+            url = f"https://{checkpoint.domain(wiki)}/wiki/{quote(page.latest.title)}"
+            page.latest = page.latest._replace(url=url)
+        return Article(wiki, page, item, views.get(title), summaries.get((wiki, page.latest.key)))
+
+    found = [
+        described(wiki, page)
+        for wiki, rows in groupby(changes, itemgetter(0))
+        for page in articles(Change._make(row[1:]) for row in rows)
+    ]
+    return Tracked(at, found, rules)
 
 
-def _edits_per_minute(lake: Lakehouse, sql: Session, wiki: str, at: datetime) -> float:
-    """People's edits to articles: in edit_hourly's last 30 days, else the last day's events."""
-    stored = lake.open(EDIT_HOURLY)
-    for partition in latest_partitions(stored):
-        coverage = Coverage.stored_in(stored)[partition] if partition.wiki == wiki else None
-        if (
-            coverage
-            and (end := coverage.complete_until)
-            and (coverage.is_whole or coverage.source == "tsv")
-        ):
-            sql.register_parquet("by_hour", EDIT_HOURLY.schema, stored.paths(partition))
-            edits = sql.value(
-                "SELECT sum(edit_count) FROM by_hour WHERE ts >= $since AND ts < $until "
-                "AND namespace_is_content AND user_is_bot IS NOT true",
-                since=str(end - 30 * _DAY),
-                until=str(end),
-            )
-            if edits:
-                return float(edits) / (30 * 24 * 60)
-    edits, first = sql.row(
-        "SELECT count(*), min(event_dt) FROM events WHERE wiki_db = $wiki "
-        "AND event_dt BETWEEN $since AND $now AND event_kind IN ('create', 'edit') "
-        "AND page_is_content AND user_is_bot IS NOT true",
-        wiki=wiki,
-        since=at - _DAY,
-        now=at,
-    )
-    return float(edits / max(10, (at - (first or at)) / timedelta(minutes=1)))
-
-
-def _stored_views(lake: Lakehouse, sql: Session, wiki: str, at: datetime) -> dict[str, int]:
+def _stored_views(lake: Lakehouse, sql: Session, at: datetime) -> dict[tuple[str, str], int]:
     """As the snapshots of the hour before had them, so that no reader needs the network."""
     since = at - timedelta(hours=1)
     paths = lake.open(TRENDING_SNAPSHOT).paths_during("snapshot_dt", since, at)
-    sql.register_parquet("snapshots", TRENDING_SNAPSHOT.schema, paths)
-    query = """SELECT title, max_by(views, snapshot_dt) FROM snapshots WHERE wiki_db = $wiki
-        AND snapshot_dt BETWEEN $since AND $now AND views IS NOT NULL GROUP BY title"""
-    return dict(sql.rows(query, wiki=wiki, since=since, now=at))
+    rows = sql.rows(
+        """SELECT wiki_db, title, max_by(views, snapshot_dt) FROM $snapshots
+        WHERE snapshot_dt BETWEEN $since AND $now AND views IS NOT NULL GROUP BY ALL""",
+        snapshots=sql.read_parquet(TRENDING_SNAPSHOT.schema, paths),
+        since=since,
+        now=at,
+    )
+    return {(wiki, title): views for wiki, title, views in rows}

@@ -18,6 +18,8 @@ class Rules:
     waived_at_editors: int = 3
     min_edits_to_list: int = 6
     scales: bool = True
+    ages_out: bool = True
+    """Whether a page that has been held for a day loses its old edits, and not all of them."""
 
     def for_pace(self, edits_per_minute: float) -> Self:
         """A wiki with a hundredth of the edits gets a tenth of the thresholds, within limits."""
@@ -34,5 +36,5 @@ class Rules:
 
 RULE_SETS = {
     "shipped": Rules(min_edits_per_minute=0.1, waived_at_edits=15),
-    "proposal": Rules(min_edits_per_minute=3, scales=False),
+    "proposal": Rules(min_edits_per_minute=3, scales=False, ages_out=False),
 }

@@ -1,7 +1,4 @@
-"""The trending_snapshot table, and one of its rows."""
-
-from dataclasses import dataclass
-from datetime import datetime
+"""The trending_snapshot table."""
 
 from wikiedits_assets.lakehouse.schema import (
     BIGINT,
@@ -31,7 +28,12 @@ TRENDING_SNAPSHOT = Table(
         Column("page_id", BIGINT, "Null where the events have none.", made_from="page_id"),
         Column("title", STRING, "With underscores.", made_from="page_title"),
         Column("score", DOUBLE, "Higher is more trending."),
-        Column("edits", INT, "People's edits, less reverts.", made_from="event_kind user_is_bot"),
+        Column(
+            "edits",
+            INT,
+            "People's edits, less reverts and the edits that those undid.",
+            made_from="event_kind user_is_bot",
+        ),
         Column(
             "reverts", INT, "Reverts, bots' included.", made_from="revert_evidence revision_sha1"
         ),
@@ -44,7 +46,10 @@ TRENDING_SNAPSHOT = Table(
         Column("editors", INT, "Who made the edits.", made_from="user_text"),
         Column("views", BIGINT, "People's views on the newest day known; null if none is."),
         Column(
-            "is_new", BOOLEAN, "Whether the page was created while tracked.", made_from="event_kind"
+            "is_new",
+            BOOLEAN,
+            "Whether the page was created, or moved into the articles, in the last day.",
+            made_from="event_kind",
         ),
         Column("updated_dt", TIMESTAMP, "Its last edit.", made_from="event_dt"),
         Column("raised_by", STRINGS, "What raised the score."),
@@ -52,23 +57,3 @@ TRENDING_SNAPSHOT = Table(
         Column("url", STRING, "The page's address.", made_from="page_url"),
     ),
 )
-
-
-@dataclass(frozen=True)
-class Entry:
-    rank: int
-    page_id: int | None
-    title: str
-    score: float
-    edits: int
-    reverts: int
-    anonymous_edits: int
-    editors: int
-    views: int | None
-    is_new: bool
-    updated_dt: datetime
-    raised_by: list[str]
-    lowered_by: list[str]
-    url: str | None
-    sparkline: list[int]
-    """Edits in equal slices of the period."""

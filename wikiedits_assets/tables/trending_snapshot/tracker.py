@@ -1,10 +1,9 @@
-"""Which pages are held at a time: a pure function of the events until then."""
+"""Which edits the tracker holds at a time: a pure function of the edits until then."""
 
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from wikiedits_assets.tables.trending_snapshot.reverts import Edit
 from wikiedits_assets.tables.trending_snapshot.rules import (
     GRACE_SECONDS,
     PRUNE_SECONDS,
@@ -12,86 +11,49 @@ from wikiedits_assets.tables.trending_snapshot.rules import (
     Rules,
 )
 
-PageKey = int | str
-"""The page's id or, where events have none, its title."""
+
+def held_edits(edits: Iterable[Edit], now: float, rules: Rules) -> list[Edit]:
+    """`edits` are one story's, oldest first. A pruning follows the edits of its own second."""
+    held = _Held(rules)
+    for edit in edits:
+        held.prune(edit.change.time - 1e-3)
+        held.add(edit)
+    held.prune(now)
+    return list(held.edits)
 
 
-class Change(NamedTuple):
-    time: float
-    kind: str
-    page_id: int | None
-    title: str
-    url: str | None = None
-    is_article: bool = True
-    prior_title: str | None = None
-    editor: str | None = None
-    is_anonymous: bool = False
-    is_bot: bool = False
-    is_revert: bool = False
-    """By the event's own details or its comment."""
-    sha1: str | None = None
-    parent_sha1: str | None = None
+class _Held:
+    def __init__(self, rules: Rules) -> None:
+        self.edits: deque[Edit] = deque()
+        self._rules, self._since, self._reverts = rules, 0.0, 0
 
+    def add(self, edit: Edit) -> None:
+        if not self.edits:
+            self._since, self._reverts = edit.change.time, 0
+        if self.edits or not edit.change.is_bot:
+            self.edits.append(edit)
+            self._reverts += edit.is_revert
 
-@dataclass
-class Page:
-    since: float
-    latest: Change
-    """Gives the title and address."""
-    edits: list[Change] = field(default_factory=list)
-    reverts: list[Change] = field(default_factory=list)
-    editors: set[str | None] = field(default_factory=set)
-
-    def is_pruned(self, after: float, until: float, rules: Rules) -> bool:
-        """Whether a pruning between two times drops it. It only gets slower, so the last tells."""
+    def prune(self, until: float) -> None:
+        """A page only gets slower between edits, so the last pruning stands for them all."""
         pruning = until - until % PRUNE_SECONDS
-        age = pruning - self.since
-        if pruning < after or age < GRACE_SECONDS:
+        if not self.edits or pruning < self.edits[-1].change.time:
+            return
+        is_old = pruning - self._since > PURGE_SECONDS
+        if is_old and self._rules.ages_out:
+            while self.edits and self._is_spent(pruning - self.edits[0].change.time):
+                self._reverts -= self.edits.popleft().is_revert
+        elif self._is_spent(pruning - self._since):
+            self.edits.clear()
+
+    def _is_spent(self, age: float) -> bool:
+        """Whether edits that began this long ago are too old or too slow to hold."""
+        rules, edits = self._rules, len(self.edits) - self._reverts
+        if age > PURGE_SECONDS:
+            return True
+        if age < GRACE_SECONDS or 60 * edits >= rules.min_edits_per_minute * age:
             return False
-        is_waived = (
-            rules.waived_at_edits is not None
-            and len(self.edits) >= rules.waived_at_edits
-            and len(self.editors) >= rules.waived_at_editors
-        )
-        is_slow = 60 * len(self.edits) < rules.min_edits_per_minute * age
-        return age > PURGE_SECONDS or (is_slow and not is_waived)
-
-
-def held_pages(changes: Iterable[Change], now: float, rules: Rules) -> list[Page]:
-    """`changes` are one wiki's, oldest first. A pruning follows the changes of its own second."""
-    pages: dict[PageKey, Page] = {}
-    hashes: dict[PageKey, set[str | None]] = defaultdict(set)
-    last_hash: dict[PageKey, str | None] = {}
-    for change in changes:
-        key = change.page_id or change.title
-        if change.kind == "move" and not change.page_id and change.prior_title in pages:
-            pages[key] = pages.pop(change.prior_title)
-        if change.kind == "delete" and not change.page_id:  # A polled one may have only the title.
-            key = next((k for k, page in pages.items() if page.latest.title == change.title), key)
-        page = pages.get(key)
-        if (
-            change.kind == "delete"
-            or not change.is_article
-            or (page and page.is_pruned(page.latest.time, change.time - 1e-3, rules))
-        ):
-            pages.pop(key, None)
-            page = None
-        if page:
-            page.latest = change
-        if change.kind not in ("create", "edit") or not change.is_article:
-            continue
-
-        parent = change.parent_sha1 or last_hash.get(key)
-        is_revert = change.is_revert or (
-            change.sha1 not in (None, parent) and change.sha1 in hashes[key]
-        )
-        hashes[key] |= {change.sha1, parent}
-        last_hash[key] = change.sha1
-        if not page and not change.is_bot:
-            page = pages[key] = Page(since=change.time, latest=change)
-        if page and is_revert:
-            page.reverts.append(change)  # A bot's too: they are how most vandalism shows.
-        elif page and not change.is_bot:
-            page.edits.append(change)
-            page.editors.add(change.editor)
-    return [page for page in pages.values() if not page.is_pruned(page.latest.time, now, rules)]
+        if rules.waived_at_edits is None or edits < rules.waived_at_edits:
+            return True
+        editors = {edit.change.editor for edit in self.edits if not edit.is_revert}
+        return len(editors) < rules.waived_at_editors

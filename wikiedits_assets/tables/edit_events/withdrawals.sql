@@ -1,0 +1,19 @@
+-- When each page was last taken out of the articles, and when a revision of it was last hidden.
+-- A page stands under its id and under its title, since an event may have only one of them.
+--
+-- Reads   $events
+
+WITH withdrawals AS (
+    SELECT wiki_db, page_id, coalesce(prior_page_title, page_title) AS title, event_dt, true AS is_gone
+    FROM $events WHERE event_kind = 'delete' OR (event_kind = 'move' AND NOT page_is_content)
+    UNION ALL
+    SELECT
+        wiki_db, coalesce(hiding.page_id, edit.page_id), coalesce(edit.page_title, hiding.page_title),
+        hiding.event_dt, false
+    FROM (FROM $events WHERE event_kind = 'visibility') AS hiding
+    LEFT JOIN (FROM $events WHERE event_kind IN ('create', 'edit')) AS edit USING (wiki_db, revision_id)
+)
+
+SELECT wiki_db, page, max(event_dt) FILTER (is_gone) AS gone_dt, max(event_dt) AS withdrawn_dt
+FROM withdrawals, unnest(['#' || page_id, title]) AS names (page)
+GROUP BY ALL

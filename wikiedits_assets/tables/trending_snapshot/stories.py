@@ -1,0 +1,54 @@
+"""A story is one page, or the pages in several languages that share a Wikidata item."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from wikiedits_assets.tables.trending_pages.table import Summary
+from wikiedits_assets.tables.trending_snapshot.pages import Page
+from wikiedits_assets.tables.trending_snapshot.reverts import Edit, with_reverts
+from wikiedits_assets.tables.trending_snapshot.rules import Rules
+from wikiedits_assets.tables.trending_snapshot.tracker import held_edits
+
+
+@dataclass(frozen=True)
+class Article:
+    """A page, with what is known of it besides its events."""
+
+    wiki: str
+    page: Page
+    item: str | None = None
+    views: int | None = None
+    summary: Summary | None = None
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return with_reverts(self.page.edits)
+
+    def edits_since(self, time: float) -> list[Edit]:
+        return [edit for edit in self.edits if edit.change.time >= time]
+
+
+@dataclass(frozen=True)
+class Story:
+    articles: list[Article]
+    edits: list[Edit]
+    """Those that the tracker holds, oldest first."""
+    rules: Rules
+
+
+def held_stories(
+    articles: Iterable[Article], now: float, rules: Mapping[str, Rules]
+) -> list[Story]:
+    """Each is tracked as one page would be, by the rules of the wiki that has most of its edits."""
+    groups: dict[object, list[Article]] = defaultdict(list)
+    for article in articles:
+        groups[article.item or (article.wiki, article.page.latest.key)].append(article)
+    stories = []
+    for group in groups.values():
+        leading = rules[min(group, key=lambda a: (-len(a.edits), a.wiki)).wiki]
+        edits = sorted((e for article in group for e in article.edits), key=lambda e: e.change.time)
+        if held := held_edits(edits, now, leading):
+            stories.append(Story(group, held, leading))
+    return stories
