@@ -14,22 +14,33 @@ from benchmarks.measure import WIKIEDITS, WORK, command, report, seconds
 from resources.settings import load_settings
 from tests.support.deployment import serving
 from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.parsing import view_at
 from wikiedits_assets.explorer.queries import query_for
-from wikiedits_assets.explorer.view import parse_view
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.query.views import create_views, views
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.history.table import HISTORY
 
-MONTH = {"from": "2021-03-01", "to": "2021-03-31", "grain": "day", "split": "platform"}
-VIEWS = {
-    "edits by month": {},
-    "mobile's share": {"measure": "share", "split": "platform", "grain": "year"},
-    "newcomers' reverts": {"measure": "revert_rate", "split": "experience", "chart": "ranking"},
-    "tags ranked": {"split": "revision_tags", "chart": "ranking"},
-    "heat map": {"chart": "heat", "user_is_bot": "no"},
-    "one month by day": MONTH,
+MONTH = "from=2021-03-01&to=2021-03-31"
+URLS = {
+    "edits by month": "/explore",
+    "mobile's share": "/explore?measure=share&is_mobile=yes&grain=year",
+    "newcomers' reverts": "/explore?measure=revert_rate&split=experience&chart=ranking",
+    "tags ranked": "/explore?split=revision_tags&chart=ranking",
+    "heat map": "/explore?chart=heat&user_is_bot=no",
+    "panels": "/explore?split=editor_kind&facet=platform",
+    "one month by day": f"/explore?{MONTH}&grain=day&split=platform",
+    "top pages": "/explore?chart=pages",
+    "top editors": "/explore?chart=editors&editor_kind=Registered+person",
+    "one month's top pages": f"/explore?{MONTH}&chart=pages",
+    "one page": "/explore/page?wiki=madewiki&page_id=1",
+    "one editor": "/explore/editor?wiki=madewiki&name=Made+editor+3",
+    "editors by month": "/explore/editors",
+    "retention": "/explore/editors?chart=retention",
+    "who reverts whom": "/explore/editors?chart=reverts",
 }
-RUNS = 7
+RUNS = 5
 
 
 def built_lake(rows):
@@ -40,39 +51,42 @@ def built_lake(rows):
     return home
 
 
-def against_bare_duckdb(rows=30_000_000):
+def against_bare_duckdb(rows=3_000_000):
     home = built_lake(rows)
     with (
         open_lake(load_settings(home)) as (lake, sql),
         duckdb.connect() as connection,
-        serving(home) as url,
+        serving(home) as server,
         requests.Session() as http,
     ):
         http.trust_env = False  # Looking for a proxy would be timed with each request.
-        bare, paths = Session(connection), lake.open(EDIT_HOURLY).paths()
-        connection.execute("CREATE SCHEMA wmf")
-        bare.files("wmf.edit_hourly_latest", EDIT_HOURLY.schema, paths)
-        for name, view in VIEWS.items():
-            fetch = partial(http.get, f"{url}/explore", params=view)
-            query = html.unescape(re.search(r"<pre.*?>(.*)</pre>", fetch().text, re.DOTALL)[1])
-            bare.rows(query)
+        create_views(lake, bare := Session(connection), views())
+        for name, url in URLS.items():
+            fetch = partial(http.get, server + url)
+            (page := fetch()).raise_for_status()
+            queries = re.findall(r"<pre.*?>(.*?)</pre>", page.text, re.DOTALL)
+            run = partial(bare.rows, html.unescape(";".join(queries)))
+            run()
             # In turns, so that both meet the same load. The server keeps no results.
-            pairs = [(seconds(fetch), seconds(bare.rows, query)) for _ in range(RUNS)]
+            pairs = [(seconds(fetch), seconds(run)) for _ in range(RUNS)]
             ours, theirs = map(median, zip(*pairs, strict=True))
             detail = f"{1000 * ours:.0f} ms against {1000 * theirs:.0f} ms, median of {RUNS}"
             report(f"Explorer ÷ bare DuckDB: {name}", ours / theirs, 1.5, detail=detail)
-        _row_groups(Explorer(lake, sql), paths)
+        explorer = Explorer(lake, sql)
+        _row_groups(explorer, "one month by day", EDIT_HOURLY, "ts")
+        _row_groups(explorer, "one month's top pages", HISTORY, "event_timestamp")
 
 
-def _row_groups(explorer, paths):
-    query = query_for(explorer.answer(parse_view(MONTH.items())).view)
+def _row_groups(explorer, name, table, column):
+    query = query_for(explorer.answer(view_at(URLS[name])).view, ["madewiki"])
     _, profile = explorer.sql.row(
         f"EXPLAIN (ANALYZE, FORMAT json) {query.text}", **query.parameters
     )
-    of_month, of_cube = explorer.sql.row(
+    of_month, of_table = explorer.sql.row(
         "SELECT count_if(stats_max >= '2021-03' AND stats_min < '2021-04'), count(*) "
-        "FROM parquet_metadata($paths) WHERE path_in_schema = 'ts'",
-        paths=paths,
+        "FROM parquet_metadata($paths) WHERE path_in_schema = $column",
+        paths=explorer.lake.open(table).paths(),
+        column=column,
     )
     read = json.loads(profile)["query"]["total_row_groups_scanned"]
-    report("Row groups read for one month", read, of_month, detail=f"of {of_cube} in the cube")
+    report(f"Row groups read: {name}", read, of_month, detail=f"of {of_table} in {table.name}")

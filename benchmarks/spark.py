@@ -16,10 +16,9 @@ from wikiedits_assets.defs.resources import compute_for
 from wikiedits_assets.defs.runner import open_runner
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS
-from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
-from wikiedits_assets.tables.edit_hourly import cube
+from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.history.table import HISTORY
 
 
@@ -50,7 +49,7 @@ def plain_spark(spark, dump, folder):
         "since": datetime.min,
         "until": datetime.max,
     }
-    query = for_spark(sql_beside(cube.__file__, "edit_hourly.sql"), given)
+    query = for_spark(edit_hourly_query(), given)
     spark.sql(query).write.parquet(f"{folder}/edit_hourly")
 
 

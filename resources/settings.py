@@ -119,6 +119,11 @@ class Settings(BaseSettings):
         return env_settings, init_settings
 
 
+def demo_home(home: Path) -> Path:
+    """The demo has a lake of its own, beside the user's."""
+    return home.with_name(f"{home.name}-demo")
+
+
 def load_settings(home: Path | None = None) -> Settings:
     """The settings of the lake in `home`, by default the user's own."""
     default_home = os.environ.get("WIKIEDITS_HOME") or Settings.model_fields["home"].default

@@ -24,6 +24,7 @@ def test_keys_and_edges():
         "content_current": ["content_history"],
         "revision_changes": ["content_history"],
         "wikistats_monthly": ["edit_hourly", "history"],
+        "editor_month": ["history"],
         "edit_events": [],
         "edit_hourly_live": ["content_history", "edit_events", "edit_hourly", "history"],
         "trending_snapshot": ["edit_events", "edit_hourly"],

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from resources.errors import UserError
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import real
-from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.discovery import declarations
-from wikiedits_assets.tables.edit_hourly import checks, declaration
+from wikiedits_assets.tables.edit_hourly import checks
+from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.history.derived import derived_from_history
 from wikiedits_assets.tables.history.table import HISTORY
@@ -33,7 +33,7 @@ STARTS = [f"event_user_{kind}_timestamp" for kind in ("registration", "creation"
 AGES = [-1, 0] + [days * 86400 + step for days in TENURES for step in (-1, 0)]
 EDITS_SO_FAR = [1] + [limit + step for limit in COUNTS for step in (-1, 0)]
 NAMESPACE_IDS = [*NAMESPACES, -1, 16, 17, 121, 124]
-QUERY = sql_beside(declaration.__file__, "edit_hourly.sql")
+QUERY = edit_hourly_query()
 
 # Around an hour's end, and in an hour that New York's clocks skip.
 TIMES = [datetime(2024, 3, 10, 2, 0, 0), datetime(2024, 3, 10, 2, 59, 59), datetime(2024, 3, 10, 3)]
@@ -88,6 +88,7 @@ def by_hand(rows):
             get("event_user_is_temporary"),
             known(signs, lambda signs: "name" in signs),
             get("page_is_redirect"),
+            known(get("event_user_text"), lambda name: name == "Maintenance script"),
         )
         edits[key] += 1
         if (size := get("revision_text_bytes_diff")) is not None:
@@ -122,6 +123,7 @@ EDIT = st.builds(
     maybe(TIMES),
     st.tuples(maybe(AGES), maybe(AGES), maybe(AGES)),
     event_entity=st.sampled_from(["revision"] * 5 + ["page"]),
+    event_user_text=maybe(["Ada", "Maintenance script"]),
     event_type=st.sampled_from(["create"] * 5 + ["move"]),
     event_user_is_anonymous=FLAG,
     event_user_is_temporary=FLAG,
@@ -172,7 +174,7 @@ def test_columns_stand_in_wikimedias_order():
         "user_tenure_bucket namespace_is_content namespace_is_talk namespace_name namespace_id "
         "creates_new_page is_deleted is_reverted user_edit_count_bucket platform interface "
         "revision_tags edit_count text_bytes_diff snapshot "
-        "wiki_db user_is_temporary user_is_bot_by_name is_redirect_currently"
+        "wiki_db user_is_temporary user_is_bot_by_name is_redirect_currently user_is_system"
     )
 
 
@@ -231,7 +233,7 @@ def test_a_month_that_shrank_by_over_one_percent_is_warned_of(lake, tmp_path):
     ("check", "right", "wrong"),
     [
         ("sums_match_history", "count(*) AS", "count(*) + 1 AS"),
-        ("sums_match_history", "sum(revision_text", "max(revision_text"),
+        ("sums_match_history", "sum(text_bytes", "max(text_bytes"),
         ("unique_key", "count(*) AS", "revision_id, count(*) AS"),
         ("known_labels", "THEN 'Undefined'", "THEN 'Unknown'"),
     ],

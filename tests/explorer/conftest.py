@@ -12,7 +12,10 @@ from wikiedits_assets.demo.dump_writers import history_with_creations, xml_piece
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 
-AAWIKI = "xml/aawiki-20260101-pages-meta-history.xml.7z"
+REAL_WIKIS = {
+    "aawiki": "xml/aawiki-20260101-pages-meta-history.xml.7z",
+    "laguna": "xml/eslagunanegra_pages_full.xml.7z",
+}
 NASTY = "=<img src=x onerror=alert(1)>'; --"
 WIKI = SyntheticWiki(edits=1500, first_month="2024-01")
 
@@ -24,6 +27,8 @@ def history(snapshot):
         "2025-03-04 05:06:07",
         wiki_db=WIKI.name,
         event_user_text="~2025-1",
+        page_id="9999",
+        page_title=NASTY,
         event_user_is_temporary="true",
         revision_tags=NASTY,
         revision_is_identity_reverted="true",
@@ -41,12 +46,13 @@ def full_lake(tmp_path_factory):
     ]
     pages = "".join(xml_pieces(replace(WIKI, edits=100)))
     dumps.append(write(folder / "madewiki-20260731-pages-meta-history.xml", pages))
-    if (aawiki := PROJECT.parent / "shared/real" / AAWIKI).exists():
-        dumps.append(aawiki)
     with (
         dg.DagsterInstance.ephemeral() as instance,
         open_test_lake(folder / "lake", instance) as lake,
     ):
         lake.load(*dumps)
+        for wiki, name in REAL_WIKIS.items():
+            if (dump := PROJECT.parent / "shared/real" / name).exists():
+                lake.load(dump, wiki=wiki)
         lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::10])
         yield lake

@@ -6,7 +6,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.conftest import AAWIKI, NASTY
+from tests.explorer.conftest import NASTY, REAL_WIKIS
 from tests.support.deployment import browser_page, serving
 from tests.support.lake import real, wikiedits
 
@@ -52,7 +52,7 @@ def figures(page):
     page.locator("#figures").evaluate("details => details.open = true")
     (_, *names), *rows = cells(page, "#figures table")
     return {
-        (period.partition(" (")[0], name): int(value.replace(",", ""))
+        (period.partition(" (")[0], name): int(value.partition(" (")[0].replace(",", ""))
         for period, *values in rows
         for name, value in zip(names, values, strict=True)
         if value not in ("0", "\N{EN DASH}")
@@ -68,7 +68,7 @@ def download(page):
 @pytest.mark.parametrize("wiki", ["aawiki", "madewiki"])
 def test_filter_split_reload_and_download(page, full_lake, wiki):
     if wiki == "aawiki":
-        real(AAWIKI)
+        real(REAL_WIKIS[wiki])
     page.goto("/explore")
     page.locator("#wikis summary").click()
     tick(page, wiki)
@@ -93,21 +93,22 @@ def test_filter_split_reload_and_download(page, full_lake, wiki):
     drawn = page.evaluate("chart.data.flatMap(trace => trace.y).reduce((sum, y) => sum + y)")
     assert drawn == sum(shown.values())
     saved = download(page)
-    assert list(csv.reader(io.StringIO(saved)))[1:] == [list(map(str, row)) for row in rows]
+    assert list(csv.reader(io.StringIO(saved)))[1:] == [[*map(str, row), wiki] for row in rows]
     query = page.locator("#sql pre").text_content()
     assert saved == wikiedits(full_lake.home, "sql", query, "--format", "csv")
 
 
 def test_the_questions_at_phone_width(page, full_lake):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": 320, "height": 640})
     page.goto("/explore?wiki=madewiki")
 
     def ask(question, heading):
         page.get_by_role("link", name=question).click()
         expect(page.locator("h2")).to_have_text(heading)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        expect(page.locator("#chart, .ranking tbody tr:first-child")).to_be_in_viewport(ratio=0.6)
 
-    ask("mobile's share", "Share of edits by platform, per year")
+    ask("mobile's share", "Share of edits per year")
     expect(page.locator("#chart .annotation")).to_have_text("unfinished")
     ask("bots or people", "Edits by bot or person, per month")
     ask("busiest", "Edits by hour and weekday")
@@ -115,7 +116,7 @@ def test_the_questions_at_phone_width(page, full_lake):
         "SELECT sum(edit_count) FROM edit_hourly_latest WHERE wiki_db = 'madewiki' "
         "AND dayname(ts::TIMESTAMP) = 'Tuesday' AND hour(ts::TIMESTAMP) = 5"
     )
-    ask("newcomers", "Revert rate by experience")
+    ask("newcomers reverted", "Revert rate by experience")
     assert cells(page, ".ranking")[1] == ["Temporary account", "", "100.00%", "1"]
     page.go_back()
     expect(page.locator("h2")).to_have_text("Edits by hour and weekday")
@@ -136,7 +137,7 @@ def test_by_keyboard_a_tag_stays_text(page):
     expect(box).to_be_hidden()
     assert figures(page) == {("2025-03", NASTY): 1}
     expect(page.locator("main img")).to_have_count(0)
-    assert download(page).splitlines()[1].replace('"', "") == f"2025-03,'{NASTY},1"
+    assert download(page).splitlines()[1].replace('"', "") == f"2025-03,'{NASTY},1,madewiki"
 
     page.get_by_label("From").fill("2026-01-01")
     expect(page.get_by_role("alert")).to_contain_text("No edits match this view.")
@@ -152,3 +153,54 @@ def test_wikistats(page, full_lake):
         "AND page_type = 'content' AND editor_type != 'all' AND new_pages > 0"
     )
     assert figures(page) == {(month, kind): pages for month, kind, pages in rows} != {}
+
+
+def click_bar(page, plot, number):
+    bar = page.locator(f"{plot} .point path").nth(number)
+    bar.scroll_into_view_if_needed()
+    box = bar.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+
+def test_from_a_bar_to_its_pages_and_on_to_an_editor(page):
+    page.goto("/explore?wiki=madewiki&grain=year&facet=is_reverted")
+    edits = figures(page)["2025", "yes · Edits"]
+    click_bar(page, ".panels > div:has(h3:text-is('yes'))", 1)
+    expect(page.locator("h2")).to_have_text("Top pages by edits")
+    assert sum(int(row[2]) for row in cells(page, ".ranking")[1:]) == edits
+
+    page.get_by_role("link", name=NASTY).click()
+    expect(page.locator("h1")).to_contain_text(NASTY)
+    expect(page.locator("main img")).to_have_count(0)
+    page.get_by_role("link", name="~2025-1").click()
+    expect(page.locator("h1")).to_have_text("~2025-1 Person without an account madewiki")
+    expect(page.locator("h2").last).to_have_text("Top pages by edits")
+    page.get_by_role("link", name="Editors", exact=True).click()
+    expect(page.locator("#chart .legendtext")).to_have_text(["New", "Returning", "Active"])
+    assert page.url.endswith("/explore/editors?wiki=madewiki")
+
+
+def test_no_change_is_lost(page):
+    page.goto("/explore?wiki=madewiki&split=platform&grain=year&to=2025-06-30")
+    steps = page.evaluate("history.length")
+    page.get_by_label("From").focus()
+    for digit in "11122025":  # After To.
+        page.keyboard.press(digit)
+        settle(page)
+    page.keyboard.press("ArrowUp")
+    expect(page.get_by_role("alert")).to_contain_text("2026-11-12 is after 2025-06-30")
+    assert page.evaluate("history.length") == steps + 1
+    page.get_by_role("link", name="Hour by weekday").click()
+    settle(page)
+    page.get_by_role("link", name="Over time").focus()
+    # Three changes, each made before the answer to the last has come.
+    page.evaluate("""() => {
+        const { from, measure } = document.forms[0];
+        for (const [field, value] of [[from, "2024-02-01"], [measure, "net_bytes"]]) {
+            field.value = value;
+            field.dispatchEvent(new Event("change", { bubbles: true }));
+        }
+        document.activeElement.click();
+    }""")
+    expect(page.locator("h2")).to_have_text("Net bytes by platform, per year")
+    assert "wiki=madewiki&from=2024-02-01&to=2025-06-30" in page.url

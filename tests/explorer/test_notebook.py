@@ -41,12 +41,13 @@ def test_mistakes(full_lake, tmp_path):
         wikiedits_assets.connect(tmp_path / "typo")
 
 
-def test_the_cookbooks_ten_questions_have_answers(full_lake):
-    questions = examples("cookbook.md", "sql")
-    assert len(questions) == 10
+@pytest.mark.parametrize(("page", "count"), [("cookbook.md", 11), ("editors.md", 3)])
+def test_the_docs_queries_have_answers(full_lake, page, count):
+    queries = examples(page, "sql")
+    assert len(queries) == count
     with wikiedits_assets.connect(full_lake.home) as lake:
-        for question in questions:
-            assert lake.sql(question).fetchall(), question
+        for query in queries:
+            assert lake.sql(query).fetchall(), query
 
 
 def test_the_cookbooks_python_runs_beside_a_users_own_resources(full_lake, tmp_path):

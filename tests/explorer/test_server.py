@@ -39,18 +39,22 @@ def serving_here(home):
         thread.join(60)
 
 
-def test_an_empty_lake_says_how_to_fill_it(tmp_path):
-    with serving_here(tmp_path) as (_, get):
-        for path in ("/explore", "/explore/wikistats"):
+def test_an_empty_lake_says_how_to_fill_it_and_where_the_demo_is(tmp_path):
+    with serving_here(tmp_path / "lake") as (_, get):
+        for path in ("/explore", "/explore/wikistats", "/explore/editors", "/explore/page"):
             assert "wikiedits build WIKI" in get(path).text
+        assert "demo" not in get("/explore").text
+        (tmp_path / "lake-demo").mkdir()
+        for path in ("/", "/explore"):
+            assert f"WIKIEDITS_HOME={tmp_path}/lake-demo wikiedits serve" in get(path).text
 
 
 def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
     started, query_for = threading.Event(), answers.query_for
 
-    def endless_heat(view):
+    def endless_heat(view, wikis):
         started.set()
-        return Query(ENDLESS, {}, ENDLESS) if view.chart == "heat" else query_for(view)
+        return Query(ENDLESS, {}, ENDLESS) if view.chart == "heat" else query_for(view, wikis)
 
     monkeypatch.setattr(answers, "query_for", endless_heat)
     monkeypatch.setattr(explorer_worker, "MAX_SECONDS", 600)

@@ -1,7 +1,5 @@
 """The asset and the command, on a whole lake. Their SQL has its own tests."""
 
-from pathlib import Path
-
 import pytest
 from typer.testing import CliRunner
 
@@ -11,7 +9,11 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.diff import compare
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.tables.history.derived import derived_from_history
+from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.editor_month import checks as editor_checks
+from wikiedits_assets.tables.editor_month.table import EDITOR_MONTH
+from wikiedits_assets.tables.history import derived
+from wikiedits_assets.tables.history.summary import time_slices
 from wikiedits_assets.tables.wikistats_monthly import checks, declaration
 from wikiedits_assets.tables.wikistats_monthly.table import WIKISTATS_MONTHLY
 
@@ -36,14 +38,28 @@ def test_the_checks_pass_and_notice_another_snapshots_rows(full_lake, sql):
     assert "2 months, starting with 2025-03" in problems[checks.RECONCILES]
 
 
-def test_slices_give_the_same_rows(full_lake, sql):
-    query = Path(declaration.__file__).with_name("wikistats_monthly.sql")
-    sliced = derived_from_history(WIKISTATS_MONTHLY, query, sliced_by=("month", 600))
-    draft = sliced.draft(full_lake.house, sql, JULY, False)
+def test_editor_months_checks_pass_and_notice_wrong_rows(full_lake, sql):
+    assert all(full_lake.check("editor_month", check.name).passed for check in editor_checks.CHECKS)
+    stored = full_lake.house.open(EDITOR_MONTH)
+    wrong, june = Draft(stored, JULY), sql.read_parquet(EDITOR_MONTH.schema, stored.paths(JUNE))
+    query = "SELECT * REPLACE (edits + 1 AS reverts_made) FROM $june"
+    wrong.replace_all(sql.write(EDITOR_MONTH, query, full_lake.house.new_folder(), june=june))
+    findings = declarations()["editor_month"].audit(full_lake.house, sql, wrong)
+    assert {finding.check for finding in findings if finding.problem} == set(editor_checks.CHECKS)
+
+
+@pytest.mark.parametrize("name", ["wikistats_monthly", "editor_month"])
+def test_slices_give_the_same_rows(full_lake, sql, monkeypatch, name):
+    def small_slices(sql, history, sliced_by, rows):
+        return time_slices(sql, history, (sliced_by[0], 600), rows)
+
+    monkeypatch.setattr(derived, "time_slices", small_slices)
+    declared = declarations()[name]
+    draft = declared.draft(full_lake.house, sql, JULY, False)
     assert len(draft.paths) == 3
-    rows = sql.read_parquet(WIKISTATS_MONTHLY.schema, draft.paths)
+    rows = sql.read_parquet(declared.table.schema, draft.paths)
     assert sql.rows("FROM $rows ORDER BY ALL", rows=rows) == full_lake.rows(
-        "FROM wikistats_monthly WHERE snapshot = '2026-07' ORDER BY ALL"
+        f"FROM {name} WHERE snapshot = '2026-07' ORDER BY ALL"
     )
 
 

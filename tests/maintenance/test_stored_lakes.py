@@ -31,7 +31,7 @@ def test_a_lake_of_each_released_format_opens_whole(lake, tmp_path, name):
     with tarfile.open(Path(__file__).with_name(name)) as archive:
         archive.extractall(tmp_path / "old", filter="data")
     with open_test_lake(tmp_path / "old", lake.runner.instance) as old:
-        assert {table: len(rows) for table, rows in old.contents().items()} == ROWS[name]
+        assert {table: len(rows) for table, rows in old.contents().items() if rows} == ROWS[name]
         assert old.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 30
         assert old.trending().entries[0].title == "News"
         old.runner.instance.add_dynamic_partitions("wiki", ["madewiki"])

@@ -1,12 +1,17 @@
 """Each trap in Wikistats' definitions, as rows in and rows out."""
 
+from collections import Counter
 from datetime import datetime
+from itertools import product
 
 import pytest
+from hypothesis import given, settings
 
+from tests.editors.histories import grouped, histories, kind_of, month_of, name_of
 from tests.support.history_rows import FEBRUARY, JANUARY, as_history, bare_session, edit
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.tables.wikistats_monthly import declaration
+from wikiedits_assets.mediawiki.editors import with_editor_rules
+from wikiedits_assets.tables.wikistats_monthly import table
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, WIKISTATS_MONTHLY
 
 TOTAL = ("2020-01", "all", "all")
@@ -36,13 +41,14 @@ def some(row, names=OF_FIVE_EDITS_AND_A_PAGE):
 
 @pytest.fixture(scope="module")
 def count(tmp_path_factory):
-    def count(rows, from_xml=False, is_whole=True):
+    def count(rows, has_groups=True, has_log_events=True, is_whole=True):
         result = sql.arrow(
-            sql_beside(declaration.__file__, "wikistats_monthly.sql"),
+            with_editor_rules(sql_beside(table.__file__, "wikistats_monthly.sql")),
+            history=sql.from_arrow(as_history(rows)),
             wiki="nnwiki",
             snapshot="2026-07",
-            history=sql.from_arrow(as_history(rows)),
-            has_log_events=not from_xml,
+            has_groups=has_groups,
+            has_log_events=has_log_events,
             is_whole=is_whole,
             since=datetime.min,
             until=datetime.max,
@@ -77,7 +83,9 @@ def test_a_month_has_its_start_and_not_its_end(count):
     [
         ({"event_user_is_anonymous": True, "event_user_is_bot_by": ["group"]}, "anonymous"),
         ({"event_user_is_anonymous": False, "event_user_is_temporary": True}, "anonymous"),
-        ({"event_user_text": None, "revision_deleted_parts": ["user"]}, "anonymous"),
+        ({"event_user_text": None, "revision_deleted_parts": ["user"]}, "user"),
+        ({"event_user_text": "Maintenance script"}, "name-bot"),
+        ({"event_user_text": "Maintenance script", "event_user_is_bot_by": ["group"]}, "group-bot"),
         ({"event_user_is_bot_by": ["name", "group"]}, "group-bot"),
         (
             {"event_user_is_bot_by": ["name"], "event_user_is_bot_by_historical": ["group"]},
@@ -200,12 +208,43 @@ def test_new_users_signed_up_themselves(count):
     assert result["2020-01", "user", "all"]["new_users"] is None
 
 
-def test_what_xml_cannot_tell_is_null(count):
+def test_without_groups_or_log_events(count):
     rows = [edit(page_revision_count=n, revision_parent_id=n) for n in range(1, 6)]
-    rows += [edit(event_user_text="192.0.2.1", event_user_is_anonymous=True, page_revision_count=6)]
-    result = count(rows, from_xml=True)
-    assert {key[1] for key in result} == {None, "anonymous", "all"}
-    assert some(result["2020-01", None, "all"]) == OF_FIVE_EDITS_AND_A_PAGE
-    assert (result[TOTAL]["active_editors"], result[TOTAL]["new_users"]) == (None, None)
+    rows += [edit(event_user_text="Tidybot", event_user_is_bot_by=["name"], page_revision_count=6)]
+    lacking = {"has_groups": False, "has_log_events": False}
+    result = count(rows, **lacking)
+    assert {key[1] for key in result} == {"user", "name-bot", "all"}
+    assert some(result["2020-01", "user", "all"]) == OF_FIVE_EDITS_AND_A_PAGE
+    assert (result[TOTAL]["active_editors"], result[TOTAL]["new_users"]) == (1, None)
+    assert (result[TOTAL]["bots_by_name_only"], count(rows)[TOTAL]["bots_by_name_only"]) == (1, 0)
     # In a part, a page's oldest revision is not its first if it names a parent.
-    assert count(rows, from_xml=True, is_whole=False)[TOTAL]["new_pages"] == 0
+    assert count(rows, is_whole=False, **lacking)[TOTAL]["new_pages"] == 0
+
+
+@settings(max_examples=25)
+@given(histories())
+def test_distinct_counts_equal_a_count_by_hand(count, rows):
+    def editor_type(row):
+        (sign,) = row.get("event_user_is_bot_by_historical", ["name"])
+        by_kind = dict.fromkeys(["bot", "system"], f"{sign}-bot")
+        by_kind |= dict.fromkeys(["anonymous", "temporary"], "anonymous")
+        return by_kind.get(kind_of(row), "user")
+
+    def types(row):
+        page_type = "content" if row["page_namespace_is_content"] else "non-content"
+        return product([month_of(row)], [editor_type(row), "all"], [page_type, "all"])
+
+    kept = [(key, row) for row in rows if row["page_id"] != 4 for key in types(row)]
+    result, cells = count(rows), grouped(kept, lambda pair: pair[0])
+    assert result.keys() == cells.keys()
+    for key, pairs in cells.items():
+        edits = [row for _, row in pairs]
+        users = Counter(name_of(row) for row in edits if editor_type(row) == "user")
+        expected = {"edits": len(edits), "active_editors": sum(n >= 5 for n in users.values())}
+        for metric, names in (
+            ("editors", Counter(map(name_of, edits))),
+            ("edited_pages", Counter(row["page_title"] for row in edits)),
+        ):
+            expected[metric] = len(names)
+            expected[f"{metric}_5_to_24"] = sum(5 <= n <= 24 for n in names.values())
+        assert some(result[key], expected) == expected

@@ -24,7 +24,7 @@ _Changes = Annotated[
 
 def demo() -> None:
     """Build every table offline from a made wiki, in a lake of its own, and show results."""
-    from resources.settings import load_settings
+    from resources.settings import demo_home, load_settings
     from wikiedits_assets.defs.launchpad import build_demo
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.demo.questions import QUESTIONS
@@ -32,8 +32,7 @@ def demo() -> None:
     from wikiedits_assets.query.run import open_lake, run_query
     from wikiedits_assets.query.status import print_status
 
-    home = load_settings().home
-    (home := home.with_name(f"{home.name}-demo")).mkdir(parents=True, exist_ok=True)
+    (home := demo_home(load_settings().home)).mkdir(parents=True, exist_ok=True)
     (home / "wikiedits.toml").write_text(_DEMO_SETTINGS)
     with open_runner(settings := load_settings(home)) as runner:
         runner.run_step(build_demo)

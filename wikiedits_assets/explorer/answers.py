@@ -1,27 +1,29 @@
 """Answers views, on a connection that stays open between them."""
 
-import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from resources.errors import UserError
-from wikiedits_assets.explorer import figures
-from wikiedits_assets.explorer.available import AvailableData, Extent
+from wikiedits_assets.explorer import figures, links, refusals
+from wikiedits_assets.explorer.available import AvailableData, Extent, span_of
 from wikiedits_assets.explorer.caveats import notes
-from wikiedits_assets.explorer.figures import HeatMap, Rank, Rows, TimeSeries
+from wikiedits_assets.explorer.edit_queries import MAX_LISTED
+from wikiedits_assets.explorer.figures import HeatMap, Ranking
 from wikiedits_assets.explorer.menu import MEASURES, Dimension, label_of
-from wikiedits_assets.explorer.periods import GRAINS, Period, fitting_grain
-from wikiedits_assets.explorer.queries import Query, query_for, relation_of
-from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.explorer.periods import GRAINS, fitting_grain
+from wikiedits_assets.explorer.queries import Query, Row, query_for
+from wikiedits_assets.explorer.relations import Relations
+from wikiedits_assets.explorer.sections import Section
+from wikiedits_assets.explorer.series import TimeSeries, facet_of, time_series
+from wikiedits_assets.explorer.subjects import Subject, find_subject
+from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.wording import file_name
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.output import save
-from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.tables.wikistats_monthly.table import WIKISTATS_MONTHLY
 
-MAX_ROWS = 20_000
-SECONDS_BETWEEN_LOOKS = 1
+_MONTHLY_COHORTS = timedelta(days=3 * 366)
 
 
 @dataclass(frozen=True)
@@ -30,113 +32,97 @@ class Answer:
     """With its grain settled."""
     extents: list[Extent]
     sql: str
-    figure: TimeSeries | HeatMap | list[Rank]
+    figure: TimeSeries | HeatMap | Ranking
     notes: list[str]
+    behind: dict[str, str]
+    """By panel, the URL that a click on the chart starts from."""
 
 
-@dataclass
 class Explorer:
-    lake: Lakehouse
-    sql: Session
-    _available: dict[bool, tuple[float, AvailableData]] = field(default_factory=dict)
-    _named: object = None
-    """What the relation last named was made of."""
+    def __init__(self, lake: Lakehouse, sql: Session) -> None:
+        self.lake, self.sql = lake, sql
+        self._relations = Relations(lake, sql)
+        sql.connection.execute("SET parquet_metadata_cache = true")  # Files never change.
 
-    def __post_init__(self) -> None:
-        self.sql.connection.execute("SET parquet_metadata_cache = true")  # Files never change.
+    def available(self, section: Section) -> AvailableData:
+        return self._relations.available(section)
 
-    def available(self, is_wikistats: bool) -> AvailableData:
-        looked, held = self._available.get(is_wikistats, (0, None))
-        if held is None or time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
-            stored = self.lake.open(WIKISTATS_MONTHLY if is_wikistats else EDIT_HOURLY)
-            if held and held.stored.iceberg.metadata_location == stored.iceberg.metadata_location:
-                stored = held.stored  # Its files are already planned.
-            held = AvailableData.of(self.lake, stored, with_live=not is_wikistats)
-            self._available[is_wikistats] = time.monotonic(), held
-        return held
+    def subject(self, view: View) -> Subject:
+        self.available(view.section).extents(view)
+        self._relations.name(replace(view, last_day=None))
+        return find_subject(self.sql, view)
 
-    def answer(self, view: View) -> Answer:
-        view, extents = self._prepare(view)
-        periods = _periods(view, extents) if view.chart == "series" else []
-        query = query_for(view)
-        rows = self.sql.rows(_limited(query), **query.parameters)
-        _refuse_too_many(len(rows))
-        _refuse_nothing(view, extents, rows)
-        remarks = list(notes(view, extents))
-        figure: TimeSeries | HeatMap | list[Rank]
+    def answer(self, asked: View, subject: Subject | None = None) -> Answer:
+        """With a subject, a time series runs only from its first edit to its last."""
+        view, extents, query = self._prepare(asked, subject)
+        periods = []
         if view.chart == "series":
-            figure = figures.time_series(view, extents, periods, rows)
+            every = GRAINS[view.grain].periods(*_span(view, extents, subject))
+            periods = list(islice(every, refusals.MAX_ROWS + 1))
+            refusals.refuse_too_many(len(periods))
+        rows = self._rows(query)
+        refusals.refuse_nothing(view, extents, rows)
+        covered = {extent.wiki for extent in extents}
+        wikis = view.wikis or self.available(view.section).wikis
+        remarks = list(notes(view, extents, [wiki for wiki in wikis if wiki not in covered]))
+        figure: TimeSeries | HeatMap | Ranking
+        behind = {}
+        if view.chart == "series":
+            figure = time_series(view, extents, periods, rows)
             remarks += figure.notes
+            facet = facet_of(view, extents)
+            behind = {panel: links.behind(view, facet, panel) for panel in figure.panels}
         elif view.chart == "heat":
-            figure = figures.heat_map(view, extents, rows)
+            figure, behind = figures.heat_map(view, extents, rows), {"": links.behind(view)}
         else:
-            figure = figures.ranking(rows)
-            if len(rows) > len(figure):
-                remarks.append(f"The first {len(figure)} of {len(rows):,}. The CSV has all.")
-        return Answer(view, extents, query.shown, figure, remarks)
+            figure = figures.ranking(asked, extents, rows)
+            if view.chart == "retention":
+                new, kept = (sum(row[name] for row in rows) for name in ("new_editors", "retained"))
+                remarks.insert(0, f"In all, {kept:,} of {new:,} were retained: {kept / new:.2%}.")
+            elif len(rows) > len(figure.ranks):
+                is_cut = view.reads_details and len(rows) == MAX_LISTED
+                saved = f"{'the first' if is_cut else 'all'} {len(rows):,}"
+                remarks.append(f"The first {len(figure.ranks)} are shown. The CSV has {saved}.")
+        return Answer(view, extents, query.shown, figure, remarks, behind)
 
-    def save_csv(self, view: View, path: Path) -> None:
-        query = query_for(self._prepare(view)[0])
-        self.sql.materialize_as("download", _limited(query), **query.parameters)
-        _refuse_too_many(self.sql.value("SELECT count(*) FROM download"))
-        save(self.sql.connection.table("download"), "csv", path)
+    def save_csv(self, view: View, path: Path) -> str:
+        """Returns the name to offer the file under."""
+        view, extents, query = self._prepare(view)
+        rows = self.sql.materialize(query.limited(refusals.MAX_ROWS + 1), **query.parameters)
+        refusals.refuse_too_many(self.sql.value("SELECT count(*) FROM $rows", rows=rows))
+        save(self.sql.result("FROM $rows", rows=rows), "csv", path)
+        return file_name(view, [extent.wiki for extent in extents])
 
     def commonest(self, view: View, dimension: Dimension) -> list[str]:
         """The values to offer in a filter, among the edits that the other filters let through."""
         ranked = replace(view, chart="ranking", measure=MEASURES["edits"], split=dimension)
-        query = query_for(self._prepare(ranked.without(dimension))[0])
-        rows = self.sql.rows(_limited(query), **query.parameters)
-        return [label_of(value) for value, _ in rows]
+        *_, query = self._prepare(ranked.without(dimension))
+        return [label_of(row[dimension.name]) for row in query.rows(self.sql, refusals.MAX_ROWS)]
 
-    def _prepare(self, view: View) -> tuple[View, list[Extent]]:
-        available = self.available(view.is_wikistats)
-        if not (extents := available.extents(view)):
-            raise UserError("This snapshot has no edits with a date.")
-        since, until = figures.span_of(view, extents)
-        if since >= until:
-            raise UserError(f"The range is empty. {_covered(extents)}")
-        # The live view's files change all the time.
-        state = object() if view.snapshot == LIVE else available.stored.iceberg.metadata_location
-        if (wanted := (state, relation_of(view), available.partitions(view))) != self._named:
-            self._named = None
-            available.name_relation(self.sql, view)
-            self._named = wanted
-        return replace(view, grain=view.grain or fitting_grain(until - since).name), extents
+    def _prepare(
+        self, view: View, subject: Subject | None = None
+    ) -> tuple[View, list[Extent], Query]:
+        extents = self.available(view.section).extents(view)
+        refusals.refuse_empty_range(view, extents)
+        self._relations.name(view)
+        since, until = _span(view, extents, subject)
+        if view.section.counts_edits:
+            grain = view.grain or fitting_grain(until - since).name
+        elif view.chart == "retention":
+            grain = view.grain or ("month" if until - since <= _MONTHLY_COHORTS else "year")
+        else:
+            grain = "month"
+        view = replace(view, grain=grain)
+        return view, extents, query_for(view, [extent.wiki for extent in extents])
 
-
-def _limited(query: Query) -> str:
-    return f"{query.text}\nLIMIT {MAX_ROWS + 1}"
-
-
-def _periods(view: View, extents: list[Extent]) -> list[Period]:
-    periods = GRAINS[view.grain].periods(*figures.span_of(view, extents))
-    _refuse_too_many(len(listed := list(islice(periods, MAX_ROWS + 1))))
-    return listed
+    def _rows(self, query: Query) -> list[Row]:
+        rows = query.rows(self.sql, refusals.MAX_ROWS + 1)
+        refusals.refuse_too_many(len(rows))
+        return rows
 
 
-def _refuse_too_many(rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise UserError(
-            f"The result is past the limit of {MAX_ROWS:,} rows. "
-            "Choose a coarser grain or a shorter range, or add a filter."
-        )
-
-
-def _refuse_nothing(view: View, extents: list[Extent], rows: Rows) -> None:
-    if any(row[-1] is not None for row in rows):
-        return
-    cause = f"{view.measure.title}: unknown here." if rows else "No edits match this view."
-    advice = "Try fewer filters or a longer range."
-    if view.is_wikistats and any(extent.is_xml for extent in extents):
-        advice = (
-            "XML has no groups or sign-ups, so it cannot tell bots from people or count new users. "
-            "Try editors by activity level."
-        )
-    elif rows:
-        advice = "The source does not record it for these edits."
-    raise UserError(f"{cause} {advice} {_covered(extents)}")
-
-
-def _covered(extents: list[Extent]) -> str:
-    first, last = figures.span_of(View(), extents)
-    return f"The data runs from {first:%Y-%m-%d} until {last:%Y-%m-%d}."
+def _span(view: View, extents: list[Extent], subject: Subject | None) -> tuple[datetime, datetime]:
+    since, until = span_of(view, extents)
+    if subject and subject.first_edit < until and since <= subject.last_edit:
+        return max(since, subject.first_edit), min(until, subject.last_edit + timedelta(seconds=1))
+    return since, until

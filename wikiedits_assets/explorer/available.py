@@ -1,24 +1,25 @@
 """What the lake can answer about: its wikis and snapshots, and the time that each covers."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
 
 from resources.errors import UserError
-from wikiedits_assets.explorer.queries import relation_of
+from wikiedits_assets.explorer.parsing import checked
 from wikiedits_assets.explorer.view import LATEST, LIVE, View
-from wikiedits_assets.lakehouse.duckdb_session import Session
-from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.query.views import create_views
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.edit_events.checkpoint import Gap, WikiProgress
-from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly_live.coverage import gaps_after
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.times import end_of, month_of, start_of
+
+FEW_WIKIS = 12
+"""A lake with more opens on one of them, and lists the others only when asked."""
 
 
 @dataclass(frozen=True)
@@ -33,88 +34,102 @@ class Extent:
     complete_until: datetime
     is_whole: bool
     """If so, there were no edits before `first`. If not, nobody knows."""
-    is_xml: bool = False
+    lacks: Collection[str] = ()
+    """Of groups, tags and log events, those that its snapshot does not have."""
     gaps: list[Gap] = field(default_factory=list)
 
 
 @dataclass
 class AvailableData:
-    """Of one state of one table. Each part is read when it is first needed."""
+    """Of one state of one table. Nothing is read about a wiki until a view has it."""
 
-    lake: Lakehouse
     stored: StoredTable
     live: dict[str, WikiProgress]
 
-    @classmethod
-    def of(cls, lake: Lakehouse, stored: StoredTable, with_live: bool) -> "AvailableData":
-        return cls(lake, stored, events_checkpoint(lake).wikis if with_live else {})
+    @cached_property
+    def _checkpoints(self) -> dict[str, dict[str, str]]:
+        """By wiki and snapshot, not yet parsed."""
+        checkpoints: dict[str, dict[str, str]] = defaultdict(dict)
+        for (wiki, snapshot), checkpoint in self.stored.checkpoints().items():
+            checkpoints[wiki][snapshot] = checkpoint
+        return dict(checkpoints)
 
     @cached_property
-    def coverage(self) -> dict[Partition, Coverage]:
-        return Coverage.stored_in(self.stored)
-
-    @cached_property
-    def latest(self) -> list[Partition]:
+    def _latest(self) -> list[Partition]:
         return latest_partitions(self.stored)
 
-    @property
+    @cached_property
     def wikis(self) -> list[str]:
-        return sorted({partition.wiki for partition in self.coverage} | self.live.keys())
+        return sorted(self._checkpoints.keys() | self.live.keys())
 
-    @property
-    def snapshots(self) -> list[str]:
-        months = sorted({partition.snapshot for partition in self.coverage}, reverse=True)
-        return [*[LATEST] * bool(months), *[LIVE] * bool(self.live), *months]
+    def snapshots(self, view: View) -> list[str]:
+        """Those of any of the view's wikis."""
+        wikis = view.wikis or self.wikis
+        months = sorted({month for wiki in wikis for month in self._months(wiki)}, reverse=True)
+        return [*[LATEST] * bool(months), *[LIVE] * bool(self.live.keys() & wikis), *months]
+
+    def with_defaults(self, view: View, given: Collection[str]) -> View:
+        """Settles what depends on the lake, where the URL has not said."""
+        wikis = self.wikis
+        if not given and len(wikis) > FEW_WIKIS:
+            view = replace(view, wikis=(min(self.live or wikis),))
+        if view.section.subject and not view.wikis and len(wikis) == 1:
+            view = replace(view, wikis=tuple(wikis))
+        snapshots = self.snapshots(view)
+        prefers_live = view.reads_details or LATEST not in snapshots
+        if "snapshot" not in given and LIVE in snapshots and prefers_live:
+            view = replace(view, snapshot=LIVE)
+        return view
 
     def partitions(self, view: View) -> list[Partition]:
-        held = self.latest
         if view.snapshot not in (LATEST, LIVE):
-            held = [key for key in self.coverage if key.snapshot == view.snapshot]
-        return [key for key in held if not view.wikis or key.wiki in view.wikis]
+            wikis = [
+                wiki for wiki in view.wikis or self.wikis if view.snapshot in self._months(wiki)
+            ]
+            return [Partition(wiki, view.snapshot) for wiki in wikis]
+        if not view.wikis:
+            return self._latest
+        return [key for wiki in view.wikis for key in latest_partitions(self.stored, wiki)]
 
     def extents(self, view: View) -> list[Extent]:
         """Refuses a view of something that the lake lacks."""
-        if view.snapshot not in self.snapshots:
-            known = ", ".join(self.snapshots)
-            raise UserError(f"There is no snapshot {view.snapshot!r}. Choose from: {known}.")
+        wikis = self.wikis
+        for wiki in view.wikis:
+            checked(wiki, wikis, "wiki")
+        if view.section.subject and len(view.wikis) != 1:
+            raise UserError(f"Name the {view.section.name}'s wiki, as in wiki={wikis[0]}.")
+        checked(view.snapshot, self.snapshots(view), "snapshot")
         extents = {key.wiki: self._of_snapshot(key) for key in self.partitions(view)}
         if view.snapshot == LIVE:
             followed = self.live.keys() & (view.wikis or self.live)
             extents |= {wiki: self._until_now(wiki, extents.get(wiki)) for wiki in followed}
         for wiki in view.wikis:
-            if wiki not in self.wikis:
-                raise UserError(f"There is no wiki {wiki!r}. Choose from: {', '.join(self.wikis)}.")
             if wiki not in extents:
-                its = [key.snapshot for key in self.coverage if key.wiki == wiki] or [LIVE]
-                raise UserError(f"{wiki} is not in this snapshot. Choose from: {', '.join(its)}.")
+                its = ", ".join(sorted(self._months(wiki))) or LIVE
+                raise UserError(f"{wiki} is not in this snapshot. Choose from: {its}.")
         return [extent for _, extent in sorted(extents.items()) if extent]
 
-    def name_relation(self, sql: Session, view: View) -> None:
-        """Under the name that `wikiedits sql` knows, with only the files that the view needs."""
-        if view.snapshot == LIVE:
-            create_views(self.lake, sql, [relation_of(view)])
-        else:
-            create_views(self.lake, sql, [])
-            paths = [path for key in self.partitions(view) for path in self.stored.paths(key)]
-            sql.register_parquet(relation_of(view), self.stored.table.schema, paths)
+    def _months(self, wiki: str) -> Collection[str]:
+        return self._checkpoints.get(wiki, ())
 
     def _of_snapshot(self, partition: Partition) -> Extent | None:
-        held = self.coverage[partition]
+        held = Coverage.model_validate_json(self._checkpoints[partition.wiki][partition.snapshot])
         if not (held.first_edit and held.last_edit):
             return None
         complete_until = held.complete_until or held.last_edit
+        has = {"groups": held.has_groups, "tags": held.has_tags, "log events": held.has_log_events}
         return Extent(
             *partition,
             first=held.first_edit,
             last=max(held.last_edit + timedelta(seconds=1), complete_until),
             complete_until=complete_until,
             is_whole=held.is_whole,
-            is_xml=held.source == "xml",
+            lacks=[name for name, is_there in has.items() if not is_there],
             gaps=[] if held.is_whole else self._months_not_loaded(partition),
         )
 
     def _months_not_loaded(self, partition: Partition) -> list[Gap]:
-        checkpoint = history_checkpoints(self.lake).get(partition)
+        checkpoint = history_checkpoints(self.stored.lake, partition.wiki).get(partition)
         between = (
             Gap(since=end_of(month_of(one.span.last)), until=start_of(month_of(other.span.first)))
             for one, other in pairwise(checkpoint.files if checkpoint else ())
@@ -128,5 +143,12 @@ class AvailableData:
             past,
             last=max(past.last, watermark + timedelta(seconds=1)),
             complete_until=max(past.complete_until, watermark),
-            gaps=past.gaps + gaps_after(past.complete_until, self.live[wiki], self.lake.settings),
+            gaps=past.gaps
+            + gaps_after(past.complete_until, self.live[wiki], self.stored.lake.settings),
         )
+
+
+def span_of(view: View, extents: Collection[Extent]) -> tuple[datetime, datetime]:
+    """The part of the view's range that any of its wikis covers."""
+    first, last = min(e.first for e in extents), max(e.last for e in extents)
+    return max(view.since, first), min(view.until, last)

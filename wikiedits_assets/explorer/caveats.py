@@ -5,17 +5,32 @@ from datetime import datetime
 
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.view import LATEST, View
+from wikiedits_assets.explorer.wording import listed
+
+_MAX_NOTED = 4
+_MEANINGS = {
+    "series": "People with accounts, so no bots or system accounts. New: their first edit on the "
+    "wiki was in the month. Returning: it was earlier. Active: either, with 5 or more edits.",
+    "retention": "Of the people who edited in their first 30 days, those who edited in the next "
+    "30 too. The days count from registration or, where that is unknown, from the first edit. "
+    "Cohorts whose 60 days are not over are left out.",
+    "reverts": "A revert restores an earlier text, however old. Reverts of one's own edits, and "
+    "hidden editors, are left out.",
+}
 
 
 def mark(period: Period, view: View, extents: Sequence[Extent]) -> str:
-    """Empty for a period that every wiki covers whole."""
+    """Empty for a period that every wiki covers whole, and for one that is outside them all."""
     for extent in extents:
         if any(gap.since < period.end and period.start < gap.until for gap in extent.gaps):
             return "gap"
+    if all(is_uncovered(period, extent) for extent in extents):
+        return ""
     if any(period.end > extent.complete_until for extent in extents):
         return "unfinished"
-    is_cut = not view.is_wikistats and (period.start < view.since or period.end > view.until)
+    is_cut = view.section.counts_edits and (period.start < view.since or period.end > view.until)
     if is_cut or any(not e.is_whole and period.start < e.first for e in extents):
         return "partial"
     return ""
@@ -30,25 +45,44 @@ def is_uncovered(period: Period, extent: Extent) -> bool:
     )
 
 
-def notes(view: View, extents: Sequence[Extent]) -> Iterator[str]:
+def notes(view: View, extents: Sequence[Extent], left_out: Sequence[str]) -> Iterator[str]:
+    if view.section is EDITORS:
+        yield _MEANINGS[view.chart]
+    if view.measure.name == "share" and view.chart == "series" and not (view.split or view.part):
+        yield "Choose a split or a filter, to say which edits the share is for."
+    if left_out:
+        reason = "only live edits" if view.snapshot == LATEST else f"no snapshot {view.snapshot}"
+        yield f"Left out, with {reason}: {listed(left_out)}."
+    yield from _on_time(view, extents)
+    yield from _on_sources(view, extents)
+    if (split := view.shown_split) and split.is_array:
+        yield f"An edit counts once under each {split.title.lower()} that it has."
+
+
+def _on_time(view: View, extents: Sequence[Extent]) -> Iterator[str]:
+    ends = {e.wiki: e.complete_until for e in extents if view.until > e.complete_until}
+    if len(ends) > _MAX_NOTED:
+        first, last = _minute(min(ends.values())), _minute(max(ends.values()))
+        yield f"Every wiki is complete until {first} UTC, and none past {last}."
+    else:
+        yield from (f"{wiki} is complete until {_minute(end)} UTC." for wiki, end in ends.items())
+    parts = [f"{e.wiki}, starting {e.first:%Y-%m-%d}" for e in extents if not e.is_whole]
+    if parts:
+        yield f"The lake has only a part of {listed(parts, '; ')}."
     for extent in extents:
-        wiki = extent.wiki
-        if view.until > extent.complete_until:
-            yield f"{wiki} is complete until {_minute(extent.complete_until)} UTC."
-        if not extent.is_whole:
-            yield f"The lake has only a part of {wiki}, starting {extent.first:%Y-%m-%d}."
-        if gaps := [g for g in extent.gaps if g.since < view.until and view.since < g.until]:
-            more = f", and {len(gaps) - 3:,} more spans" if len(gaps) > 3 else ""
-            yield f"{wiki} lacks {', '.join(map(str, gaps[:3]))}{more}."
-        if extent.is_xml:
-            lost = (
-                "accounts' editor type, active editors and new users"
-                if view.is_wikistats
-                else "groups, tags, platform and interface"
-            )
-            yield f"{wiki} comes from XML, so its {lost} are unknown."
-    if view.split and view.split.is_array and view.chart != "heat":
-        yield f"An edit counts once under each {view.split.title.lower()} that it has."
+        if gaps := [str(g) for g in extent.gaps if g.since < view.until and view.since < g.until]:
+            yield f"{extent.wiki} lacks {listed(gaps)}."
+
+
+def _on_sources(view: View, extents: Sequence[Extent]) -> Iterator[str]:
+    consequences = {"groups": "bots are told by name only"}
+    if view.section is WIKISTATS:
+        consequences["log events"] = "new users are unknown"
+    elif view.section.counts_edits:
+        consequences["tags"] = "platform and interface are unknown"
+    for lacking, consequence in consequences.items():
+        if wikis := [extent.wiki for extent in extents if lacking in extent.lacks]:
+            yield f"The history of {listed(wikis)} has no {lacking}, so {consequence}."
 
 
 def _minute(time: datetime) -> str:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from wikiedits_assets.lakehouse.schema import BOOLEAN, INT, STRINGS
+from wikiedits_assets.mediawiki.editors import KINDS
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, EDITOR_TYPE, PAGE_TYPE
 
 UNKNOWN, NONE = "(unknown)", "(none)"
 """How a URL and a page spell null and the empty array."""
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Dimension:
     is_flag: bool = False
     is_number: bool = False
     is_array: bool = False
+    needs: str = ""
+    """What the source must have for it to be known: groups or tags."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ def label_of(value: object) -> str:
     return UNKNOWN if value is None else str(value)
 
 
-def _column(name: str, title: str) -> Dimension:
+def _column(name: str, title: str, needs: str = "") -> Dimension:
     (column,) = (column for column in EDIT_HOURLY.columns if column.name == name)
     return Dimension(
         name,
@@ -47,6 +51,7 @@ def _column(name: str, title: str) -> Dimension:
         is_flag=column.type == BOOLEAN,
         is_number=column.type == INT,
         is_array=column.type == STRINGS,
+        needs=needs,
     )
 
 
@@ -56,8 +61,9 @@ def _classes(name: str, title: str, conditions: dict[str, str]) -> Dimension:
     return Dimension(name, title, f"CASE{cases}\nEND", tuple(conditions))
 
 
-_IS_BOT = "user_is_bot OR user_is_bot_by_name"
 _FIRST_MONTH = "('Under 1 day', '1 to 7 days', '7 to 30 days')"
+_NOT_PEOPLE = {"System account": KINDS["system"], "Bot": KINDS["bot"]}
+PERSON, NO_ACCOUNT = "Registered person", "Person without an account"
 
 GROUPS = {
     "Who": (
@@ -65,30 +71,31 @@ GROUPS = {
             "editor_kind",
             "Bot or person",
             {
-                "Bot": _IS_BOT,
-                "Person without an account": "user_is_anonymous OR user_is_temporary",
-                "Registered person": "NOT user_is_bot",
+                **_NOT_PEOPLE,
+                NO_ACCOUNT: f"{KINDS['temporary']} OR {KINDS['anonymous']}",
+                PERSON: KINDS["person"],
             },
         ),
         _classes(
             "experience",
             "Experience",
             {
-                "Bot": _IS_BOT,
-                "Temporary account": "user_is_temporary",
-                "IP address": "user_is_anonymous",
+                **_NOT_PEOPLE,
+                "Temporary account": KINDS["temporary"],
+                "IP address": KINDS["anonymous"],
                 "Newcomer (under 30 days)": f"user_tenure_bucket IN {_FIRST_MONTH}",
                 "Established": "user_tenure_bucket != 'Undefined'",
             },
         ),
         _column("user_tenure_bucket", "Account age"),
         _column("user_edit_count_bucket", "Edits so far"),
-        _column("user_groups", "User group"),
+        _column("user_groups", "User group", needs="groups"),
         _column("user_is_anonymous", "Anonymous"),
         _column("user_is_temporary", "Temporary account"),
-        _column("user_is_administrator", "Administrator"),
-        _column("user_is_bot", "Bot by group"),
+        _column("user_is_administrator", "Administrator", needs="groups"),
+        _column("user_is_bot", "Bot by group", needs="groups"),
         _column("user_is_bot_by_name", "Bot by name"),
+        _column("user_is_system", "System account"),
     ),
     "Where": (
         _column("wiki_db", "Wiki"),
@@ -99,10 +106,17 @@ GROUPS = {
         _column("namespace_is_talk", "Talk page"),
         _column("is_redirect_currently", "Redirect now"),
     ),
+    "When": (
+        Dimension("weekday", "Weekday", "dayname(left(ts, 10)::DATE)", WEEKDAYS),
+        Dimension("hour_of_day", "Hour of day", "substr(ts, 12, 2)::INT", is_number=True),
+    ),
     "How": (
-        _column("platform", "Platform"),
-        _column("interface", "Editing interface"),
-        _column("revision_tags", "Tag"),
+        Dimension(
+            "is_mobile", "Mobile", "(platform != 'Other')", ("yes", "no"), True, needs="tags"
+        ),
+        _column("platform", "Platform", needs="tags"),
+        _column("interface", "Editing interface", needs="tags"),
+        _column("revision_tags", "Tag", needs="tags"),
         _column("creates_new_page", "Creates a page"),
         _column("is_reverted", "Reverted"),
         _column("is_deleted", "Deleted since"),
@@ -119,7 +133,6 @@ MEASURES = {
         Measure("revert_rate", "Revert rate", is_percent=True),
     )
 }
-CHARTS = {"series": "Over time", "ranking": "Ranking", "heat": "Hour by weekday"}
 
 WIKISTATS_MEASURES = {
     measure.name: measure

@@ -1,20 +1,14 @@
 """What a URL asks to see."""
 
-import re
-from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Any, Self
 from urllib.parse import urlencode
 
-from resources.errors import UserError
-from wikiedits_assets.explorer import menu
-from wikiedits_assets.explorer.menu import UNKNOWN, Dimension, Measure
-from wikiedits_assets.explorer.periods import GRAINS
+from wikiedits_assets.explorer.menu import MEASURES, Dimension, Measure
+from wikiedits_assets.explorer.sections import EDITS, WIKISTATS, Section
 
 LATEST, LIVE = "latest", "live"
-_SETTINGS = ("wiki", "snapshot", "from", "to", "measure", "split")
-_EDITS_SETTINGS = ("chart", "grain", "filter", "exclude")
 
 
 @dataclass(frozen=True)
@@ -31,17 +25,21 @@ class Filter:
 
 @dataclass(frozen=True)
 class View:
-    is_wikistats: bool = False
+    section: Section = EDITS
     wikis: tuple[str, ...] = ()
     """Empty for all."""
+    subject: str = ""
+    """In a profile, the page's id or the editor's name."""
     snapshot: str = LATEST
     first_day: date | None = None
     last_day: date | None = None
     grain: str = ""
     """Empty for whichever fits the range."""
     chart: str = "series"
-    measure: Measure = menu.MEASURES["edits"]
+    measure: Measure = MEASURES["edits"]
     split: Dimension | None = None
+    facet: Dimension | None = None
+    """A second split, with a panel for each value."""
     filters: tuple[Filter, ...] = ()
 
     @property
@@ -55,124 +53,61 @@ class View:
         return datetime.combine(self.last_day + timedelta(days=1), datetime.min.time())
 
     @property
-    def path(self) -> str:
-        return "/explore/wikistats" if self.is_wikistats else "/explore"
+    def reads_details(self) -> bool:
+        """Whether it is about single pages or editors, which edit_hourly does not have."""
+        return bool(self.section.subject) or self.chart in ("pages", "editors", "reverts")
+
+    @property
+    def shown_split(self) -> Dimension | None:
+        """A chart that has no use for the split keeps it, for the next one that has."""
+        return self.split if self.chart in ("series", "ranking") else None
+
+    @property
+    def shown_facet(self) -> Dimension | None:
+        return self.facet if self.chart == "series" and self.facet != self.split else None
+
+    @property
+    def part(self) -> list[Filter]:
+        """The filters that pick a share's part. The others narrow its whole as well."""
+        if self.measure.name != "share" or self.chart not in ("series", "ranking"):
+            return []
+        chosen = [f for f in self.filters if f.values and f.dimension != self.shown_facet]
+        return [f for f in chosen if self.split in (None, f.dimension)]
+
+    @property
+    def whole(self) -> list[Filter]:
+        return [f for f in self.filters if f.values and f not in self.part]
 
     def url(self, suffix: str = "", **changes: Any) -> str:
         """Of this view with some fields changed. Defaults are left out."""
         view = replace(self, **changes)
+        section = view.section
+        # With no snapshot named, pages and editors would take in live edits.
+        names_snapshot = view.snapshot != LATEST or (view.reads_details and section.counts_edits)
         pairs: list[tuple[str, object]] = [
             *(("wiki", wiki) for wiki in view.wikis),
-            ("snapshot", view.snapshot != LATEST and view.snapshot),
+            (section.subject, view.subject),
+            ("snapshot", names_snapshot and view.snapshot),
             ("from", view.first_day),
             ("to", view.last_day),
             ("chart", view.chart != "series" and view.chart),
-            ("grain", not view.is_wikistats and view.grain),
+            ("grain", section is not WIKISTATS and view.grain),
             ("measure", view.measure.name),
             ("split", view.split and view.split.name),
+            ("facet", view.facet and view.facet.name),
         ]
         for chosen in view.filters:
             name = chosen.dimension.name
             pairs += [(name, value) for value in chosen.values] or [("filter", name)]
             pairs.append(("exclude", chosen.excludes and name))
-        return f"{view.path}{suffix}?{urlencode([pair for pair in pairs if pair[1]])}"
+        return f"{section.path}{suffix}?{urlencode([pair for pair in pairs if all(pair)])}"
+
+    def cleared(self) -> "View":
+        measure = next(iter(self.section.measures.values()))
+        return View(self.section, self.wikis if self.subject else (), self.subject, measure=measure)
 
     def without(self, dimension: Dimension) -> Self:
         return replace(self, filters=tuple(f for f in self.filters if f.dimension != dimension))
 
-    def narrowed(self, dimension: Dimension, value: str) -> Self:
-        return replace(
-            self, filters=(*self.without(dimension).filters, Filter(dimension, (value,)))
-        )
-
-
-class _Parameters:
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self.given: dict[str, list[str]] = {}
-        for name, value in pairs:
-            if value and value not in self.given.setdefault(name, []):  # Forms send blanks.
-                self.given[name].append(value)
-
-    def every(self, name: str) -> tuple[str, ...]:
-        return tuple(self.given.get(name, ()))
-
-    def one(self, name: str, default: str = "") -> str:
-        return self.given.get(name, [default])[-1]
-
-    def choice(self, name: str, known: Collection[str], default: str = "") -> str:
-        value = self.one(name, default)
-        return value and _checked(value, known, name)
-
-    def day(self, name: str) -> date | None:
-        if not (text := self.one(name)):
-            return None
-        try:
-            if 1000 <= (day := date.fromisoformat(text)).year < 3000:
-                return day
-        except ValueError:
-            pass
-        raise UserError(f"{text!r} is not a day. Write it as YYYY-MM-DD, such as 2026-07-31.")
-
-
-def parse_view(pairs: Iterable[tuple[str, str]], is_wikistats: bool = False) -> View:
-    asked = _Parameters(pairs)
-    view = View(
-        wikis=asked.every("wiki"),
-        snapshot=asked.one("snapshot", LATEST),
-        first_day=asked.day("from"),
-        last_day=asked.day("to"),
-    )
-    if view.since >= view.until:
-        raise UserError(f"The range is empty: {view.first_day} is after {view.last_day}.")
-    return _of_wikistats(view, asked) if is_wikistats else _of_edits(view, asked)
-
-
-def _of_edits(view: View, asked: _Parameters) -> View:
-    names = [name for name in asked.given if name not in _SETTINGS + _EDITS_SETTINGS]
-    filtered = dict.fromkeys([*names, *asked.every("filter"), *asked.every("exclude")])
-    chart = asked.choice("chart", menu.CHARTS, "series")
-    split = asked.one("split", "namespace_name" if chart == "ranking" else "")
-    return replace(
-        view,
-        chart=chart,
-        grain=asked.choice("grain", GRAINS),
-        measure=menu.MEASURES[asked.choice("measure", menu.MEASURES, "edits")],
-        split=_dimension(split) if split else None,
-        filters=tuple(_filter(_dimension(name), asked) for name in filtered),
-    )
-
-
-def _of_wikistats(view: View, asked: _Parameters) -> View:
-    for name in asked.given.keys() - _SETTINGS:
-        _checked(name, menu.WIKISTATS_TYPES, "column")
-    measure = menu.WIKISTATS_MEASURES[asked.choice("measure", menu.WIKISTATS_MEASURES, "edits")]
-    split = menu.WIKISTATS_SPLITS.get(asked.choice("split", menu.WIKISTATS_SPLITS))
-    # One value each, since distinct counts do not add up.
-    filters = tuple(
-        Filter(dimension, (value,))
-        for name, dimension in menu.WIKISTATS_TYPES.items()
-        if (value := asked.choice(name, [*dimension.values, UNKNOWN], "all")) != "all"
-    )
-    return replace(
-        view, is_wikistats=True, grain="month", measure=measure, split=split, filters=filters
-    )
-
-
-def _dimension(name: str) -> Dimension:
-    return menu.DIMENSIONS[_checked(name, menu.DIMENSIONS, "column")]
-
-
-def _filter(dimension: Dimension, asked: _Parameters) -> Filter:
-    values = asked.every(dimension.name)
-    for value in values:
-        if dimension.values:
-            _checked(value, [*dimension.values, UNKNOWN], f"{dimension.name} value")
-        elif dimension.is_number and value != UNKNOWN and not re.fullmatch("-?[0-9]{1,9}", value):
-            raise UserError(f"{dimension.name} is a whole number, and {value!r} is not.")
-    return Filter(dimension, values, dimension.name in asked.every("exclude"))
-
-
-def _checked(value: str, known: Collection[str], what: str) -> str:
-    if value not in known:
-        raise UserError(f"There is no {what} {value!r}. Choose from: {', '.join(known)}.")
-    return value
+    def narrowed(self, dimension: Dimension, *values: str) -> Self:
+        return replace(self, filters=(*self.without(dimension).filters, Filter(dimension, values)))

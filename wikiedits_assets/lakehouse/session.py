@@ -59,6 +59,9 @@ class AnySession(ABC):
         """Worked out anew by each query that reads it."""
         return Relation(f"({bind(query, inputs)[0]}\n)", tuple(inputs.values()))
 
+    def union(self, *parts: Relation) -> Relation:
+        return Relation(f"({' UNION ALL '.join(f'FROM {part.text}' for part in parts)})", parts)
+
     @abstractmethod
     def materialize(self, query: str, **arguments: object) -> Relation:
         """Worked out once."""

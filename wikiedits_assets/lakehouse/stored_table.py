@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -66,6 +67,12 @@ class StoredTable:
     def paths(self, partition: PartitionValues = ()) -> list[str]:
         """What an engine's `read_parquet` needs to give the partition's rows."""
         return list(self.planned(partition))
+
+    def paths_of(self, partitions: Collection[PartitionValues]) -> list[str]:
+        """One partition is planned alone, and several by one pass over the manifests."""
+        wanted = set(partitions)
+        files = self.planned(next(iter(wanted)) if len(wanted) == 1 else ()) if wanted else {}
+        return [path for path, file in files.items() if partition_of(file) in wanted]
 
     def planned(self, partition: PartitionValues) -> dict[DataPath, DataFile]:
         return self.plan(partition).files

@@ -22,7 +22,8 @@ def views() -> dict[str, Callable[[Lakehouse, Session], Relation]]:
 
 
 def snapshot_tables() -> list[str]:
-    return [table.name for table in public_tables() if table.has_snapshots]
+    """The tables and views that repeat all history in each snapshot."""
+    return [name for name in views() if f"{name}_latest" in views()]
 
 
 def create_views(lake: Lakehouse, sql: Session, names: Iterable[str]) -> None:

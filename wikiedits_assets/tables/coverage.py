@@ -59,6 +59,4 @@ def latest_partitions(stored: StoredTable, *wiki: str) -> list[Partition]:
 
 def latest_rows(lake: Lakehouse, sql: AnySession, table: Table) -> Relation:
     stored = lake.open(table)
-    latest, files = set(latest_partitions(stored)), stored.planned(())
-    paths = [path for path in files if stored.partition_of(files[path]) in latest]
-    return sql.read_parquet(table.schema, paths)
+    return sql.read_parquet(table.schema, stored.paths_of(latest_partitions(stored)))

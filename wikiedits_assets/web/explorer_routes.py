@@ -12,12 +12,17 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
 
 from resources.errors import UserError, first_line
-from wikiedits_assets.explorer import menu
-from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer import menu, wording
+from wikiedits_assets.explorer.answers import Answer, Explorer
+from wikiedits_assets.explorer.available import FEW_WIKIS
+from wikiedits_assets.explorer.parsing import Parameters, parse_view
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.questions import questions
-from wikiedits_assets.explorer.view import LIVE, View, parse_view
+from wikiedits_assets.explorer.sections import EDITS, SECTIONS, Section
+from wikiedits_assets.explorer.subjects import Subject
+from wikiedits_assets.explorer.view import View
 from wikiedits_assets.web import explorer_worker
+from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.pages import render
 
@@ -30,10 +35,13 @@ def add_explorer_routes(app: FastAPI, worker: Worker) -> None:
         async def route(request: Request) -> Response:
             return await worker.run(partial(job, request), _disconnected(request))
 
-    for path, is_wikistats in (("/explore", False), ("/explore/wikistats", True)):
-        serve(path, partial(_page, is_wikistats))
-        serve(f"{path}.csv", partial(_download, is_wikistats))
-    serve("/explore/values/{column}", _values)
+    for section in SECTIONS:
+        serve(section.path, partial(_page, section))
+        serve(f"{section.path}.csv", partial(_download, section))
+        if section.counts_edits:
+            serve(f"{section.path}/values/{{column}}", partial(_values, section))
+        if not section.subject:
+            serve(f"{section.path}/wikis", partial(_wikis, section))
 
     @app.get("/static/plotly.min.js", include_in_schema=False)
     def chart_library() -> FileResponse:
@@ -46,31 +54,49 @@ async def _disconnected(request: Request) -> None:
         pass
 
 
-def _page(is_wikistats: bool, request: Request, explorer: Explorer) -> Response:
-    view, answer, problem = View(is_wikistats), None, None
+def _view(section: Section, request: Request, explorer: Explorer) -> View:
+    asked = Parameters(request.query_params.multi_items())
+    return explorer.available(section).with_defaults(parse_view(asked, section), asked.given)
+
+
+def _page(section: Section, request: Request, explorer: Explorer) -> Response:
+    view: View | None = None
+    subject: Subject | None = None
+    answers: list[Answer] = []
     wikis: list[str] = []
     snapshots: list[str] = []
+    problem, is_outdated = None, False
     try:
         with _explained():
-            available = explorer.available(is_wikistats)
-            wikis, snapshots = available.wikis, available.snapshots
+            available = explorer.available(section)
+            wikis, snapshots = available.wikis, available.snapshots(View())
+            is_outdated = bool(wikis and available.stored.new_columns)
             if wikis:
-                view = parse_view(request.query_params.multi_items(), is_wikistats)
-                if snapshots == [LIVE] and "snapshot" not in request.query_params:
-                    view = replace(view, snapshot=LIVE)
-                answer = explorer.answer(view)
+                view = _view(section, request, explorer)
+                snapshots = available.snapshots(view)
+                subject = explorer.subject(view) if section.subject else None
+                charts = section.charts if subject else [view.chart]
+                answers = [explorer.answer(replace(view, chart=c), subject) for c in charts]
     except UserError as error:
         problem = str(error)
+    shown = view or View(section)
     page = render(
-        "explorer.html",
-        section="wikistats" if is_wikistats else "explore",
-        view=view,
-        answer=answer,
+        "explorer_profile.html" if section.subject and wikis else "explorer.html",
+        section=EDITS.name if section.subject else section.name,
+        view=shown,
+        url=view.url() if view else "",
+        subject=subject,
+        answers=answers,
         problem=problem,
+        is_outdated=is_outdated,
         wikis=wikis,
+        has_many_wikis=len(wikis) > FEW_WIKIS,
+        chosen_wikis=shown.wikis,
         snapshots=snapshots,
-        questions=questions(view),
+        questions=questions(shown, snapshots),
+        demo=None if wikis else demo_command(explorer.lake.settings),
         menu=menu,
+        wording=wording,
         grains=GRAINS,
     )
     page.status_code = 400 if problem else 200
@@ -79,25 +105,31 @@ def _page(is_wikistats: bool, request: Request, explorer: Explorer) -> Response:
     return page
 
 
-def _download(is_wikistats: bool, request: Request, explorer: Explorer) -> Response:
-    view = parse_view(request.query_params.multi_items(), is_wikistats)
+def _download(section: Section, request: Request, explorer: Explorer) -> Response:
     path = explorer.lake.scratch / "download.csv"
     with _explained():
-        explorer.save_csv(view, path)
-    name = view.measure.name + (f"-by-{view.split.name}" if view.split else "")
-    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+        name = explorer.save_csv(_view(section, request, explorer), path)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(path.read_bytes(), media_type="text/csv", headers=headers)
 
 
-def _values(request: Request, explorer: Explorer) -> Response:
+def _values(section: Section, request: Request, explorer: Explorer) -> Response:
     """The tick boxes of a filter whose values only the data can tell."""
     name = request.path_params["column"]
-    view = parse_view([*request.query_params.multi_items(), ("filter", name)])
+    asked = Parameters([*request.query_params.multi_items(), ("filter", name)])
+    view = parse_view(asked, section)
     (chosen,) = (chosen for chosen in view.filters if chosen.dimension.name == name)
     with _explained():
         offered = explorer.commonest(view, chosen.dimension)[:MAX_CHOICES]
     values = dict.fromkeys([*chosen.values, *offered])
     return render("ticks.html", name=name, values=values, ticked=chosen.values)
+
+
+def _wikis(section: Section, request: Request, explorer: Explorer) -> Response:
+    """The tick boxes of a lake's many wikis, the chosen ones first."""
+    ticked = request.query_params.getlist("wiki")
+    wikis = sorted(explorer.available(section).wikis, key=lambda wiki: wiki not in ticked)
+    return render("ticks.html", name="wiki", values=wikis, ticked=ticked)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from wikiedits_assets.query.trending import Report
 from wikiedits_assets.tables.edit_events.following import followed, is_stale, problems
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS
 from wikiedits_assets.times import utc_now
+from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.feed import State
 from wikiedits_assets.web.pages import render
 
@@ -35,6 +36,7 @@ def list_page(
         hours,
         mistake=None,
         report=report,
+        demo=None if report else demo_command(settings),
         failing=failing,
         stale_for=in_words(age) if age and is_stale(age) else None,
         is_live=bool(coverage and coverage.is_complete and wikis and not failing),

@@ -21,6 +21,8 @@ def for_spark(query: str, parameters: Mapping[str, object]) -> str:
         return node
 
     tree = sqlglot.parse_one(query, read="duckdb").transform(adapt)
+    for step in tree.find_all(exp.CTE):
+        step.set("materialized", None)  # A hint that Spark lacks.
     for call in tree.find_all(exp.Anonymous):
         if call.name == "hash":
             # Spark's own has 32 bits and skips nulls, and no hash of it takes a map.

@@ -1,15 +1,20 @@
-"""Declares edit_hourly."""
+"""Declares edit_hourly, and the views that have its dimensions for each edit."""
 
-from pathlib import Path
+from dataclasses import replace
 
 from wikiedits_assets.tables.edit_hourly.checks import CHECKS, audit_edit_hourly
+from wikiedits_assets.tables.edit_hourly.details import all_details, latest_details
+from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.history.derived import derived_from_history
 
-DECLARATION = derived_from_history(
-    EDIT_HOURLY,
-    Path(__file__).with_name("edit_hourly.sql"),
-    checks=CHECKS,
-    audit=audit_edit_hourly,
-    sliced_by=("day", 1_000_000),
+DECLARATION = replace(
+    derived_from_history(
+        EDIT_HOURLY,
+        edit_hourly_query,
+        checks=CHECKS,
+        audit=audit_edit_hourly,
+        sliced_by=("day", 1_000_000),
+    ),
+    views={"wmf.edit_details": all_details, "wmf.edit_details_latest": latest_details},
 )

@@ -143,6 +143,12 @@ ADDED_DIMENSIONS = (
         "Whether the page is a redirect now.",
         made_from="page_is_redirect",
     ),
+    Column(
+        "user_is_system",
+        BOOLEAN,
+        "Whether the editor is one of MediaWiki's own accounts, such as Maintenance script.",
+        made_from="event_user_text event_user_text_historical",
+    ),
 )
 
 EDIT_HOURLY = Table(

@@ -1,4 +1,4 @@
--- One wiki's events as history-shaped rows, for edit_hourly.sql.
+-- One wiki's events as history-shaped rows, for edit_hourly's edits.sql.
 --
 -- $events
 -- $counted: the latest snapshot's edits from $since on, which must not count again
@@ -103,9 +103,13 @@ careers AS (
 )
 
 SELECT
+    wiki_db,
+    'live' AS snapshot,
     'revision' AS event_entity,
     'create' AS event_type,
     revision_dt AS event_timestamp,
+    user_text AS event_user_text,
+    user_text AS event_user_text_historical,
     if(user_text IS NULL, NULL, user_is_anonymous) AS event_user_is_anonymous,
     if(user_text IS NULL, NULL, user_is_temporary) AS event_user_is_temporary,
     list_filter(user_groups, lambda name: name NOT IN ('*', 'user', 'autoconfirmed', 'temp'))
@@ -120,7 +124,15 @@ SELECT
     if($carries_on, edits_so_far, user_edit_count) AS event_user_revision_count,
     if($carries_on, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
     if($carries_on, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
+    page_id,
+    NULL::VARCHAR AS page_title,
+    if(edits.page_namespace_id = 0, edits.page_title, regexp_replace(edits.page_title, '^[^:]*:', ''))
+        AS page_title_historical,
     is_redirect_now AS page_is_redirect,
+    revision_id,
+    if(user_is_visible IS false, ['user'], []) AS revision_deleted_parts,
+    revert_evidence IS NOT NULL AS revision_is_identity_revert,
+    NULL::BIGINT AS revision_first_identity_reverting_revision_id,
     revision_parent_id,
     revision_bytes_diff AS revision_text_bytes_diff,
     is_deleted IS true AS revision_is_deleted_by_page_deletion,

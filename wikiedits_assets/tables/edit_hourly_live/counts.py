@@ -15,16 +15,12 @@ from wikiedits_assets.lakehouse.audit import (
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.session import AnySession, Relation
-from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.lakehouse.storage import name_of
-from wikiedits_assets.mediawiki.editors import BOT_NAME
-from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import project_of
-from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
-from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
-from wikiedits_assets.tables.edit_hourly import table as edit_hourly
+from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
+from wikiedits_assets.tables.edit_hourly_live.as_history import as_history
 from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots, missing_spans
 from wikiedits_assets.tables.edit_hourly_live.table import (
     EDIT_HOURLY_LIVE,
@@ -32,8 +28,6 @@ from wikiedits_assets.tables.edit_hourly_live.table import (
     LiveCheckpoint,
     LiveWiki,
 )
-from wikiedits_assets.tables.history.summary import IS_EDIT
-from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.times import FIRST_WIKI_EDIT
 
 NO_MISSING_SPANS = Check(
@@ -54,9 +48,9 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
         checkpoint.wikis[wiki] = made_from
         paths = sql.write(
             EDIT_HOURLY_LIVE,
-            sql_beside(edit_hourly.__file__, "edit_hourly.sql"),
+            edit_hourly_query(),
             lake.scratch,
-            history=_as_history(lake, sql, wiki, partition, base),
+            history=as_history(lake, sql, wiki, partition, base),
             wiki=wiki,
             snapshot=LIVE,
             project=project_of(wiki, progress.domain),
@@ -67,29 +61,6 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
         draft.removed |= {path for path in draft.before if name_of(path).startswith(f"{wiki}.")}
     draft.checkpoint = checkpoint.model_dump_json()
     return draft
-
-
-def _as_history(
-    lake: Lakehouse, sql: Session, wiki: str, partition: Partition | None, base: Coverage | None
-) -> Relation:
-    since = (base and base.complete_until) or FIRST_WIKI_EDIT
-    # The stream's own counts include edits of deleted pages, which such a history lacks.
-    carries_on = bool(base and base.is_whole and not base.has_deleted_pages)
-    events = lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max)
-    paths = lake.open(HISTORY).paths(partition) if partition else []
-    edits = f"FROM $rows WHERE {IS_EDIT}"
-    snapshot = sql.relation(edits, rows=sql.read_parquet(HISTORY.schema, paths))
-    counted = "SELECT revision_id FROM $snapshot WHERE event_timestamp >= $since"
-    return sql.materialize(
-        sql_beside(__file__, "as_history.sql"),
-        events=sql.read_parquet(EDIT_EVENTS.schema, events),
-        counted=sql.materialize(counted, snapshot=snapshot, since=since),
-        earlier=sql.relation(f"FROM $snapshot WHERE {carries_on}", snapshot=snapshot),
-        wiki=wiki,
-        since=since,
-        carries_on=carries_on,
-        bot_name=BOT_NAME,
-    )
 
 
 def audit_live_counts(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:

@@ -1,11 +1,14 @@
-"""Declares edit_hourly_live, and the view wmf.edit_hourly_now."""
+"""Declares edit_hourly_live, and the views that add live edits to the latest snapshots."""
 
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.coverage import latest_rows
 from wikiedits_assets.tables.declaration import Declaration
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.edit_hourly.details import latest_details
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.edit_hourly_live.as_history import live_details
 from wikiedits_assets.tables.edit_hourly_live.counts import CHECKS, audit_live_counts, current_rows
 from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE, LiveCheckpoint
 
@@ -16,6 +19,13 @@ def _now(lake: Lakehouse, sql: Session) -> Relation:
         latest=latest_rows(lake, sql, EDIT_HOURLY),
         live=sql.read_parquet(EDIT_HOURLY.schema, lake.open(EDIT_HOURLY_LIVE).paths()),
     )
+
+
+def _details_now(lake: Lakehouse, sql: Session) -> Relation:
+    live = (
+        live_details(lake, sql, *followed) for followed in events_checkpoint(lake).wikis.items()
+    )
+    return sql.union(latest_details(lake, sql), *live)
 
 
 def _without_wiki(stored: str, wiki: str) -> str:
@@ -31,6 +41,6 @@ DECLARATION = Declaration(
     upstream=("history", "edit_hourly", "content_history", "edit_events"),
     checks=CHECKS,
     audit=audit_live_counts,
-    views={"wmf.edit_hourly_now": _now},
+    views={"wmf.edit_hourly_now": _now, "wmf.edit_details_now": _details_now},
     without_wiki=_without_wiki,
 )

@@ -17,7 +17,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.mediawiki.wikis import project_of
-from wikiedits_assets.tables.coverage import Capabilities, Coverage
+from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.summary import time_slices
@@ -36,7 +36,7 @@ def derived_from_history(
     also_reads: tuple[str, ...] = (),
     sliced_by: tuple[Literal["day", "month"], int] | None = None,
 ) -> Declaration:
-    """The query reads $history, and may use $wiki, $snapshot, $project and the Capabilities.
+    """The query reads $history, and may use $wiki, $snapshot, $project and Coverage's fields.
 
     With `sliced_by` it runs once for about so many edits, in whole days or months from $since until
     $until, so that it groups in memory. Its key and labels are checked without being asked.
@@ -54,7 +54,7 @@ def derived_from_history(
         draft.sources = stored.paths(partition)
         draft.checkpoint = held.model_dump_json(include=set(Coverage.model_fields))
         history = sql.read_parquet(HISTORY.schema, draft.sources)
-        arguments = held.model_dump(include=set(Capabilities.model_fields))
+        arguments = held.model_dump(include=set(Coverage.model_fields))
         arguments |= {"history": history, "wiki": wiki, "snapshot": snapshot}
         arguments["project"] = project_of(wiki, held.origin.host)
         text = query.read_text(encoding="utf-8") if isinstance(query, Path) else query()

@@ -1,6 +1,6 @@
 """The wikistats_monthly table."""
 
-from wikiedits_assets.lakehouse.schema import BIGINT, STRING, Column, Table
+from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, STRING, Column, Table
 
 ACTIVITY_LEVELS = {"1_to_4": "1-4", "5_to_24": "5-24", "25_to_99": "25-99", "100_or_more": "100+"}
 """Edits in the month, by the suffix of the level's columns."""
@@ -19,9 +19,9 @@ def _by_activity(total: str, counted: str, made_from: str) -> list[Column]:
 EDITOR_TYPE = Column(
     "editor_type",
     STRING,
-    "Who edited, by what they are now. Null for an account in XML, which has no groups.",
+    "Who edited, by what they are now. A system account is a name-bot, unless in the group.",
     labels=("anonymous", "group-bot", "name-bot", "user", "all"),
-    made_from="event_user_is_anonymous event_user_is_temporary revision_deleted_parts "
+    made_from="event_user_is_anonymous event_user_is_temporary event_user_text "
     "event_user_is_bot_by event_user_is_bot_by_historical",
 )
 PAGE_TYPE = Column(
@@ -69,7 +69,7 @@ WIKISTATS_MONTHLY = Table(
         Column(
             "active_editors",
             BIGINT,
-            "Registered editors, bots aside, with 5 or more edits. Null for XML.",
+            "Registered editors, bots aside, with 5 or more edits.",
             made_from=_EDITOR,
         ),
         Column("edited_pages", BIGINT, "Distinct titles edited, redirects aside.", made_from=_PAGE),
@@ -83,9 +83,10 @@ WIKISTATS_MONTHLY = Table(
         Column(
             "new_users",
             BIGINT,
-            "Accounts that their owners registered. Only where both types are 'all'; null for XML.",
+            "Accounts that their owners registered. Needs a log, and both types 'all'.",
             made_from="user_is_created_by_self",
         ),
         Column("snapshot", STRING, "The month of the dump, as YYYY-MM.", made_from="snapshot"),
+        Column("bots_by_name_only", BOOLEAN, "Whether groups were unknown, so names told bots."),
     ),
 )

@@ -3,40 +3,46 @@
 --
 -- $history: one wiki's rows
 -- $wiki, $snapshot
--- $has_log_events: whether history has page and user events
+-- $has_groups: if not, only names tell bots from users
+-- $has_log_events: if not, there are no page or user events
 -- $is_whole: false for a part of a wiki, where a page's oldest revision may not be its first
 -- $since, $until: the months to count, so that a long history can be taken in slices
+-- $editor_name, $is_system_account: expressions, from mediawiki/editors.py
 
-WITH events AS NOT MATERIALIZED (
+WITH types AS (
+    SELECT * FROM (VALUES
+        (0, 'anonymous', 'non-content'), (1, 'anonymous', 'content'),
+        (2, 'group-bot', 'non-content'), (3, 'group-bot', 'content'),
+        (4, 'name-bot', 'non-content'), (5, 'name-bot', 'content'),
+        (6, 'user', 'non-content'), (7, 'user', 'content')
+    ) AS t (pair, editor_type, page_type)
+),
+
+events AS NOT MATERIALIZED (
     SELECT
         *,
         CASE
-            WHEN event_user_is_anonymous OR event_user_is_temporary
-                OR list_contains(revision_deleted_parts, 'user') THEN 'anonymous'
-            WHEN NOT $has_log_events THEN 'unknown'
+            WHEN event_user_is_anonymous OR event_user_is_temporary THEN 0
             WHEN list_contains(
                 coalesce(event_user_is_bot_by, event_user_is_bot_by_historical), 'group'
-            ) THEN 'group-bot'
-            WHEN list_contains(
+            ) THEN 2
+            WHEN $is_system_account OR list_contains(
                 coalesce(event_user_is_bot_by, event_user_is_bot_by_historical), 'name'
-            ) THEN 'name-bot'
-            ELSE 'user'
-        END AS editor_type,
-        CASE
-            WHEN coalesce(page_namespace_is_content, page_namespace_is_content_historical)
-                THEN 'content'
-            ELSE 'non-content'
-        END AS page_type
+            ) THEN 4
+            ELSE 6
+        END + CASE
+            WHEN coalesce(page_namespace_is_content, page_namespace_is_content_historical) THEN 1
+            ELSE 0
+        END AS pair
     FROM $history
     WHERE event_type = 'create'
 ),
 
-base_rows AS NOT MATERIALIZED (
+edits AS MATERIALIZED (
     SELECT
         date_trunc('month', event_timestamp) AS month,
-        editor_type,
-        page_type,
-        coalesce(event_user_text, event_user_text_historical) AS editor,
+        pair,
+        $editor_name AS editor,
         coalesce(page_namespace, page_namespace_historical) AS namespace,
         coalesce(page_title, page_title_historical) AS title,
         page_is_redirect,
@@ -46,69 +52,82 @@ base_rows AS NOT MATERIALIZED (
         AND event_timestamp >= $since AND event_timestamp < $until
 ),
 
--- From here on, a null type stands for all of them.
-by_editor AS (
+-- The only step that groups by name: each editor's and each page's edits, by pair of types.
+by_name AS (
     SELECT
-        month, editor_type, page_type,
-        count(*) AS n,
-        sum(CASE WHEN editor_type = 'user' THEN 1 ELSE 0 END) AS n_as_user,
-        sum(bytes_diff) AS net_bytes,
-        sum(abs(bytes_diff)) AS absolute_bytes
-    FROM base_rows
-    GROUP BY month, editor, CUBE (editor_type, page_type)
+        month, metric,
+        count(CASE WHEN pair = 0 THEN 1 END) AS n0, count(CASE WHEN pair = 1 THEN 1 END) AS n1,
+        count(CASE WHEN pair = 2 THEN 1 END) AS n2, count(CASE WHEN pair = 3 THEN 1 END) AS n3,
+        count(CASE WHEN pair = 4 THEN 1 END) AS n4, count(CASE WHEN pair = 5 THEN 1 END) AS n5,
+        count(CASE WHEN pair = 6 THEN 1 END) AS n6, count(CASE WHEN pair = 7 THEN 1 END) AS n7
+    FROM (
+        SELECT month, pair, 'editors' AS metric, 0 AS namespace, editor AS name FROM edits
+        UNION ALL
+        SELECT month, pair, 'pages', namespace, title FROM edits WHERE NOT page_is_redirect
+    )
+    GROUP BY month, metric, namespace, name
 ),
 
-by_page AS (
-    SELECT month, editor_type, page_type, count(*) AS n
-    FROM base_rows
-    WHERE NOT page_is_redirect
-    GROUP BY month, namespace, title, CUBE (editor_type, page_type)
+-- Most have the same few counts, so little is left to total four ways.
+alike AS (
+    SELECT *, count(*) AS names FROM by_name GROUP BY month, metric, n0, n1, n2, n3, n4, n5, n6, n7
+),
+
+by_pair AS (
+    SELECT
+        *,
+        CASE pair
+            WHEN 0 THEN n0 WHEN 1 THEN n1 WHEN 2 THEN n2 WHEN 3 THEN n3
+            WHEN 4 THEN n4 WHEN 5 THEN n5 WHEN 6 THEN n6 WHEN 7 THEN n7
+        END AS n
+    FROM alike CROSS JOIN types
+),
+
+-- From here on, a null type stands for all of them.
+levels AS (
+    SELECT
+        month, metric, editor_type, page_type, names,
+        sum(n) AS n,
+        sum(if(pair >= 6, n, 0)) AS n_as_user
+    FROM by_pair
+    WHERE n > 0
+    GROUP BY month, metric, n0, n1, n2, n3, n4, n5, n6, n7, names, CUBE (editor_type, page_type)
 ),
 
 creations AS (
-    SELECT coalesce(page_first_edit_timestamp, event_timestamp) AS created, editor_type, page_type
+    SELECT coalesce(page_first_edit_timestamp, event_timestamp) AS created, pair
     FROM events
-    WHERE event_entity = CASE WHEN NOT $has_log_events THEN 'revision' ELSE 'page' END
+    WHERE event_entity = CASE WHEN $has_log_events THEN 'page' ELSE 'revision' END
         AND ($has_log_events OR (page_revision_count = 1 AND ($is_whole OR revision_parent_id = 0)))
         AND NOT page_is_deleted AND page_is_redirect IS NOT TRUE
 ),
 
-metrics AS (
-    SELECT
-        month, editor_type, page_type,
-        sum(n) AS edits,
-        sum(net_bytes) AS net_bytes,
-        sum(absolute_bytes) AS absolute_bytes,
-        count(*) AS editors,
-        count_if(n < 5) AS editors_1_to_4,
-        count_if(n BETWEEN 5 AND 24) AS editors_5_to_24,
-        count_if(n BETWEEN 25 AND 99) AS editors_25_to_99,
-        count_if(n >= 100) AS editors_100_or_more,
-        count_if(n_as_user >= 5) AS active_editors
-    FROM by_editor
-    GROUP BY month, editor_type, page_type
-
-    UNION ALL BY NAME
-    SELECT
-        month, editor_type, page_type,
-        count(*) AS edited_pages,
-        count_if(n < 5) AS edited_pages_1_to_4,
-        count_if(n BETWEEN 5 AND 24) AS edited_pages_5_to_24,
-        count_if(n BETWEEN 25 AND 99) AS edited_pages_25_to_99,
-        count_if(n >= 100) AS edited_pages_100_or_more
-    FROM by_page
-    GROUP BY month, editor_type, page_type
-
-    UNION ALL BY NAME
-    SELECT date_trunc('month', created) AS month, editor_type, page_type, count(*) AS new_pages
+sums AS (
+    SELECT month, pair, 'edits' AS metric, count(*) AS amount,
+        sum(bytes_diff) AS net_bytes, sum(abs(bytes_diff)) AS absolute_bytes
+    FROM edits
+    GROUP BY month, pair
+    UNION ALL
+    SELECT date_trunc('month', created), pair, 'new_pages', count(*), NULL, NULL
     FROM creations
     WHERE created >= $since AND created < $until
-    GROUP BY date_trunc('month', created), CUBE (editor_type, page_type)
+    GROUP BY date_trunc('month', created), pair
+),
 
-    UNION ALL BY NAME
-    SELECT date_trunc('month', event_timestamp) AS month, count(*) AS new_users
-    FROM events
-    WHERE event_entity = 'user' AND user_is_created_by_self
+metrics AS (
+    SELECT month, editor_type, page_type, metric, names AS amount, n, n_as_user,
+        NULL AS net_bytes, NULL AS absolute_bytes
+    FROM levels
+    UNION ALL
+    SELECT month, editor_type, page_type, metric, sum(amount), NULL, NULL,
+        sum(net_bytes), sum(absolute_bytes)
+    FROM sums JOIN types USING (pair)
+    GROUP BY month, metric, CUBE (editor_type, page_type)
+    UNION ALL
+    SELECT date_trunc('month', event_timestamp), NULL, NULL, 'new_users', count(*), NULL, NULL,
+        NULL, NULL
+    FROM $history
+    WHERE event_entity = 'user' AND event_type = 'create' AND user_is_created_by_self
         AND event_timestamp >= $since AND event_timestamp < $until
     GROUP BY date_trunc('month', event_timestamp)
 )
@@ -116,18 +135,30 @@ metrics AS (
 SELECT
     $wiki AS wiki_db,
     strftime(m.month, '%Y-%m') AS month,
-    nullif(coalesce(m.editor_type, 'all'), 'unknown') AS editor_type,
+    coalesce(m.editor_type, 'all') AS editor_type,
     coalesce(m.page_type, 'all') AS page_type,
-    coalesce(sum(COLUMNS('^(edits|editors.*|edited_pages.*|new_pages)$')), 0) AS '\1',
+    sum(if(metric = 'edits', amount, 0)) AS edits,
     -- With no edits, no byte changed. With edits of unknown size, the change is unknown.
-    CASE WHEN sum(m.edits) IS NULL THEN 0 ELSE sum(net_bytes) END AS net_bytes,
-    CASE WHEN sum(m.edits) IS NULL THEN 0 ELSE sum(absolute_bytes) END AS absolute_bytes,
-    CASE WHEN $has_log_events THEN coalesce(sum(active_editors), 0) END AS active_editors,
+    if(bool_or(metric = 'edits'), sum(m.net_bytes), 0) AS net_bytes,
+    if(bool_or(metric = 'edits'), sum(m.absolute_bytes), 0) AS absolute_bytes,
+    sum(if(metric = 'editors', amount, 0)) AS editors,
+    sum(if(metric = 'editors' AND n < 5, amount, 0)) AS editors_1_to_4,
+    sum(if(metric = 'editors' AND n BETWEEN 5 AND 24, amount, 0)) AS editors_5_to_24,
+    sum(if(metric = 'editors' AND n BETWEEN 25 AND 99, amount, 0)) AS editors_25_to_99,
+    sum(if(metric = 'editors' AND n >= 100, amount, 0)) AS editors_100_or_more,
+    sum(if(metric = 'editors' AND n_as_user >= 5, amount, 0)) AS active_editors,
+    sum(if(metric = 'pages', amount, 0)) AS edited_pages,
+    sum(if(metric = 'pages' AND n < 5, amount, 0)) AS edited_pages_1_to_4,
+    sum(if(metric = 'pages' AND n BETWEEN 5 AND 24, amount, 0)) AS edited_pages_5_to_24,
+    sum(if(metric = 'pages' AND n BETWEEN 25 AND 99, amount, 0)) AS edited_pages_25_to_99,
+    sum(if(metric = 'pages' AND n >= 100, amount, 0)) AS edited_pages_100_or_more,
+    sum(if(metric = 'new_pages', amount, 0)) AS new_pages,
     CASE
         WHEN $has_log_events AND m.editor_type IS NULL AND m.page_type IS NULL
-            THEN coalesce(sum(new_users), 0)
+            THEN sum(if(metric = 'new_users', amount, 0))
     END AS new_users,
-    $snapshot AS snapshot
+    $snapshot AS snapshot,
+    NOT $has_groups AS bots_by_name_only
 FROM metrics AS m
 GROUP BY m.month, m.editor_type, m.page_type
 ORDER BY month, editor_type, page_type

@@ -1,4 +1,6 @@
-// Draws a time series or a heat map with Plotly, and gives the same figures as a table.
+// Draws a time series or a heat map with Plotly.
+
+import { HOURS, asDate, behindHour, behindPeriod, instant, sharedMarks } from "./figures.js";
 
 const UNKNOWN = "(unknown)";
 const COLOURS = [
@@ -9,12 +11,9 @@ const COLOURS = [
 const PERIOD_FORMATS = {
   hour: "%Y-%m-%d %H:00", day: "%a %Y-%m-%d", week: "Week %V of %Y", month: "%B %Y", year: "%Y",
 };
-const HOURS = Array.from({ length: 24 }, (_, hour) => `${hour}`.padStart(2, "0"));
 
 // Plotly reads some HTML in a label, and a wiki's users write its tags.
 const asText = (label) => label.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-const instant = (time) => Date.parse(`${time.replace(" ", "T")}Z`);
-const asDate = (milliseconds) => new Date(milliseconds).toISOString().slice(0, -1);
 
 // Plotly cannot read light-dark(), so the browser resolves each colour first.
 function theme(element) {
@@ -37,16 +36,21 @@ function runs(marks) {
   return found;
 }
 
-function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNarrow) {
-  const { periods, marks, series, is_stacked: isStacked } = figure;
+function colourOf(name, { names }) {
+  const isRest = name === UNKNOWN || name === "Other";
+  return isRest ? "#b9c0ca" : COLOURS[names.indexOf(name) % COLOURS.length];
+}
+
+function timeSeries({ figure, measure, isPercent, grain }, panel, colours, number, isNarrow) {
+  const { periods } = figure;
+  const series = figure.series.filter((each) => each.panel === panel);
   const bounds = figure.bounds.map(instant);
   const x = periods.map((_, n) => asDate((bounds[n] + bounds[n + 1]) / 2));
-  const traces = series.map(([name, y], n) => {
-    const isRest = name.endsWith(UNKNOWN) || name === "Other";
-    const color = isRest ? "#b9c0ca" : COLOURS[n % COLOURS.length];
+  const traces = series.map(({ name, values: y, marks, is_bar: isBar }) => {
+    const color = colourOf(name, figure);
     const common = { name: asText(name), x, y, hovertemplate: `%{y:${number}}${isPercent ? "%" : ""}` };
-    if (isStacked) {
-      const pattern = { shape: name.endsWith(UNKNOWN) ? "/" : "", fillmode: "overlay", size: 6 };
+    if (isBar) {
+      const pattern = { shape: name === UNKNOWN ? "/" : "", fillmode: "overlay", size: 6 };
       const opacity = marks.map((mark) => (mark ? 0.55 : 1));
       const width = periods.map((_, i) => 0.86 * (bounds[i + 1] - bounds[i]));
       return { ...common, type: "bar", width, marker: { color, pattern, opacity, line: { width: 0 } } };
@@ -56,11 +60,16 @@ function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNa
     return {
       ...common,
       mode: y.length <= 1000 ? "lines+markers" : "lines",
-      line: { color, width: 2, dash: name.endsWith(UNKNOWN) ? "dot" : "solid" },
+      line: { color, width: 2, dash: name === UNKNOWN ? "dot" : "solid" },
       marker: { size: y.map((_, i) => (y.length <= 40 || isAlone(i) ? 6 : 0)), opacity: 1, line: { width: 0 } },
     };
   });
-  const bands = runs(marks).map(([mark, first, end]) => ({ mark, from: bounds[first], to: bounds[end] }));
+  // A mark that all series have is shaded. One that only some have is labelled with their names.
+  const shared = sharedMarks(series);
+  const spans = (marks, owner) =>
+    runs(marks).map(([mark, first, end]) => ({ mark: `${owner} ${mark}`.trim(), from: bounds[first], to: bounds[end] }));
+  const bands = spans(shared, "");
+  const ownMarks = series.flatMap(({ name, marks }) => spans(marks.map((mark, n) => (shared[n] ? "" : mark)), asText(name)));
   const [start, end] = [bounds[0], bounds.at(-1)];
   const xaxis = {
     type: "date", range: [asDate(start), asDate(end)], hoverformat: PERIOD_FORMATS[grain],
@@ -73,7 +82,7 @@ function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNa
   }
   // Bands that nearly touch share one label.
   const labels = [];
-  for (const band of bands) {
+  for (const band of [...bands, ...ownMarks].sort((a, b) => a.to - b.to)) {
     const last = labels.at(-1);
     if (last && band.to - last.to < (end - start) / (isNarrow ? 3 : 9)) last.to = band.to;
     else labels.push({ from: band.from, to: band.to, marks: new Set() });
@@ -82,7 +91,7 @@ function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNa
   const layout = {
     barmode: "relative",
     hovermode: "x unified",
-    showlegend: series.length > 1 || series[0][0] !== measure,
+    showlegend: !panel && (series.length > 1 || series[0].name !== measure),
     legend: { orientation: "h", traceorder: "normal", x: 0, yref: "container", y: 0, yanchor: "bottom" },
     xaxis,
     yaxis: { rangemode: "tozero", ticksuffix: isPercent ? "%" : "", gridcolor: colours.line, zerolinecolor: colours.line },
@@ -93,7 +102,7 @@ function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNa
     annotations: labels.map(({ from, to, marks }) => {
       const isLate = to - start > end - from;
       return {
-        text: [...marks].join(", "), showarrow: false, yref: "paper", y: 1, yanchor: "bottom",
+        text: [...marks].slice(0, 2).join(", ") + (marks.size > 2 ? "…" : ""), showarrow: false, yref: "paper", y: 1, yanchor: "bottom",
         x: asDate(isLate ? to : from), xanchor: isLate ? "right" : "left", font: { size: 11 },
       };
     }),
@@ -101,7 +110,7 @@ function timeSeries({ figure, measure, isPercent, grain }, colours, number, isNa
   return [traces, layout];
 }
 
-function heatMap({ figure, isPercent }, colours, number, isNarrow) {
+function heatMap({ figure, isPercent }, panel, colours, number, isNarrow) {
   const unit = isPercent ? "%" : "";
   const isSigned = figure.cells.flat().some((value) => value < 0);
   const scale = isSigned
@@ -121,13 +130,16 @@ function heatMap({ figure, isPercent }, colours, number, isNarrow) {
   return [[trace], layout];
 }
 
-export function draw(element, answer) {
+function plot(element, answer, panel, follow) {
   const colours = theme(element);
-  const build = answer.chart === "heat" ? heatMap : timeSeries;
-  const [traces, layout] = build(answer, colours, answer.isPercent ? ".2f" : ",", element.clientWidth < 560);
+  const isHeat = answer.chart === "heat";
+  const build = isHeat ? heatMap : timeSeries;
+  const [traces, layout] = build(answer, panel, colours, answer.isPercent ? ".2f" : ",", element.clientWidth < 560);
   for (const axis of [layout.xaxis, layout.yaxis]) {
     Object.assign(axis, { automargin: true, fixedrange: true, ticklabelstandoff: 4 });
   }
+  // Percentages compare across panels. Counts may differ a thousandfold, so each has its own scale.
+  if (panel && answer.isPercent) layout.yaxis.range = [0, 1.05 * highest(answer.figure) || 1];
   const look = {
     margin: { t: 22, r: 8, b: 30, l: 40 },
     font: { family: "system-ui, sans-serif", size: 13, color: colours.quiet },
@@ -136,29 +148,38 @@ export function draw(element, answer) {
     plot_bgcolor: colours.card,
   };
   Plotly.newPlot(element, traces, { ...look, ...layout }, { displayModeBar: false, responsive: true });
+  element.on("plotly_click", ({ points: [{ pointNumber }] }) =>
+    follow(isHeat ? behindHour(answer, ...pointNumber) : behindPeriod(answer, panel, pointNumber)),
+  );
 }
 
-export function tabulate({ chart, figure, isPercent, grain }) {
-  const digits = { minimumFractionDigits: isPercent ? 2 : 0 };
-  const { format } = new Intl.NumberFormat("en", digits);
-  const shown = (value) => (value === null ? "–" : format(value) + (isPercent ? "%" : ""));
-  const [names, ...lines] =
-    chart === "heat"
-      ? [["UTC", ...HOURS], ...figure.cells.map((row, n) => [figure.weekdays[n], ...row.map(shown)])]
-      : [
-          [grain, ...figure.series.map(([name]) => name)],
-          ...figure.periods.map((period, n) => [
-            figure.marks[n] ? `${period} (${figure.marks[n]})` : period,
-            ...figure.series.map(([, values]) => shown(values[n])),
-          ]),
-        ];
-  const table = document.createElement("table");
-  const cell = (tag, textContent, scope = "") => Object.assign(document.createElement(tag), { textContent, scope });
-  table.createTHead().insertRow().append(...names.map((name) => cell("th", name, "col")));
-  const body = table.createTBody();
-  for (const [label, ...values] of lines) {
-    const row = body.appendChild(document.createElement("tr"));
-    row.append(cell("th", label, "row"), ...values.map((value) => cell("td", value)));
+// The top of the highest stack or line in any panel.
+function highest({ panels, periods, series }) {
+  const tops = panels.flatMap((panel) => {
+    const own = series.filter((each) => each.panel === panel);
+    const combine = own[0]?.is_bar ? (a, b) => a + b : (a, b) => Math.max(a, b);
+    return periods.map((_, n) => own.map(({ values }) => values[n] ?? 0).reduce(combine, 0));
+  });
+  return tops.reduce((a, b) => Math.max(a, b));
+}
+
+const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
+
+// `follow` takes the URL of what is behind a click.
+export function draw(element, answer, follow) {
+  const { panels = [""], names } = answer.figure;
+  if (!panels[0]) return plot(element, answer, "", follow);
+  element.className = "panels";
+  element.replaceChildren();
+  const legend = add(element, "ul", { className: "key" });
+  for (const name of names.filter((each) => each !== answer.measure)) {
+    add(legend, "li", { textContent: name }).style.setProperty("--swatch", colourOf(name, answer.figure));
   }
-  return table;
+  // All are laid out first, so that each is drawn at its final width.
+  const boxes = panels.map((panel) => {
+    const box = add(element, "div");
+    add(box, "h3", { textContent: panel });
+    return add(box, "div", { className: "panel" });
+  });
+  boxes.forEach((box, n) => plot(box, answer, panels[n], follow));
 }

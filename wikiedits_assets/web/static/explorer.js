@@ -1,73 +1,27 @@
-// Changes the view without a page load. The server renders it, and the URL holds it.
+// What the explorer's controls, links and charts do when they are used.
 
-import { draw, tabulate } from "./charts.js";
+import { draw } from "./charts.js";
+import { tabulate } from "./figures.js";
+import { current, go, rebased, replaceAll } from "./navigation.js";
 
 const byId = (id) => document.getElementById(id);
-let loading;
 
 function show() {
   if (!byId("figure")) return;
   const answer = JSON.parse(byId("figure").textContent);
-  draw(byId("chart"), answer);
+  draw(byId("chart"), answer, follow);
   const figures = byId("figures");
   const fill = () => figures.open && figures.lastElementChild.replaceChildren(tabulate(answer));
   figures.addEventListener("toggle", fill);
   fill();
 }
 
-async function fetchPage(url, signal) {
-  const response = await fetch(url, { signal });
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
-
-// A selector for the element's successor in the next page.
-function selectorOf(element) {
-  if (element.id) return `#${CSS.escape(element.id)}`;
-  if (!element.name) return null;
-  const named = `${element.tagName}[name="${element.name}"]`;
-  return element.type === "checkbox" ? `${named}[value="${CSS.escape(element.value)}"]` : named;
-}
-
-// Carries over what a page load would lose: open lists, values already fetched, and the focus.
-function swap(old, fresh) {
-  const focused = old.contains(document.activeElement) && document.activeElement;
-  const scrolled = focused && focused.closest(".choices")?.scrollTop;
-  for (const { id } of old.querySelectorAll("details[open]")) {
-    const list = byId(id).querySelector("[data-values][data-loaded]");
-    fresh.querySelector(`#${id}`)?.setAttribute("open", "");
-    if (list) fresh.querySelector(`#${id} [data-values]`)?.replaceWith(list);
-  }
-  if (old.contains(byId("chart"))) Plotly.purge(byId("chart"));
-  old.replaceWith(fresh);
-  if (!focused) return;
-  const selector = selectorOf(focused);
-  const successor = (selector && fresh.querySelector(selector)) || fresh.querySelector("summary");
-  successor?.focus({ preventScroll: true });
-  if (scrolled) successor?.closest(".choices")?.scrollTo(0, scrolled);
-}
-
-async function go(url, { remember = true, keepDates = false } = {}) {
-  loading?.abort(); // The server then cancels that query.
-  const { signal } = (loading = new AbortController());
-  byId("explorer").ariaBusy = "true";
-  try {
-    const page = await fetchPage(url, signal);
-    const tidyUrl = page.getElementById("explorer").dataset.url;
-    if (remember) history.pushState(null, "", tidyUrl || url);
-    document.title = page.title;
-    // Replacing a date field would interrupt whoever is typing in it.
-    for (const part of keepDates ? [".questions", ".filters", "#result"] : ["#explorer"]) {
-      if (page.querySelector(part)) swap(document.querySelector(part), page.querySelector(part));
-    }
-    byId("announcer").textContent = byId("result")?.querySelector("h2").textContent ?? "";
-    byId("offline").hidden = true;
-    show();
-  } catch {
-    if (signal.aborted) return false;
-    byId("offline").hidden = false;
-  }
-  byId("explorer").ariaBusy = null;
-  return true;
+// On a small screen, the result may be out of sight of the link that changed it.
+async function follow(url) {
+  if (url.pathname !== location.pathname) return location.assign(url);
+  if (!(await go(url))) return;
+  const { top } = byId("result")?.getBoundingClientRect() ?? {};
+  if (top < 0 || top > innerHeight - 360) byId("result").scrollIntoView();
 }
 
 async function loadValues(list) {
@@ -75,17 +29,37 @@ async function loadValues(list) {
   if (!response.ok) return list.append((await response.json()).detail);
   list.innerHTML = await response.text();
   list.dataset.loaded = "";
+  narrowWikis();
 }
 
-async function submit(target) {
-  const isDate = target.type === "date";
-  if (isDate && target.value.startsWith("0")) return; // The year is half typed.
-  const fields = [...new FormData(target.form)].filter(([, value]) => value);
-  const added = target.name === "filter" && target.value;
-  const url = `${location.pathname}?${new URLSearchParams(fields)}`;
-  if ((await go(url, { keepDates: isDate })) && added) {
-    byId(`filter-${added}`)?.setAttribute("open", "");
-    byId(`summary-${added}`)?.focus();
+function narrowWikis() {
+  const typed = byId("find-wiki")?.value.trim().toLowerCase() ?? "";
+  for (const box of document.querySelectorAll("input[name=wiki]")) {
+    box.parentElement.hidden = !box.value.toLowerCase().includes(typed);
+  }
+}
+
+// The date field that made the newest entry in the browser's history. More typing replaces that.
+let typedIn;
+
+async function submit(control) {
+  if (!control.name || !control.validity.valid) return; // As when a year is half typed.
+  const url = current();
+  const { name, value } = control;
+  const { searchParams: parameters } = url;
+  if (name === "filter") parameters.append(name, value);
+  else if (control.type !== "checkbox") parameters.set(name, value);
+  else {
+    const others = parameters.getAll(name).filter((other) => other !== value);
+    replaceAll(parameters, name, control.checked ? [...others, value] : others);
+    // A filter with nothing ticked stays on the page.
+    if (control.closest(".filter")) parameters.append("filter", control.closest(".filter").dataset.dimension);
+  }
+  if (!(await go(url, { record: typedIn === control ? "replaceState" : "pushState" }))) return;
+  if (control.type === "date" && control === document.activeElement) typedIn = control;
+  if (name === "filter") {
+    byId(`filter-${value}`)?.setAttribute("open", "");
+    byId(`summary-${value}`)?.focus();
   }
 }
 
@@ -103,15 +77,23 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", ({ target, timeStamp }) => {
   if (target.name !== "filter" || timeStamp - lastStep > 100) submit(target);
 });
+document.addEventListener("input", ({ target }) => target.id === "find-wiki" && narrowWikis());
+document.addEventListener("focusout", ({ target }) => target === typedIn && (typedIn = undefined));
+document.addEventListener("submit", (event) => event.target.closest("#explorer") && event.preventDefault());
 
 document.addEventListener("click", (event) => {
-  for (const picker of document.querySelectorAll(".picker[open]")) {
-    if (!picker.contains(event.target)) picker.open = false;
-  }
   const link = event.target.closest("#explorer a:not([download])");
+  for (const picker of document.querySelectorAll(".picker[open]")) {
+    if (link || !picker.contains(event.target)) picker.open = false;
+  }
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  go(link.href);
+  const url = rebased(link.href);
+  if (!link.matches(".questions a, .afresh")) return follow(url);
+  // These start anew, but a question is about the wikis that were last chosen.
+  const anew = new URL(link.href);
+  if (link.matches(".questions a")) replaceAll(anew.searchParams, "wiki", url.searchParams.getAll("wiki"));
+  follow(anew);
 });
 
 document.addEventListener("keydown", ({ key, target }) => {
@@ -125,14 +107,17 @@ document.addEventListener(
   "toggle",
   ({ target }) => {
     const list = target.open && target.querySelector("[data-values]:not([data-loaded])");
-    if (list) loadValues(list);
+    if (!list) return;
+    target.querySelector("[type=search]")?.focus();
+    loadValues(list);
   },
   true,
 );
 
 addEventListener("popstate", () => {
   for (const picker of document.querySelectorAll(".picker[open]")) picker.open = false;
-  go(location.href, { remember: false });
+  go(new URL(location), { record: null });
 });
+document.addEventListener("viewchange", show);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
 show();

@@ -1,0 +1,146 @@
+"""Each of the cookbook's queries on real XML dumps, against a count made from the XML alone."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from statistics import mean, median
+from xml.etree import ElementTree
+
+import py7zr
+import pytest
+
+from tests.editors.histories import grouped
+from tests.explorer.conftest import REAL_WIKIS
+from tests.explorer.test_notebook import examples
+from tests.support.lake import real
+
+SYSTEM = {"MediaWiki message delivery", "Maintenance script", "Global rename script"}
+SYSTEM |= {"Flow talk page manager", "Wikia", "CreateWiki script"}
+TENURES = {1: "Under 1 day", 7: "1 to 7 days", 30: "7 to 30 days", 90: "30 to 90 days"}
+TENURES |= {365: "90 days to 1 year", 1095: "1 to 3 years", 3650: "3 to 10 years"}
+
+
+@dataclass(eq=False)
+class Edit:
+    page: ElementTree.Element
+    element: ElementTree.Element
+    undoes: tuple = ()
+    undone_at: datetime | None = None
+
+    def __post_init__(self):
+        self.time = datetime.fromisoformat(self.get("timestamp")[:19])
+        self.name = self.get("contributor/{*}username") or self.get("contributor/{*}ip")
+        self.account = int(self.get("contributor/{*}id") or 0)
+        self.is_bot = self.name in SYSTEM or bool(re.search("bot(?![a-z])", self.name.lower()))
+        self.is_registered = bool(self.get("contributor/{*}username")) and not self.is_bot
+        self.is_article = self.page.findtext("{*}ns") == "0"
+        self.title = self.page.findtext("{*}title").replace(" ", "_")
+
+    def get(self, path):
+        return self.element.findtext("{*}" + path)
+
+
+def read(dump, folder):
+    """Each page's edits, oldest first."""
+    py7zr.unpack_7zarchive(dump, folder)
+    (path,) = folder.iterdir()
+    for page in ElementTree.parse(path).findall("{*}page"):
+        edits = [Edit(page, element) for element in page.findall("{*}revision")]
+        edits.sort(key=lambda edit: (edit.time, int(edit.get("id"))))
+        last_seen = {}
+        for position, edit in enumerate(edits):
+            edit.undoes = edits[last_seen.get(edit.get("text"), position) + 1 : position]
+            last_seen[edit.get("text")] = position
+            for undone in edit.undoes:
+                undone.undone_at = undone.undone_at or edit.time
+        yield edits
+
+
+def by_year(edits):
+    return sorted(grouped(edits, lambda edit: edit.time.year).items())
+
+
+def percent(flags):
+    return pytest.approx(100 * mean(flags), abs=0.051)
+
+
+def answers(pages, complete_until):
+    """In the cookbook's order. A dict stands for rows whose order may have ties."""
+    edits = sorted((edit for page in pages for edit in page), key=lambda edit: edit.time)
+    accounts = grouped([e for e in edits if e.is_registered and e.account], lambda e: e.account)
+    yield [(year, len(made), 0, None) for year, made in by_year(e for e in edits if not e.is_bot)]
+
+    def tenure(edit):
+        if not edit.account:
+            return "Undefined"
+        days = (edit.time - accounts[edit.account][0].time).days
+        return next((label for limit, label in TENURES.items() if days < limit), "Over 10 years")
+
+    by_tenure = grouped([edit for edit in edits if edit.is_registered], tenure)
+    yield {
+        k: (len(made), percent(bool(e.undone_at) for e in made)) for k, made in by_tenure.items()
+    }
+    yield [(str(y), sum(e.is_bot for e in made), len(made), True) for y, made in by_year(edits)]
+
+    active = {
+        month: sum(n >= 5 for n in Counter(e.name for e in made if e.is_registered).values())
+        for month, made in grouped(edits, lambda edit: (edit.time.year, edit.time.month)).items()
+    }
+    months = sorted(active, reverse=True)[:12]
+    yield [(f"{y}-{m:02}", active[y, m], active.get((y - 1, m), 0)) for y, m in months]
+
+    def is_judged(first):
+        month_end = (first.time.replace(day=1) + timedelta(days=31)).date().replace(day=1)
+        return month_end + timedelta(days=60) <= complete_until.date()
+
+    def came_back(first):
+        return any(30 <= (edit.time - first.time).days < 60 for edit in accounts[first.account])
+
+    firsts = [made[0] for made in accounts.values() if is_judged(made[0])]
+    yield [(str(y), len(cohort), percent(map(came_back, cohort))) for y, cohort in by_year(firsts)]
+
+    reverts = [[edit for edit in page if edit.undoes] for page in pages if page[0].is_article]
+    reverts = sorted(
+        filter(None, reverts), key=lambda r: (-len(r), int(r[0].page.findtext("{*}id")))
+    )
+    yield [(r[0].title, len(r), len({edit.name for edit in r})) for r in reverts[:10]]
+    yield [
+        (year, len(undone), median((e.undone_at - e.time).total_seconds() for e in undone))
+        for year, undone in by_year(edit for edit in edits if edit.undone_at)
+    ]
+    counts = sorted(map(len, accounts.values()), reverse=True)
+    yield [(round(100 * sum(counts[:10]) / sum(counts), 1),)]
+
+    def tool(edit):
+        words = re.findall(r"\w+", (edit.get("comment") or "").lower(), re.ASCII)
+        return next((w for w in words if w in ("awb", "hotcat", "huggle", "robot", "bot")), None)
+
+    tools = grouped(filter(tool, edits), tool)
+    yield {name: ("summary", len(made), made[0].time.date()) for name, made in tools.items()}
+
+    def size(edit):
+        return int(edit.element.find("{*}text").get("bytes"))
+
+    uncited = [p[-1] for p in pages if p[-1].is_article and "<ref" not in p[-1].get("text")]
+    yield sorted(((e.title, size(e)) for e in uncited), key=lambda row: (-row[1], row[0]))[:10]
+    limited = {
+        undone
+        for edit in edits
+        for undone in edit.undoes
+        if len(edit.undoes) <= 15 and edit.time - undone.time <= timedelta(hours=48)
+    }
+    yield [(year, len(undone)) for year, undone in by_year(limited)]
+
+
+@pytest.mark.parametrize("wiki", REAL_WIKIS)
+def test_each_query_equals_a_count_from_the_xml(full_lake, tmp_path, wiki):
+    pages = list(read(real(REAL_WIKIS[wiki]), tmp_path))
+    last_edit = max(page[-1].time for page in pages)
+    expectations = answers(pages, datetime(2026, 1, 1) if wiki == "aawiki" else last_edit)
+    for query, expected in zip(examples("cookbook.md", "sql"), expectations, strict=True):
+        rows = full_lake.rows(query.replace("madewiki", wiki), all_snapshots=False)
+        assert rows, query
+        if isinstance(expected, dict):
+            rows = {row[0]: row[1:] for row in rows}
+        assert rows == expected, query

@@ -1,0 +1,146 @@
+"""The SQL of the charts and lists that count edits."""
+
+from wikiedits_assets.explorer.clauses import (
+    Bind,
+    condition,
+    during_days,
+    named,
+    relation_of,
+    scope,
+    select,
+    with_steps,
+)
+from wikiedits_assets.explorer.menu import DIMENSIONS, NONE, Dimension
+from wikiedits_assets.explorer.periods import GRAINS
+from wikiedits_assets.explorer.view import View
+
+MAX_LISTED = 1000
+
+_EDITS = {"edits": "sum(edit_count)"}
+_SUMS = {
+    "edits": _EDITS,
+    "share": _EDITS,
+    "net_bytes": _EDITS | {"net_bytes": "sum(text_bytes_diff)"},
+    "revert_rate": _EDITS
+    | {
+        "reverted": "sum(edit_count * is_reverted::INT)",
+        "judged": "sum(CASE WHEN is_reverted IS NOT NULL THEN edit_count END)",
+    },
+}
+_HOUR_OF_WEEK = {
+    "weekday": "isodow(left(ts, 10)::DATE)",
+    "hour": DIMENSIONS["hour_of_day"].expression,
+}
+
+
+def _at_last_edit(expression: str) -> str:
+    return f"arg_max({expression}, event_timestamp)"
+
+
+OF_PAGE = {name: _at_last_edit(name) for name in ("namespace_id", "page_title")}
+OF_EDITOR = {"editor_kind": _at_last_edit(DIMENSIONS["editor_kind"].expression)}
+
+
+def chart(view: View, bind: Bind, wikis: str) -> str:
+    """A time series, a ranking or a heat map. `wikis` labels the rows, unless wikis split them."""
+    split, facet = view.shown_split, view.shown_facet
+    keys = {"series": _period(view), "heat": _HOUR_OF_WEEK}.get(view.chart, {})
+    keys = keys | {dimension.name: dimension.expression for dimension in (facet,) if dimension}
+    # A share is of the edits in its period and its panel.
+    within = f"PARTITION BY {', '.join(keys)}" if view.chart == "series" else ""
+    keys |= {split.name: split.expression} if split else {}
+    label = [] if "wiki_db" in keys else [f"{bind(wikis)} AS wiki_db"]
+    order = ", ".join(keys)
+    if view.chart == "ranking":
+        order = f"{view.measure.name} DESC NULLS LAST, {order}"
+
+    sums = counts = _SUMS[view.measure.name]
+    whole = f"sum(edits) OVER ({within})"
+    if view.part:
+        part = " AND ".join(condition(chosen, bind) for chosen in view.part)
+        counts = {"edits": f"sum(if({part}, edit_count, 0))", "all_edits": "sum(edit_count)"}
+        whole = f"sum(all_edits) OVER ({within})"
+    if not (view.measure.is_percent or (split and split.is_array)):
+        return (
+            f"{_counted(view, bind, named(keys | counts) + label)}\nGROUP BY ALL\nORDER BY {order}"
+        )
+
+    steps = {"counted": f"{_counted(view, bind, named(keys | counts))}\nGROUP BY ALL"}
+    if split and split.is_array:
+        # Equal arrays are counted first, so few are unnested. A share is of edits, not of items.
+        steps["by_item"] = (
+            f"SELECT * REPLACE (\n    {_items(split)} AS {split.name}\n), {whole} AS whole\n"
+            "FROM counted"
+        )
+        totals = {name: f"sum({name})" for name in sums} | {"whole": "any_value(whole)"}
+        steps["recounted"] = select([*keys, *named(totals)], "by_item") + "\nGROUP BY ALL"
+        whole = "whole"
+    result = select([*keys, "edits", *_measure(view, whole), *label], list(steps)[-1])
+    if view.part and split:
+        result += f"\n{'WHERE' if split.is_array else 'QUALIFY'} edits > 0"
+    return with_steps(steps, f"{result}\nORDER BY {order}")
+
+
+def top_list(view: View, bind: Bind) -> str:
+    if view.chart == "pages":
+        # A recording of recent changes has no page ids, so there the title tells pages apart.
+        key, shown = "page_id", OF_PAGE
+        groups = "page_id, if(page_id IS NULL, namespace_id || ':' || page_title, NULL)"
+    else:
+        key, shown, groups = "user_text", OF_EDITOR, "user_text"
+    columns = ["wiki_db", key, *named(shown | _SUMS[view.measure.name])]
+    counted = f"{_counted(view, bind, columns)}\nGROUP BY wiki_db, {groups}"
+    names = ["wiki_db", key, *shown]
+    result = select([*names, "edits", *_measure(view, "sum(edits) OVER ()")], "counted")
+    order = dict.fromkeys([f"{view.measure.name} DESC", "edits DESC", *names])
+    return with_steps(
+        {"counted": counted}, f"{result}\nORDER BY {', '.join(order)}\nLIMIT {MAX_LISTED}"
+    )
+
+
+def reverts(view: View, bind: Bind) -> str:
+    """The range is that of the reverted edits. Their reverts may come later."""
+    relation, during = relation_of(view), during_days(view, bind)
+    steps = {
+        "undone": select(
+            ["wiki_db", "user_text AS reverted", "reverting_revision_id AS revision_id"],
+            relation,
+            [*scope(view, bind), *during, "is_reverted"],
+        ),
+        "undoing": select(
+            ["wiki_db", "user_text AS reverter", "revision_id"],
+            relation,
+            [*scope(view, bind), *during[: bool(view.first_day)], "is_revert"],
+        ),
+    }
+    counts = {"reverts": "count(DISTINCT revision_id)", "reverted_edits": "count(*)"}
+    result = select(
+        ["wiki_db", "reverter", "reverted", *named(counts)],
+        "undone JOIN undoing USING (wiki_db, revision_id)",
+        ["reverter != reverted"],
+    )
+    order = "reverts DESC, reverted_edits DESC, wiki_db, reverter, reverted"
+    return with_steps(steps, f"{result}\nGROUP BY ALL\nORDER BY {order}\nLIMIT {MAX_LISTED}")
+
+
+def _counted(view: View, bind: Bind, columns: list[str]) -> str:
+    filters = [condition(chosen, bind) for chosen in view.whole]
+    return select(columns, relation_of(view), scope(view, bind) + during_days(view, bind) + filters)
+
+
+def _period(view: View) -> dict[str, str]:
+    return {view.grain: GRAINS[view.grain].expression} if view.grain else {}
+
+
+def _measure(view: View, whole: str) -> list[str]:
+    return {
+        "edits": [],
+        "net_bytes": ["net_bytes"],
+        "share": [f"round(100 * edits / {whole}, 2) AS share"],
+        "revert_rate": ["round(100 * reverted / judged, 2) AS revert_rate"],
+    }[view.measure.name]
+
+
+def _items(array: Dimension) -> str:
+    """An unknown or empty array still gives a row."""
+    return f"unnest(if({array.name} = [], ['{NONE}'], coalesce({array.name}, [NULL])))"

@@ -1,0 +1,99 @@
+"""Keeps the lake's tables open between views, and names the rows that each query reads."""
+
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from wikiedits_assets.explorer.available import AvailableData
+from wikiedits_assets.explorer.clauses import relation_of
+from wikiedits_assets.explorer.sections import Section
+from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.query.views import create_views
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, WikiProgress
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.edit_hourly.details import stored_details
+from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
+from wikiedits_assets.tables.edit_hourly_live.as_history import live_details
+from wikiedits_assets.tables.editor_month.retention import retention
+from wikiedits_assets.tables.history.table import HISTORY
+
+SECONDS_BETWEEN_LOOKS = 1
+MAX_SECONDS_STALE = 60
+
+
+class _LiveRows(NamedTuple):
+    rows: Relation
+    made_of: object
+    fresh_until: float
+
+
+@dataclass
+class Relations:
+    lake: Lakehouse
+    sql: Session
+    _stored: dict[str, tuple[float, StoredTable]] = field(default_factory=dict)
+    _available: dict[str, tuple[object, AvailableData]] = field(default_factory=dict)
+    _named: dict[str, object] = field(default_factory=dict)
+    """What each relation was last made of."""
+    _live: dict[str, _LiveRows] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        create_views(self.lake, self.sql, [])
+
+    def available(self, section: Section) -> AvailableData:
+        stored = self._open(section.table)
+        events = self._open(EDIT_EVENTS) if section.counts_edits else None
+        state = _state(stored), events and _state(events)
+        if self._available.get(section.table.name, (None,))[0] != state:
+            live = EventsCheckpoint.stored_in(events).wikis if events else {}
+            self._available[section.table.name] = state, AvailableData(stored, live)
+        return self._available[section.table.name][1]
+
+    def name(self, view: View) -> None:
+        """Under the name that `wikiedits sql` knows, with only the files that the view needs."""
+        available, name = self.available(view.section), relation_of(view)
+        wikis = (view.wikis or available.live) if view.snapshot == LIVE else ()
+        followed = {wiki: available.live[wiki] for wiki in wikis if wiki in available.live}
+        if followed and not view.reads_details:
+            create_views(self.lake, self.sql, [name])  # Its files change all the time.
+            return
+        stored = self._open(HISTORY) if view.reads_details else available.stored
+        live = [self._live_rows(*each) for each in followed.items() if view.until > each[1].since]
+        made_of = _state(stored), (partitions := available.partitions(view)), live
+        if self._named.pop(name, None) != made_of:
+            if view.reads_details:
+                rows = self.sql.union(stored_details(self.sql, stored, partitions), *live)
+            else:
+                rows = self.sql.read_parquet(stored.table.schema, stored.paths_of(partitions))
+            is_retention = view.chart == "retention"
+            self.sql.create_view(name, retention(self.sql, rows) if is_retention else rows)
+        self._named[name] = made_of
+
+    def _live_rows(self, wiki: str, progress: WikiProgress) -> Relation:
+        """A busy wiki always has new events, so rows that were slow to work out last a while."""
+        made_of = progress.batch, _state(self._open(EDIT_HOURLY)), _state(self._open(HISTORY))
+        held, start = self._live.get(wiki), time.monotonic()
+        if held is None or (held.made_of != made_of and start > held.fresh_until):
+            details = live_details(self.lake, self.sql, wiki, progress)
+            rows, now = self.sql.materialize("FROM $details", details=details), time.monotonic()
+            lasts = min(10 * (now - start), MAX_SECONDS_STALE)
+            held = self._live[wiki] = _LiveRows(rows, made_of, now + lasts)
+        return held.rows
+
+    def _open(self, table: Table) -> StoredTable:
+        looked, held = self._stored.get(table.name, (0, None))
+        if held is None or time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
+            stored = self.lake.open(table)
+            if held is None or _state(held) != _state(stored):  # Else its files stay planned.
+                held = stored
+            self._stored[table.name] = time.monotonic(), held
+        return held
+
+
+def _state(stored: StoredTable) -> str:
+    return stored.iceberg.metadata_location

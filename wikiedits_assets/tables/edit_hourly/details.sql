@@ -1,0 +1,9 @@
+-- The view edit_details: each edit, with all of edit_hourly's columns, and its page and editor.
+--
+-- $edits: edits.sql
+-- $labels: labels.sql
+-- $projects: a map from each wiki to its project
+-- $editor_kind: an expression, from mediawiki/editors.py
+
+SELECT * EXCLUDE (hour), $editor_kind AS editor_kind
+FROM (SELECT *, 1 AS edit_count, $projects[wiki_db] AS project, $labels FROM $edits)

@@ -1,0 +1,29 @@
+"""Declares editor_month, and the views of retention."""
+
+from dataclasses import replace
+
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.editors import with_editor_rules
+from wikiedits_assets.tables.coverage import latest_rows
+from wikiedits_assets.tables.editor_month.checks import CHECKS, audit_editor_month
+from wikiedits_assets.tables.editor_month.retention import retention
+from wikiedits_assets.tables.editor_month.table import EDITOR_MONTH
+from wikiedits_assets.tables.history.derived import derived_from_history
+
+DECLARATION = replace(
+    derived_from_history(
+        EDITOR_MONTH,
+        lambda: with_editor_rules(sql_beside(__file__, "editor_month.sql")),
+        checks=CHECKS,
+        audit=audit_editor_month,
+        sliced_by=("month", 1_000_000),
+    ),
+    views={
+        "wmf.editor_retention": lambda lake, sql: retention(
+            sql, sql.read_parquet(EDITOR_MONTH.schema, lake.open(EDITOR_MONTH).paths())
+        ),
+        "wmf.editor_retention_latest": lambda lake, sql: retention(
+            sql, latest_rows(lake, sql, EDITOR_MONTH)
+        ),
+    },
+)
