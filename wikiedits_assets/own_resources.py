@@ -14,7 +14,7 @@ _ours: dict[str, ModuleType] = {}
 @contextmanager
 def own_resources() -> Iterator[None]:
     """Inside, `import resources` gives ours. Before and after, it gives the user's."""
-    spec = PathFinder.find_spec("resources", [str(Path(__file__).parents[2])])
+    spec = PathFinder.find_spec("resources", [str(Path(__file__).parents[1])])
     found = find_spec("resources")
     if spec is None or (found and found.origin == spec.origin):
         yield

@@ -75,7 +75,7 @@ def ranking(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -> Ranki
         return Label(title_of(row), url, tags(row, namespace_of(row)))
 
     def editor(row: Row, column: str = "user_text") -> Label:
-        name, kind = row[column], row.get("editor_kind")
+        name, kind = row[column], row.get("editor_kind", "")
         url = links.to_editor(view, row["wiki_db"], name) if name else ""
         is_notable = kind in ("Bot", "System account")
         return Label(name or "(hidden)", url, tags(row, *[kind] * is_notable))
