@@ -23,10 +23,17 @@ def found(tmp_path):
 def test_files_that_are_no_dump_are_passed_over_with_one_notice(found, caplog):
     caplog.set_level(logging.INFO, "wikiedits")
     others = {"images/Export.xml": DUMP, "map.xml": "<map/>", "errors.log": "", "a.xml.part": DUMP}
-    dumps = {"a.xml.bz2": bz2.compress(DUMP), "b.7z": seven_zipped({"b.xml": DUMP, "c": b"c"})}
+    dumps = {"a.xml.bz2": bz2.compress(DUMP), "b.7z": seven_zipped({"b.xml": DUMP})}
     assert found(dumps | others | {"SHA256SUMS": ""}) == ["a.xml.bz2", "b.7z"]
     (notice,) = caplog.messages
     assert "4 other files" in notice
+
+
+def test_so_are_those_in_an_archive_however_often_it_is_read(found, caplog):
+    caplog.set_level(logging.INFO, "wikiedits")
+    assert found({"a.7z": seven_zipped({"a.xml": DUMP, "titles.txt": b"Frog"})}) == found({})
+    (notice,) = caplog.messages
+    assert notice.endswith("a.7z: 'titles.txt'")
 
 
 def test_a_dump_under_any_name_is_found_if_there_is_no_likelier_one(found):

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from resources.errors import UserError
+from wikiedits_assets.mediawiki.archives import mention_passed_over
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.mediawiki.formats import format_of
 from wikiedits_assets.mediawiki.signatures import Format, is_aside, is_named_like_a_dump
-from wikiedits_assets.notices import counted, notices
 
 _CHECKSUM_LISTS = ("SHA256SUMS", "dumpstatus.json")
 _NO_DUMP = "is neither MediaWiki's XML nor Wikimedia's history, by its content."
@@ -45,12 +45,8 @@ def _dumps_in(folder: Path) -> dict[Path, Format]:
                 dumps[path] = found
     if not dumps:
         raise UserError(f"{folder} holds no dump of pages or history.")
-    if others := [path for path in files if path not in dumps and path.name not in _CHECKSUM_LISTS]:
-        names = [repr(str(path.relative_to(folder))) for path in others[:3]]
-        notices.info(
-            f"Passed over {counted(len(others), 'other file')} in {folder}: "
-            f"{', '.join(names)}{', …' * (len(others) > 3)}"
-        )
+    others = (path for path in files if path not in dumps and path.name not in _CHECKSUM_LISTS)
+    mention_passed_over(folder, [str(path.relative_to(folder)) for path in others])
     return dumps
 
 

@@ -13,6 +13,7 @@ from typing import IO
 
 from resources.errors import UserError
 from wikiedits_assets.mediawiki.signatures import Format, is_aside, is_named_like_a_dump
+from wikiedits_assets.notices import counted, notices
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 Members = Generator[tuple[str, Opener], None, None]
@@ -26,7 +27,9 @@ class NoDumpError(UserError):
 def dump_among(path: Path, members: Members, format_of: Callable[[Opener], Format | None]) -> str:
     """By content. Of an archive with many files, only those named like a dump are looked into."""
     formats: dict[str, Format | None] = {}
+    names = []
     for name, opener in members:
+        names.append(name)
         member = PurePosixPath(name)
         if not is_aside(member) and (len(formats) < 10 or is_named_like_a_dump(member)):
             formats[name] = format_of(opener)
@@ -38,7 +41,15 @@ def dump_among(path: Path, members: Members, format_of: Callable[[Opener], Forma
         )
     if not dumps and len(formats) != 1:  # A file that is alone may be a recording.
         raise NoDumpError(f"{path} is an archive with no dump in it.")
-    return next(iter(dumps or formats))
+    (chosen,) = dumps or formats
+    mention_passed_over(path, [name for name in names if name != chosen])
+    return chosen
+
+
+def mention_passed_over(place: Path, names: list[str]) -> None:
+    if names:
+        some = ", ".join(map(repr, names[:3])) + ", …" * (len(names) > 3)
+        notices.info(f"Passed over {counted(len(names), 'other file')} in {place}: {some}")
 
 
 def _with_format(formats: Mapping[str, Format | None], *wanted: Format) -> list[str]:
