@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import authorship, content, explorer, history, live, spark, stream, week
+from benchmarks import authorship, changes, content, explorer, history, live, spark, stream, week
 
 BENCHMARKS = {
     "history": history.against_lbzip2,
@@ -20,6 +20,9 @@ BENCHMARKS = {
     "live-hundred": live.hundred_refreshes,
     "explorer": explorer.against_bare_duckdb,
     "authorship": authorship.against_wikiwho,
+    "changes-large-page": changes.large_page,
+    "changes-refresh": changes.refresh,
+    "changes-hard-texts": changes.hard_texts,
     "spark": spark.against_plain_spark,
     "changelog": spark.scan_or_changelog,
 }

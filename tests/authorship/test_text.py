@@ -93,6 +93,8 @@ def test_a_change_is_shown_with_some_of_its_line():
         "kept",
     ]
     assert [piece.text for piece in pieces[3:]] == ["b ", "x ", "c"]
+    (hunk,) = compare("a b", "new\na b c")
+    assert list(in_context(hunk)) == [("added", "new\n"), ("kept", "a b "), ("added", "c")]
 
 
 @pytest.mark.parametrize(

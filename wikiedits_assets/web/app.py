@@ -18,6 +18,7 @@ from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed
 from wikiedits_assets.web.hosts import own_hosts
 from wikiedits_assets.web.problems import as_problem
+from wikiedits_assets.web.text_routes import add_text_routes
 from wikiedits_assets.web.trending_routes import add_trending_routes
 
 
@@ -40,6 +41,7 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
     )
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=own_hosts(settings, host))
     add_trending_routes(app, Feed(lake))
-    add_explorer_routes(app, Worker(settings, held))
+    add_explorer_routes(app, worker := Worker(settings, held))
+    add_text_routes(app, worker)
     app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))
     return app

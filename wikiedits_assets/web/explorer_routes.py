@@ -23,7 +23,7 @@ from wikiedits_assets.explorer.subjects import Subject
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.web import explorer_worker
 from wikiedits_assets.web.demo_hint import demo_command
-from wikiedits_assets.web.explorer_worker import Worker
+from wikiedits_assets.web.explorer_worker import Worker, disconnected
 from wikiedits_assets.web.pages import render
 
 MAX_CHOICES = 500
@@ -33,7 +33,7 @@ def add_explorer_routes(app: FastAPI, worker: Worker) -> None:
     def serve(path: str, job: Callable[[Request, Explorer], Response]) -> None:
         @app.get(path, include_in_schema=False)
         async def route(request: Request) -> Response:
-            return await worker.run(partial(job, request), _disconnected(request))
+            return await worker.run(partial(job, request), disconnected(request))
 
     for section in SECTIONS:
         serve(section.path, partial(_page, section))
@@ -47,11 +47,6 @@ def add_explorer_routes(app: FastAPI, worker: Worker) -> None:
     def chart_library() -> FileResponse:
         path = Path(str(files("plotly")), "package_data", "plotly.min.js")
         return FileResponse(path, headers={"Cache-Control": "max-age=86400"})
-
-
-async def _disconnected(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
 
 
 def _view(section: Section, request: Request, explorer: Explorer) -> View:

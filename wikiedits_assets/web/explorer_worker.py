@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from typing import TypeVar
 
+from fastapi import Request
+
 from resources.settings import Settings
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.query.run import open_lake
@@ -12,6 +14,11 @@ from wikiedits_assets.query.run import open_lake
 MAX_SECONDS = 20
 
 Result = TypeVar("Result")
+
+
+async def disconnected(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 class Worker:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wikiedits_assets.mediawiki.text.diff import Hunk, hunks
+from wikiedits_assets.mediawiki.text.diff import Hunk, Lines, hunks
 from wikiedits_assets.mediawiki.text.words import Line
 
 CONTEXT_TOKENS = 20
@@ -49,17 +49,22 @@ def in_context(hunk: Hunk) -> Iterator[Piece]:
     for removed, added in hunk.changes():
         yield from _kept(hunk, range(done, added.start))
         if removed:
-            yield Piece("removed", hunk.old.text(removed))
+            yield _piece("removed", hunk.old, removed)
         if added:
-            yield Piece("added", hunk.new.text(added))
+            yield _piece("added", hunk.new, added)
         done = added.stop
     yield from _kept(hunk, range(done, len(hunk.new.tokens)))
 
 
 def _kept(hunk: Hunk, tokens: range) -> Iterator[Piece]:
     if len(tokens) > 3 * CONTEXT_TOKENS:
-        yield Piece("kept", hunk.new.text(tokens[:CONTEXT_TOKENS]))
+        yield _piece("kept", hunk.new, tokens[:CONTEXT_TOKENS])
         yield Piece("skipped", "")
         tokens = tokens[-CONTEXT_TOKENS:]
     if tokens:
-        yield Piece("kept", hunk.new.text(tokens))
+        yield _piece("kept", hunk.new, tokens)
+
+
+def _piece(kind: str, lines: Lines, tokens: range) -> Piece:
+    ends_line = tokens.stop < len(lines.tokens) and lines.starts_line(tokens.stop)
+    return Piece(kind, lines.text(tokens) + "\n" * ends_line)

@@ -42,11 +42,12 @@ class Lines:
         parts = (self.lines[index].text_between(*cut) for index, *cut in self.by_line(tokens))
         return "\n".join(parts)
 
+    def starts_line(self, token: int) -> bool:
+        return self._firsts[bisect_right(self._firsts, token) - 1] == token
+
     def break_before(self, token: int) -> int:
         """How likely a passage is to start here: most at a line's start, then at a sentence's."""
-        if self._firsts[bisect_right(self._firsts, token) - 1] == token:
-            return 2
-        return self.tokens[token - 1] in _ENDS_PASSAGE
+        return 2 if self.starts_line(token) else self.tokens[token - 1] in _ENDS_PASSAGE
 
 
 @dataclass

@@ -7,8 +7,9 @@ punctuation. White space only separates tokens.
 
 import sys
 from array import array
+from collections.abc import Callable
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import regex
 
@@ -27,6 +28,7 @@ SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f\u061f\u0964")
 
 _tokens = regex.compile(_TOKEN, regex.V1).findall
 _tokens_with_space = regex.compile(rf"(?:{_TOKEN})\s*+", regex.V1).findall
+_is_spaced = regex.compile(_SPACED, regex.V1).match
 _starts_with_letter = regex.compile(f"[{_LETTER}]").match
 
 
@@ -61,6 +63,20 @@ class Line:
         if stop - start == len(self.tokens):
             return self.text
         return self.text[self.starts[start] if start else 0 : self.starts[stop]]
+
+
+def phrase_counter(phrase: str) -> Callable[[str], int]:
+    """Counts a phrase in a text: as whole words, in any case, and with any spacing."""
+    tokens = _tokens(phrase)
+    pattern = regex.escape(tokens[0])
+    for before, token in pairwise(tokens):
+        pattern += r"\s++" if _is_spaced(before) and _is_spaced(token) else r"\s*+"
+        pattern += regex.escape(token)
+    if _is_spaced(tokens[0]):
+        pattern = f"(?<![{_SPACED}][{_MARK}]*){pattern}"
+    pattern += f"(?![{_SPACED}{_MARK}])" if _is_spaced(tokens[-1]) else f"(?![{_MARK}])"
+    find = regex.compile(f"(?V1i-f){pattern}").findall
+    return lambda text: len(find(text))
 
 
 @lru_cache(2**16)

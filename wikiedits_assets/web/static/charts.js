@@ -16,7 +16,7 @@ const PERIOD_FORMATS = {
 const asText = (label) => label.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 // Plotly cannot read light-dark(), so the browser resolves each colour first.
-function theme(element) {
+export function theme(element) {
   const names = ["ink", "quiet", "line", "card", "paper", "accent", "lowered"];
   return Object.fromEntries(
     names.map((name) => {

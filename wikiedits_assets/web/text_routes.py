@@ -1,0 +1,146 @@
+"""The explorer's pages about text: who wrote a page, what an edit changed, and phrase search."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import duckdb
+from fastapi import FastAPI, Request, Response
+
+from resources.errors import UserError, first_line
+from wikiedits_assets.explorer import revisions
+from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.phrase_search import Search, search
+from wikiedits_assets.query.blame import Blame, blame
+from wikiedits_assets.query.output import save
+from wikiedits_assets.query.wiki_text import WikiText
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.content_history.texts import has_old_texts
+from wikiedits_assets.times import parsed_time
+from wikiedits_assets.web import explorer_worker
+from wikiedits_assets.web.explorer_worker import Worker, disconnected
+from wikiedits_assets.web.pages import render
+
+LISTED = 50
+"""Revisions, or a search's edits, on one screen."""
+MAX_UNASKED_BYTES = 100 * 2**20
+"""A page with more history has its authors worked out only on request."""
+
+Values = dict[str, Any]
+
+
+class TextPages:
+    """Each method adds to a template's values, and those that it added before an error stay."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, Any] = None, None
+
+    def authors(self, explorer: Explorer, request: Request, values: Values) -> None:
+        wiki, asked = _wiki_text(explorer, request), request.query_params
+        page_id = wiki.page_titled(asked["title"]) if "title" in asked else _id(request, "page_id")
+        at = parsed_time(asked["at"]) if asked.get("at") else None
+        skipped = _id(request, "skip") if "skip" in asked else 0
+        values |= {"page_id": page_id, "at": at, "only": asked.get("author"), "skip": skipped}
+        values["revisions"] = revisions.newest_revisions(wiki, page_id, skipped, LISTED)
+        values["found"] = self._blame(wiki, page_id, at)
+
+    def authors_card(self, explorer: Explorer, request: Request, values: Values) -> None:
+        wiki = _wiki_text(explorer, request)
+        values["page_id"] = page_id = _id(request, "page_id")
+        if revisions.stored_bytes(wiki, page_id) <= MAX_UNASKED_BYTES:
+            values["found"] = self._blame(wiki, page_id, None)
+
+    def change(self, explorer: Explorer, request: Request, values: Values) -> None:
+        wiki = _wiki_text(explorer, request)
+        values["edit"] = revisions.edit_of(wiki, _id(request, "revision_id"))
+
+    def search(self, explorer: Explorer, request: Request, values: Values) -> None:
+        lake, asked = explorer.lake, request.query_params
+        stored = sorted(wiki for (wiki,) in lake.open(CONTENT_HISTORY).checkpoints())
+        values["wikis"] = [wiki for wiki in stored if has_old_texts(lake, wiki)]
+        values["skip"] = _id(request, "skip") if "skip" in asked else 0
+        if phrase := asked.get("q", "").strip():
+            values["phrase"] = phrase
+            values["found"] = self._search(_wiki_text(explorer, request), phrase)
+
+    def search_csv(self, request: Request, explorer: Explorer) -> Response:
+        sql, path = explorer.sql, explorer.lake.scratch / "search.csv"
+        found = self._search(
+            _wiki_text(explorer, request), request.query_params.get("q", "").strip()
+        )
+        save(sql.result("FROM $rows", rows=sql.from_arrow(found.rows())), "csv", path)
+        headers = {"Content-Disposition": 'attachment; filename="search.csv"'}
+        return Response(path.read_bytes(), media_type="text/csv", headers=headers)
+
+    def _blame(self, wiki: WikiText, page_id: int, at: datetime | None) -> Blame:
+        advice = "wikiedits blame has no limit."
+        found: Blame = self._kept(blame, wiki, page_id, at, advice=advice)
+        return found
+
+    def _search(self, wiki: WikiText, phrase: str) -> Search:
+        advice = "With --changes on build or load, a search for a rare word reads much less."
+        found: Search = self._kept(search, wiki, phrase, advice=advice)
+        return found
+
+    def _kept(self, work: Callable[..., Any], wiki: WikiText, *asked: object, advice: str) -> Any:
+        """The last answer is kept, for turning its pages. Any change to the wiki outdates it."""
+        if (key := (work, wiki.wiki, wiki.version, asked)) != self._last[0]:
+            try:
+                self._last = key, work(wiki, *asked)
+            except (TimeoutError, duckdb.InterruptException):
+                seconds = explorer_worker.MAX_SECONDS
+                raise UserError(f"This was cancelled after {seconds} seconds. {advice}") from None
+        return self._last[1]
+
+
+def add_text_routes(app: FastAPI, worker: Worker) -> None:
+    def serve(path: str, job: Callable[[Request, Explorer], Response]) -> None:
+        @app.get(f"/explore/{path}", include_in_schema=False)
+        async def route(request: Request) -> Response:
+            return await worker.run(partial(job, request), disconnected(request))
+
+    pages = TextPages()
+    serve("text", partial(_page, "text_authors.html", pages.authors))
+    serve("text/card", partial(_page, "text_card.html", pages.authors_card))
+    serve("change", partial(_page, "text_change.html", pages.change))
+    serve("search", partial(_page, "text_search.html", pages.search))
+    serve("search.csv", pages.search_csv)
+
+
+def _page(
+    template: str,
+    fill: Callable[[Explorer, Request, Values], None],
+    request: Request,
+    explorer: Explorer,
+) -> Response:
+    wiki = request.query_params.get("wiki", "")
+
+    def link(path: str, **parameters: object) -> str:
+        given = {name: value for name, value in parameters.items() if value is not None}
+        return f"/explore/{path}?{urlencode({'wiki': wiki, **given})}"
+
+    values: Values = {"wiki": wiki, "chosen_wikis": [wiki] if wiki else [], "problem": None}
+    try:
+        fill(explorer, request, values)
+    except (UserError, duckdb.Error) as error:
+        values["problem"] = str(error) if isinstance(error, UserError) else first_line(error)
+    section = "search" if request.url.path.endswith("search") else "explore"
+    page = render(template, section=section, link=link, listed=LISTED, **values)
+    page.status_code = 400 if values["problem"] else 200
+    page.headers["Content-Security-Policy"] += "; style-src 'self' 'unsafe-inline'"  # For Plotly.
+    return page
+
+
+def _wiki_text(explorer: Explorer, request: Request) -> WikiText:
+    deadline = time.monotonic() + explorer_worker.MAX_SECONDS
+    return WikiText(explorer.lake, explorer.sql, request.query_params.get("wiki", ""), deadline)
+
+
+def _id(request: Request, name: str) -> int:
+    text = request.query_params.get(name, "")
+    if not (text.isascii() and text.isdecimal() and len(text) <= 18):
+        raise UserError(f"{name} must be a whole number, not {text!r}.")
+    return int(text)
