@@ -17,8 +17,8 @@ compiled: .venv/installed
 	$(BIN)/python -m compileall -q resources wikiedits_assets
 
 faults: compiled
-	KILLS=200 FAULTS=20 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 --maxschedchunk 1 \
-		-raP --show-capture=stdout tests/faults
+	SEQUENCES=60 KILLS=200 FAULTS=20 MUTATIONS=10000 $(BIN)/pytest --numprocesses 2 --maxschedchunk 1 \
+		-raP --show-capture=stdout tests/faults tests/faults/sabotage.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -31,13 +32,18 @@ def in_processes(
         yield from map(work, first_two)
         return
     # Idle workers end by themselves, so a killed command leaves none behind.
-    with loky.ProcessPoolExecutor(workers, timeout=20, initializer=_ignore_interrupts) as pool:
+    with loky.ProcessPoolExecutor(workers, timeout=20) as pool:
         yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches every process, and only the command should answer it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Ctrl-C reaches every process. Workers that start in here inherit a mask against it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _in_order(
@@ -45,7 +51,8 @@ def _in_order(
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
     for item in items:
-        pending.append(pool.submit(work, item))
+        with _interrupts_held():
+            pending.append(pool.submit(work, item))
         if len(pending) >= WORKERS + 2:
             yield pending.popleft().result()
     while pending:

@@ -1,33 +1,23 @@
-import bz2
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import dagster as dg
-import pyarrow.parquet as pq
 import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
+from tests.support.lake import everything_in
 from wikiedits_assets.defs import old_runs as runs
-from wikiedits_assets.demo.synthetic_events import SyntheticStream
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.maintenance import tables
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.times import utc_now
 
 
 def nnwiki(*pages):
     return xml(*pages, database="nnwiki", host="nn.wikipedia.org")
-
-
-def everything_in(home):
-    """The text of every file, unpacked."""
-    for path in filter(lambda path: path.is_file(), home.rglob("*")):
-        if path.suffix == ".parquet":
-            yield str(pq.ParquetFile(path).read().to_pylist())
-        else:
-            content = path.read_bytes()
-            yield (bz2.decompress(content) if path.suffix == ".bz2" else content).decode("latin-1")
 
 
 def files(home):
@@ -159,3 +149,16 @@ def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_p
     check = dg.AssetCheckKey(dg.AssetKey("content_history"), "unique_key")
     assert len(instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 1
     assert (len(lake.house.open(CONTENT_CURRENT).paths()), lake.contents()) == (1, contents)
+
+
+def test_events_of_a_wiki_that_is_no_longer_followed_expire(lake):
+    stream, days = SyntheticStream(), lake.house.settings.event_retention_days
+    for age, title in ((days + 2, "Old news"), (days - 2, "Recent news")):
+        start = utc_now().replace(microsecond=0) - timedelta(days=age)
+        lake.replay(
+            stream.change(start + timedelta(minutes=n), age, title, editor(n)) for n in range(8)
+        )
+    assert len(lake.column("SELECT DISTINCT title FROM trending_snapshot")) == 2
+    lake.maintain(expire_days=0)
+    assert lake.column("SELECT DISTINCT page_title FROM edit_events") == ["Recent_news"]
+    assert not any("Old_news" in text for text in everything_in(lake.home))

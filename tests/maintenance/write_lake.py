@@ -1,5 +1,6 @@
-"""Writes a small lake with every table, to be kept when its format is released."""
+"""Writes a small lake with every table, and its rows, to be kept when its format is released."""
 
+import json
 import shutil
 import tarfile
 from datetime import datetime, timedelta
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from tests.support.dumps import write
+from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import open_test_lake
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
@@ -22,12 +23,19 @@ with dg.DagsterInstance.ephemeral() as instance, open_test_lake(FOLDER / "lake",
         write(FOLDER / "2026-07.madewiki.all-time.tsv", "".join(history_lines(wiki))),
         write(FOLDER / "madewiki-20260731-pages-meta-history.xml", "".join(xml_pieces(wiki))),
     )
+    for number in (1, 2):
+        edits = revision(10 * number, "first"), revision(10 * number + 1, "second", user=number)
+        part = write(FOLDER / f"part-{number}.xml", xml(page(number, *edits)))
+        lake.load(part, scope="partial", as_of=datetime(2020, 2, number))
     times = [datetime(2026, 8, 1) + timedelta(minutes=number) for number in range(8)]
     lake.replay(stream.change(time, 1, "News", editor(n)) for n, time in enumerate(times))
-    print({table: len(rows) for table, rows in lake.contents().items()})
+    rows = {table: lake.dicts(f"FROM {table}") for table in lake.contents()}
+    write(FOLDER / "lake/rows.json", json.dumps(rows, default=str))
+
 with tarfile.open(
     Path(__file__).with_name(f"lake-format-{FORMAT_VERSION}.tar.xz"), "w:xz"
 ) as archive:
-    for name in ("catalog.db", "lake.json", "staged", "warehouse"):
-        archive.add(FOLDER / "lake" / name, name)
+    for path in sorted((FOLDER / "lake").iterdir()):
+        if path.name not in ("locks", "scratch"):
+            archive.add(path, path.name)
 shutil.rmtree(FOLDER)

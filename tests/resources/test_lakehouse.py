@@ -1,13 +1,16 @@
 import os
+from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import open_test_lake
+from wikiedits_assets.lakehouse import manifests
 from wikiedits_assets.lakehouse.audit import Check, Finding, write_audit_publish
 from wikiedits_assets.lakehouse.draft import CommitConflictError, Draft
-from wikiedits_assets.lakehouse.schema import BIGINT, STRING, Column, Table
+from wikiedits_assets.lakehouse.schema import BIGINT, STRING, STRINGS, Column, Table
 from wikiedits_assets.lakehouse.scratch import folders_in_use, scratch_folder
 
 NUMBERS = Table(
@@ -51,6 +54,60 @@ def test_another_writer_of_the_same_wiki_is_detected(lake, starts_empty):
         loser.commit()
     assert numbers(lake) == [("a", 1)]
     assert lake.house.open(NUMBERS).checkpoints() == {("a",): "1"}
+
+
+@pytest.mark.parametrize("winner_changes_rows", [True, False])
+def test_a_checkpoint_alone_never_overwrites_a_newer_one(lake, winner_changes_rows):
+    draft(lake, "a", 0).commit()
+    loser = Draft(lake.house.open(NUMBERS), ("a",))
+    winner = draft(lake, "a", 1) if winner_changes_rows else Draft(lake.house.open(NUMBERS), ("a",))
+    winner.checkpoint, loser.checkpoint = "newer", "stale"
+    winner.commit()
+    with pytest.raises(CommitConflictError):
+        loser.commit()
+    assert lake.house.open(NUMBERS).checkpoints() == {("a",): "newer"}
+
+
+def test_rows_drafted_before_a_newer_checkpoint_lose_to_it(lake):
+    draft(lake, "a", 0).commit()
+    loser, winner = draft(lake, "a", 1), Draft(lake.house.open(NUMBERS), ("a",))
+    winner.checkpoint = "newer"
+    winner.commit()
+    with pytest.raises(CommitConflictError):
+        loser.commit()
+
+
+def test_one_wikis_files_are_found_among_many(lake, monkeypatch):
+    monkeypatch.setattr(manifests, "ENTRIES_PER_MANIFEST", 4)
+    wikis = {f"wiki{number * 7 % 20}": number for number in range(30)}  # Ten are written twice.
+    for number in range(30):
+        draft(lake, f"wiki{number * 7 % 20}", number).commit()
+    stored = lake.house.open(NUMBERS)
+    assert numbers(lake) == sorted(wikis.items())
+    assert [len(stored.paths((wiki,))) for wiki in wikis] == [1] * 20
+    listed = stored.iceberg.current_snapshot().manifests(stored.iceberg.io)
+    bounds = sorted((m.partitions[0].lower_bound, m.partitions[0].upper_bound) for m in listed)
+    assert len(bounds) >= 5
+    assert all(before[1] <= after[0] for before, after in pairwise(bounds))
+
+
+def test_a_new_column_reads_as_null_in_old_rows(lake):
+    draft(lake, "a", 1).commit()
+    wiki, number = NUMBERS.columns
+    wider = replace(NUMBERS, columns=(wiki, Column("tags", STRINGS, "Tags."), number))
+
+    def rows():
+        files = lake.session.read_parquet(wider.schema, lake.house.open(wider).paths())
+        return lake.session.rows("FROM $files ORDER BY 1", files=files)
+
+    assert rows() == [("a", None, 1)]
+    new = Draft(lake.house.open(wider), ("b",))
+    query = "SELECT 'b' AS wiki, ['x'] AS tags, 2 AS number"
+    new.added = lake.session.write(wider, query, lake.house.scratch)
+    new.commit()
+    assert rows() == [("a", None, 1), ("b", ["x"], 2)]
+    theirs = lake.house.open(wider).iceberg.scan().to_arrow().sort_by("wiki")
+    assert theirs["tags"].to_pylist() == [None, ["x"]]
 
 
 def test_the_loser_recomputes(lake):

@@ -1,5 +1,6 @@
 """A lake to test with: the real assets in this process, or the real command in another."""
 
+import bz2
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 import dagster as dg
+import pyarrow.parquet as pq
 import pytest
 
 from resources.settings import load_settings
@@ -170,3 +172,13 @@ def eventually(condition, seconds=240, pause=0.2):
         assert time.monotonic() < deadline, "It never came true."
         time.sleep(pause)
     return result
+
+
+def everything_in(home):
+    """The text of every file, unpacked."""
+    for path in filter(lambda path: path.is_file(), home.rglob("*")):
+        if path.suffix == ".parquet":
+            yield str(pq.ParquetFile(path).read().to_pylist())
+        else:
+            content = path.read_bytes()
+            yield (bz2.decompress(content) if path.suffix == ".bz2" else content).decode("latin-1")

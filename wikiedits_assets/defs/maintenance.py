@@ -49,10 +49,15 @@ def tidy(
             "partitions brought up to date", 0 if config.dry_run else refresh_all(pipeline)
         )
 
+    def compact(step: MaintenanceContext) -> StepReport:
+        if (report := tables.compact_tables(step)).count:
+            refresh(step)  # What follows a compacted table is compared with it once more.
+        return report
+
     keep = config.keep_snapshots
     steps: list[Callable[[MaintenanceContext], StepReport]] = [
         *([partial(drop_old_snapshots, keep=keep)] if keep else []),
-        *(tables.redact_tables, tables.expire_events, refresh, tables.compact_tables),
+        *(tables.redact_tables, tables.expire_events, refresh, compact),
         *(tables.expire_snapshots, tables.clear_staging, clear_downloads),
         partial(purge_runs, instance=context.instance),
     ]

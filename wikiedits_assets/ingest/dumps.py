@@ -8,7 +8,7 @@ from typing import Any
 from resources.errors import each_in_turn
 from wikiedits_assets.ingest.pipeline import Pipeline, Result, outdated, refuse_damaged
 from wikiedits_assets.inputs.from_site import discarding_damaged_downloads
-from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, StagedDump, XmlDump
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest
 from wikiedits_assets.inputs.wiki_options import changing_options, wiki_options
 from wikiedits_assets.inputs.xml_revisions import (
     XML_REVISIONS,
@@ -21,11 +21,10 @@ from wikiedits_assets.inputs.xml_staging import ParsedDump
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.notices import notices
 from wikiedits_assets.redaction.stores import redact_dump
-from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint, files_digest
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.merge_dumps import (
     draft_merge,
     last_merged_dump,
@@ -33,7 +32,6 @@ from wikiedits_assets.tables.content_history.merge_dumps import (
 )
 from wikiedits_assets.tables.content_history.merge_policy import admit
 from wikiedits_assets.tables.content_history.repair import draft_repair
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import declarations, stored_wikis
 from wikiedits_assets.tables.history.from_tsv import draft_from_tsv
 from wikiedits_assets.tables.history.from_xml import draft_from_xml, history_dumps, version_of
@@ -144,32 +142,6 @@ def drop_staged_text(lake: Lakehouse, wiki: str) -> None:
             outcome = write_audit_publish(prepare, lambda _: ())
             for path in outcome.draft.removed if outcome else ():
                 lake.storage.delete(path)
-
-
-def loaded_unchanged(lake: Lakehouse, wiki: str, new: XmlDump) -> Partition | None:
-    """Where a dump already stands, if reading it again could change nothing."""
-    checkpoint, content, labels = (
-        content_checkpoint(lake, wiki),
-        lake.open(CONTENT_HISTORY),
-        new.labels,
-    )
-    if not checkpoint or checkpoint.files != files_digest(content.paths((wiki,))):
-        return None
-    if content.damaged((wiki,)) or lake.open(XML_REVISIONS).damaged((wiki,)):
-        return None
-
-    def is_same(dump: StagedDump) -> bool:
-        return (
-            (dump.fingerprint, dump.made) == (new.fingerprint, labels.made)
-            and labels.stated_scope in (None, dump.scope)
-            and [file.path.name for file in dump.files] == [file.path.name for file in new.files]
-            and (dump.made != Span() or dump.accepted == checkpoint.merged_at)
-        )
-
-    for partition, dumps in staged_by_partition(lake, wiki).items():
-        if labels.snapshot in (None, partition.snapshot) and any(map(is_same, dumps)):
-            return partition
-    return None
 
 
 def inputs_report(lake: Lakehouse, partition: Partition, tsv: Sequence[DumpFile]) -> dict[str, Any]:

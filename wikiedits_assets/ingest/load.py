@@ -6,7 +6,7 @@ from pathlib import Path
 
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
-from wikiedits_assets.ingest.dumps import ingest, loaded_unchanged
+from wikiedits_assets.ingest.dumps import ingest
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.ingest.redirect_words import known_redirect_words
 from wikiedits_assets.inputs.discovery import (
@@ -15,12 +15,21 @@ from wikiedits_assets.inputs.discovery import (
     discover_inputs,
     snapshot_by_events,
 )
-from wikiedits_assets.inputs.manifest import DumpFile, InputManifest
-from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, StagedDump, XmlDump
+from wikiedits_assets.inputs.xml_revisions import (
+    XML_REVISIONS,
+    staged_by_partition,
+    staged_dumps_of_wiki,
+    staged_paths,
+)
 from wikiedits_assets.inputs.xml_staging import ParsedDump, parse_dump
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint, files_digest
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
 
@@ -65,7 +74,7 @@ def _parse_by_snapshot(
 ) -> dict[str, list[ParsedDump]]:
     by_snapshot: dict[str, list[ParsedDump]] = defaultdict(list)
     for dump in inputs.xml:
-        if partition := loaded_unchanged(pipeline.lake, wiki, dump):
+        if partition := _loaded_unchanged(pipeline, wiki, dump):
             notices.info(f"{dump} is already loaded.")
             by_snapshot.setdefault(partition.snapshot, [])
             continue
@@ -75,3 +84,39 @@ def _parse_by_snapshot(
         path, last_edit = dump.files[0].path, parsed.dump.last_edit
         by_snapshot[dump.labels.snapshot or snapshot_by_events(path, last_edit)].append(parsed)
     return by_snapshot
+
+
+def _loaded_unchanged(pipeline: Pipeline, wiki: str, new: XmlDump) -> Partition | None:
+    """Where a dump already stands, if reading it again could change nothing."""
+    lake, sql = pipeline.lake, pipeline.duckdb
+    checkpoint, content, labels = (
+        content_checkpoint(lake, wiki),
+        lake.open(CONTENT_HISTORY),
+        new.labels,
+    )
+    if not checkpoint or checkpoint.files != files_digest(content.paths((wiki,))):
+        return None
+    if content.damaged((wiki,)) or lake.open(XML_REVISIONS).damaged((wiki,)):
+        return None
+
+    def is_same(dump: StagedDump) -> bool:
+        return (
+            (dump.fingerprint, dump.made) == (new.fingerprint, labels.made)
+            and labels.stated_scope in (None, dump.scope)
+            and [file.path.name for file in dump.files] == [file.path.name for file in new.files]
+            and (dump.made != Span() or dump.accepted == checkpoint.merged_at)
+        )
+
+    for partition, dumps in staged_by_partition(lake, wiki).items():
+        if labels.snapshot in (None, partition.snapshot) and any(map(is_same, dumps)):
+            lacking_text = sql.value(
+                """SELECT count(*) FROM $stored SEMI JOIN $staged USING (revision_id)
+                WHERE revision_content_is_visible AND row_content_update_dt IS NULL""",
+                stored=sql.read_parquet(CONTENT_HISTORY.schema, content.paths((wiki,))),
+                staged=sql.read_parquet(
+                    REVISIONS,
+                    staged_paths(lake, wiki, [d for d in dumps if is_same(d) and d.has_text]),
+                ),
+            )
+            return None if lacking_text else partition
+    return None
