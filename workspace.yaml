@@ -1,1 +1,4 @@
-wikiedits_assets/defs/workspace.yaml
+load_from:
+  - python_module:
+      module_name: wikiedits_assets.definitions
+      location_name: wikiedits

@@ -2,13 +2,27 @@
 
 import sys
 
-from benchmarks import authorship, changes, content, explorer, history, live, spark, stream, week
+from benchmarks import (
+    authorship,
+    changes,
+    content,
+    disk,
+    explorer,
+    history,
+    live,
+    many_wikis,
+    spark,
+    stream,
+    week,
+)
 
 BENCHMARKS = {
     "history": history.against_lbzip2,
     "history-tenfold": history.tenfold,
     "start-up": history.start_up,
-    "large-page": content.large_page,
+    "disk": disk.against_the_download,
+    "many-wikis": many_wikis.nine_hundred,
+    "further-wikis": many_wikis.further_wikis,
     "xml": content.against_mwxml,
     "merge": content.merges,
     "merge-tenfold": content.tenfold,

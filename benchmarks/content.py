@@ -6,8 +6,8 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from tests.support.merging import merge_dump, refresh
 
+from benchmarks.in_process import load_history_only, open_pipeline
 from benchmarks.measure import (
     WIKIEDITS,
     between_peers,
@@ -17,9 +17,7 @@ from benchmarks.measure import (
     report,
     seconds,
 )
-from benchmarks.xml_inputs import REAL_XML, current_pages, full_history
-from resources.settings import load_settings
-from wikiedits_assets.query.run import open_lake
+from benchmarks.xml_inputs import current_pages, full_history
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
@@ -27,13 +25,6 @@ WIKI = "benchwiki"
 _MWXML = (
     "import mwxml, sys\nfor page in mwxml.Dump.from_file(open(sys.argv[1])):\n  for _ in page: 0"
 )
-
-
-def large_page():
-    cost = in_empty_lake("load", REAL_XML / "enwiki-anarchism.xml.lzma")
-    report(
-        "Peak memory for the 1.05 GB page, MiB", cost.peak_mib, 2048, detail=f"{cost.seconds:.1f} s"
-    )
 
 
 def against_mwxml():
@@ -58,27 +49,29 @@ def upsert_seconds(lake, pages):
 
 
 def merges(pages=500_000):
+    def refresh():
+        pipeline.follow_source("content_current", (WIKI,))
+
+    def table_files():
+        folder = lake.home / "warehouse/wmf_content/mediawiki_content_current_v1"
+        return {path: path.stat().st_size for path in folder.rglob("*.*")}
+
     first, second = current_pages(pages), current_pages(pages, changed_share=0.01)
-    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
-        merge_dump(lake, sql, first)
-        backfill = seconds(refresh, lake, sql, WIKI)
-        before = lake.open(CONTENT_CURRENT).iceberg.metadata_location
-        unchanged = seconds(refresh, lake, sql, WIKI)
-        assert lake.open(CONTENT_CURRENT).iceberg.metadata_location == before
-        merge_dump(lake, sql, second)
+    with empty_home() as home, open_pipeline(home) as pipeline:
+        load_history_only(pipeline, first)
+        backfill, lake = seconds(refresh), pipeline.lake
+        before = table_files()
+        unchanged = seconds(refresh)
+        assert table_files() == before
+        load_history_only(pipeline, second)
         peer = upsert_seconds(lake, pages)
-        changed = seconds(refresh, lake, sql, WIKI)
-    against = f"s against {backfill:.2f} s"
-    report(
-        "Merge of no change ÷ backfill",
-        unchanged / backfill,
-        0.1,
-        detail=f"{unchanged:.2f} {against}",
-    )
-    report("Merge of 1% ÷ backfill", changed / backfill, 1.25, detail=f"{changed:.2f} {against}")
-    report(
-        "PyIceberg's `upsert` ÷ that merge", peer / changed, at_least=2.5, detail=f"{peer:.1f} s"
-    )
+        changed = seconds(refresh)
+        written = sum(size for path, size in table_files().items() if path not in before)
+    for what, time_taken, limit in (("no change", unchanged, 0.1), ("1%", changed, 1.25)):
+        detail = f"{time_taken:.2f} s against {backfill:.2f} s"
+        report(f"Merge of {what} ÷ backfill", time_taken / backfill, limit, detail=detail)
+    report("PyIceberg's `upsert` ÷ that merge", peer / changed, at_least=7, detail=f"{peer:.1f} s")
+    report("Bytes that it writes, % of the table's", 100 * written / sum(before.values()), 5)
 
 
 def tenfold(pages=5_000_000):

@@ -7,28 +7,23 @@ from collections import Counter
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import count
-from statistics import median
+from statistics import mean
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.merging import refresh
-
 from benchmarks.content import WIKI
+from benchmarks.in_process import open_pipeline
 from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report, seconds
 from benchmarks.xml_inputs import current_pages
-from resources.settings import load_settings
 from tests.support.servers import LoopbackServer
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest import live_content as content
 from wikiedits_assets.ingest.events import store_events
+from wikiedits_assets.ingest.live_content import apply_events
 from wikiedits_assets.mediawiki.event_reader import decode
-from wikiedits_assets.query.run import open_lake, run_query
+from wikiedits_assets.query.run import run_query
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.times import utc_now
-
-HOURS_KEPT = content.REPLACED_FILES_KEPT // timedelta(hours=1)
 
 
-class MadeApi(LoopbackServer):
+class SyntheticApi(LoopbackServer):
     """Knows the revisions that it made up itself."""
 
     def __init__(self, pages):
@@ -92,21 +87,19 @@ def live_lake(pages):
         store_events(lake, sql, batch)
 
     def hourly():
-        # An hour passes with each refresh, so that replaced files expire as they would.
-        hour_starts.append(utc_now())
-        content.REPLACED_FILES_KEPT = utc_now() - hour_starts[-HOURS_KEPT - 1 :][0]
-        assert not any(outcome.blockers for outcome in content.apply_events(lake, sql, WIKI))
-        refresh(lake, sql, WIKI)
+        apply_events(pipeline, WIKI)
+        pipeline.follow_sources(WIKI)
 
     def search():
         query = "SELECT count(*) FROM wmf_content.pages WHERE text LIKE '%xyz%'"
         run_query(lake, sql, query).fetchall()
 
-    hours, hour_starts = count(), []
-    with empty_home() as home, MadeApi(pages) as api:
+    hours = count()
+    with empty_home() as home, SyntheticApi(pages) as api:
         loading = command(WIKIEDITS, "load", current_pages(pages), home=home).seconds
         (home / "wikiedits.toml").write_text(f'[apis]\n{WIKI} = "{api.url}"')
-        with open_lake(load_settings(home)) as (lake, sql):
+        with open_pipeline(home) as pipeline:
+            lake, sql = pipeline.lake, pipeline.duckdb
             yield loading, api, (bring_events, hourly, search)
 
 
@@ -124,6 +117,7 @@ def hundred_refreshes():
     with live_lake(50_000) as (_, _, works):
         _, *costs = zip(*([*map(processor_seconds, works)] for _ in range(100)), strict=True)
     for what, times in zip(("Refresh", "Search of all text"), costs, strict=True):
-        early, late = median(times[:5]), median(times[-5:])
-        detail = f"{late:.2f} against {early:.2f} processor seconds, medians of 5"
+        # Means, and of enough refreshes that each holds its share of compaction.
+        early, late = mean(times[:18]), mean(times[-18:])
+        detail = f"{late:.2f} against {early:.2f} processor seconds, means of 18"
         report(f"{what}, last ÷ first of 100", late / early, 1.5, detail=detail)

@@ -1,22 +1,22 @@
 """Spark against the default engine, and the two routes to content_current. Needs `make spark`."""
 
 import os
-import time
+from dataclasses import replace
 from datetime import datetime
-
-from tests.support.merging import merge_dump, refresh
+from functools import partial
 
 from benchmarks.content import WIKI
 from benchmarks.history import history_dump
+from benchmarks.in_process import load_history_only, open_pipeline
 from benchmarks.measure import empty_home, in_empty_lake, report, seconds
 from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
 from tests.support.cluster import TOOLS
-from wikiedits_assets.defs.resources import compute_for
-from wikiedits_assets.defs.runner import open_runner
+from wikiedits_assets.defs.resources import resources_for
+from wikiedits_assets.ingest.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS
-from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.tables.content_current.merge import draft_current
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.history.table import HISTORY
@@ -27,7 +27,7 @@ def use_spark(home):
         f'engine = "spark"\nmemory_limit = "6GiB"\nspark_jars = "{TOOLS / "jars"}"\n'
         f'[spark_properties]\n"spark.sql.shuffle.partitions" = "{4 * os.cpu_count()}"'
     )
-    return compute_for(home)
+    return resources_for(load_settings(home))["engine"]
 
 
 def plain_spark(spark, dump, folder):
@@ -49,19 +49,23 @@ def plain_spark(spark, dump, folder):
         "since": datetime.min,
         "until": datetime.max,
     }
-    query = for_spark(edit_hourly_query(), given)
+    query = for_spark(edit_hourly_query().replace("$history", "history"), given)
     spark.sql(query).write.parquet(f"{folder}/edit_hourly")
 
 
 def against_plain_spark():
     dump = history_dump(3_000_000)
     default = in_empty_lake("load", dump).seconds
-    with empty_home() as home, use_spark(home).session() as sql:
-        sql.rows("SELECT 1")
-        peer = seconds(plain_spark, sql.spark, dump, home)
-        with open_runner(load_settings(home)) as runner:
-            ours = seconds(runner.load, [dump], LoadOptions())
-    for what, time_taken, target in (("the default engine", default, 4), ("ENGINE=spark", ours, 1)):
+    with empty_home() as home:
+        engine = use_spark(home)
+        with open_pipeline(home) as pipeline, engine.session(pipeline.lake) as sql:
+            sql.rows("SELECT 1")
+            peer = seconds(plain_spark, sql.spark, dump, home)
+            ours = seconds(load, replace(pipeline, engine=sql), [dump], LoadOptions())
+    for what, time_taken, target in (
+        ("the default engine", default, 4.5),
+        ("ENGINE=spark", ours, 1),
+    ):
         detail = f"{peer:.0f} s against {time_taken:.0f} s"
         report(f"Plain Spark ÷ `load` on {what}", peer / time_taken, at_least=target, detail=detail)
 
@@ -70,11 +74,11 @@ def scan_or_changelog(pages=100_000):
     """English Wikipedia changes about 0.2% of its pages in a day, and 0.01% in an hour."""
 
     def timed_from_the_same_state(sql, by_changelog):
-        before = lake.open(CONTENT_CURRENT).iceberg
-        start = time.perf_counter()
-        counts = refresh(lake, sql, WIKI, by_changelog=by_changelog)
-        elapsed = time.perf_counter() - start
-        assert counts["updates"]
+        before, results = lake.open(CONTENT_CURRENT).iceberg, []
+        pipeline = replace(on_duckdb, engine=sql, on_result=results.append)
+        route = partial(draft_current, by_changelog=by_changelog)
+        elapsed = seconds(pipeline.follow_source, "content_current", (WIKI,), False, route)
+        assert results[0].report["updates"] or results[0].report["inserts"]
         if not by_changelog:  # Only the changelog's result stays, as it goes last.
             snapshots = lake.open(CONTENT_CURRENT).iceberg.manage_snapshots()
             snapshots.set_current_snapshot(before.metadata.current_snapshot_id).commit()
@@ -82,24 +86,14 @@ def scan_or_changelog(pages=100_000):
 
     with empty_home() as home:
         engine = use_spark(home)
-        with open_lake(load_settings(home)) as (lake, duck), engine.session() as spark:
-            merge_dump(lake, duck, current_pages(pages))
-            refresh(lake, spark, WIKI, by_changelog=True)  # The backfill also warms Java up.
+        with open_pipeline(home) as on_duckdb, engine.session(lake := on_duckdb.lake) as spark:
+            load_history_only(on_duckdb, current_pages(pages))
+            timed_from_the_same_state(spark, by_changelog=True)  # The backfill also warms Java up.
             share = 0.0
-            for month, (size, more) in enumerate(
-                (("An hour's", 0.0001), ("A day's", 0.002)), start=2
-            ):
-                merge_dump(
-                    lake,
-                    duck,
-                    current_pages(pages, share := share + more),
-                    datetime(2026, month, 1),
-                )
-                routes = ((duck, False), (spark, False), (spark, True))
+            for month, size, more in ((2, "An hour's", 0.0001), (3, "A day's", 0.002)):
+                dump = current_pages(pages, share := share + more)
+                load_history_only(on_duckdb, dump, datetime(2026, month, 1))
+                routes = ((on_duckdb.duckdb, False), (spark, False), (spark, True))
                 on_duck, scan, changelog = (timed_from_the_same_state(*route) for route in routes)
                 detail = f"changelog {changelog:.1f} s, scan {scan:.1f} s, DuckDB {on_duck:.1f} s"
-                print(
-                    f"| {size} changes: changelog ÷ scan | {changelog / scan:.2f} | | {detail} |",
-                    flush=True,
-                )
-        engine.stop()
+                print(f"| {size} changes: changelog ÷ scan | {changelog / scan:.2f} | | {detail} |")

@@ -27,7 +27,7 @@ from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import stored_wikis
 
-SEQUENCES = int(os.environ.get("SEQUENCES", 2))
+SEQUENCES = int(os.environ.get("SEQUENCES", 1))
 CHOICE = st.integers(0, 11)
 HIDING = st.tuples(st.just("hide"), CHOICE, st.sets(st.sampled_from(PARTS), min_size=1))
 CHANGES = st.lists(

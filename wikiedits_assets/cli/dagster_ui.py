@@ -9,15 +9,14 @@ from dagster._core.workspace.load_target import WorkspaceFileTarget
 from dagster_webserver.app import create_app_from_workspace_process_context
 
 from resources.settings import load_settings
-from wikiedits_assets.defs.instance import WORKSPACE
 from wikiedits_assets.web.hosts import own_pages_only
 
 if __name__ == "__main__":
-    host, port = sys.argv[1:]
-    target = WorkspaceFileTarget(paths=[str(WORKSPACE)])
+    workspace_file, host, port = sys.argv[1:]
+    target = WorkspaceFileTarget(paths=[workspace_file])
     with (
         dg.DagsterInstance.get() as instance,
-        WorkspaceProcessContext(instance, target, code_server_log_level="WARNING") as workspace,
+        WorkspaceProcessContext(instance, target) as workspace,
     ):
         app = create_app_from_workspace_process_context(workspace)
         guarded = own_pages_only(app, load_settings(), host)

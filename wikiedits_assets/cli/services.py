@@ -1,11 +1,15 @@
 """Starts the lake's long-running processes, and stops them together."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
 from filelock import FileLock, Timeout
@@ -13,13 +17,14 @@ from filelock import FileLock, Timeout
 from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.defs.dead_runs import launched_runs
-from wikiedits_assets.defs.instance import WORKSPACE, dagster_home, open_instance
+from wikiedits_assets.defs.instance import dagster_home, open_instance
 from wikiedits_assets.ingest.retries import note_restart
 from wikiedits_assets.notices import notices
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.web.ports import refuse_taken_port
 
 SECONDS_TO_STOP = 20
+_QUIET = "--log-level=warning"
 
 
 def run_services(settings: Settings, host: str, port: int, web_port: int) -> None:
@@ -40,31 +45,51 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
         "PYTHONWARNINGS": "ignore",
         "PYTHONUNBUFFERED": "1",
     }
-    daemon = ["dagster.daemon", "run", f"--workspace={WORKSPACE}", "--log-level=warning"]
-    commands = {
-        "Dagster's daemon": [*daemon, "--code-server-log-level=warning"],
-        "Dagster's UI": ["wikiedits_assets.cli.dagster_ui", host, str(port)],
-        "The web server": ["wikiedits_assets.cli", "serve", f"--host={host}", f"--port={web_port}"],
-    }
     for stop_signal in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop_signal, signal.default_int_handler)
-    services, stopping = {}, Event()
-    with only_daemon, open_instance(settings.home) as instance, suppress(KeyboardInterrupt):
+    services: dict[str, subprocess.Popen[bytes]] = {}
+    stopping = Event()
+
+    def start(name: str, *command: str) -> None:
+        services[name] = subprocess.Popen(
+            [sys.executable, "-m", *command],
+            cwd=folder,  # Python imports from here, so it must hold no user's resources.py.
+            env=environment,
+            process_group=0,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        Thread(target=_relay, args=[services[name], stopping], daemon=True).start()
+
+    def wait_until(condition: Callable[[], bool]) -> None:
+        while not condition():
+            for name, service in services.items():
+                if service.poll() is not None:
+                    raise UserError(f"{name} stopped with exit code {service.returncode}.")
+            time.sleep(0.2)
+
+    with (
+        only_daemon,
+        open_instance(settings.home) as instance,
+        TemporaryDirectory() as private,  # A socket's path must be short.
+        suppress(KeyboardInterrupt),
+    ):
         try:
-            for name, command in commands.items():
-                services[name] = subprocess.Popen(
-                    [sys.executable, "-m", *command],
-                    cwd=folder,  # Python imports from here, so it must hold no user's resources.py.
-                    env=environment,
-                    process_group=0,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                )
-                Thread(target=_relay, args=[services[name], stopping], daemon=True).start()
+            # One code server for both, or the daemon would start a new one every minute.
+            socket, workspace = Path(private, "code"), Path(private, "workspace.yaml")
+            location = {"grpc_server": {"socket": str(socket), "location_name": "wikiedits"}}
+            workspace.write_text(json.dumps({"load_from": [location]}))
+            code = f"--socket={socket}", "--module-name=wikiedits_assets.definitions"
+            start("Dagster's code server", "dagster", "api", "grpc", *code, _QUIET)
+            web = f"--host={host}", f"--port={web_port}"
+            start("The web server", "wikiedits_assets.cli", "serve", *web)
+            wait_until(socket.exists)
+            start("Dagster's daemon", "dagster._daemon", "run", f"--workspace={workspace}", _QUIET)
+            start(
+                "Dagster's UI", "wikiedits_assets.cli.dagster_ui", str(workspace), host, str(port)
+            )
             notices.info(f"Dagster's UI is starting at http://{host}:{port}. Ctrl-C stops it.")
-            while not (ended := [name for name in services if services[name].poll() is not None]):
-                time.sleep(0.5)
-            raise UserError(f"{ended[0]} stopped with exit code {services[ended[0]].returncode}.")
+            wait_until(lambda: False)
         finally:
             stopping.set()
             try:

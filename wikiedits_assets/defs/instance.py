@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 
-WORKSPACE = Path(__file__).with_name("workspace.yaml")
+_SETTINGS = Path(__file__).with_name("dagster.yaml")
 
 
 def dagster_home(home: Path) -> Path:
@@ -18,7 +18,7 @@ def dagster_home(home: Path) -> Path:
         if not folder.exists():
             with scratch_folder(home) as scratch:
                 (unfinished := scratch / "dagster").mkdir()
-                shutil.copyfile(WORKSPACE.with_name("dagster.yaml"), unfinished / "dagster.yaml")
+                shutil.copyfile(_SETTINGS, unfinished / "dagster.yaml")
                 with dg.DagsterInstance.from_config(str(unfinished)) as instance:
                     _ = instance.run_storage, instance.event_log_storage, instance.schedule_storage
                 unfinished.rename(folder)

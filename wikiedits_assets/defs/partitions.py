@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import dropwhile
 
 import dagster as dg
+from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 
 from wikiedits_assets.ingest.build import buildable_snapshots
 from wikiedits_assets.inputs.wiki_options import wikis_with_options
@@ -13,7 +15,7 @@ from wikiedits_assets.tables.discovery import declarations
 
 DUMP_FILES, DUMPS = "dump_files", "dumps"
 """The one asset that is no table, and its set of partitions."""
-_MAX_KEYS_MOVED = 50
+_MAX_KEYS_MOVED = 1000
 
 
 def partition_set(asset: str) -> str | None:
@@ -44,19 +46,6 @@ def stored_keys(lake: Lakehouse) -> dict[str, set[str]]:
     return {DUMP_FILES: stored["history"] | stored["xml_revisions"], **stored}
 
 
-def register(instance: dg.DagsterInstance, name: str, keys: set[str]) -> None:
-    """Keeps the set in order, which the UI takes from the order of adding."""
-    known = instance.get_dynamic_partitions(name)
-    if not (new := keys - set(known)):
-        return
-    later = [key for key in known if key > min(new)]
-    # A backfill may be reading the set, so only a short tail is ever taken out and put back.
-    moved = later if len(later) <= _MAX_KEYS_MOVED else []
-    for key in moved:
-        instance.delete_dynamic_partition(name, key)
-    instance.add_dynamic_partitions(name, sorted({*new, *moved}))
-
-
 def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
     """Adds and removes keys until Dagster has just the lake's."""
     names = {name for asset in [DUMP_FILES, *declarations()] if (name := partition_set(asset))}
@@ -71,7 +60,20 @@ def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
     for name in names:
         for key in set(known[name]) - wanted[name]:
             instance.delete_dynamic_partition(name, key)
-        register(instance, name, wanted[name])
+        instance.add_dynamic_partitions(name, sorted(wanted[name] - set(known[name])))
+        _sort_keys(instance, name)
+
+
+def _sort_keys(instance: dg.DagsterInstance, name: str) -> None:
+    """The UI lists keys in the order of their adding, so those out of place are added again."""
+    keys = list(instance.get_dynamic_partitions(name))
+    remaining = iter(keys)
+    moved = list(dropwhile(lambda key: key in remaining, sorted(keys)))
+    running = BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED])
+    if 0 < len(moved) <= _MAX_KEYS_MOVED and not instance.get_backfills(running, limit=1):
+        for key in moved:
+            instance.delete_dynamic_partition(name, key)
+        instance.add_dynamic_partitions(name, moved)
 
 
 def unreported(instance: dg.DagsterInstance, lake: Lakehouse) -> Iterator[tuple[str, str]]:
