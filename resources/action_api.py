@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from itertools import islice
 from typing import Any, Self
@@ -26,6 +26,27 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 class _LaggingError(UserError):
     seconds: float = MAX_LAG_SECONDS
+
+
+class NoApiError(UserError):
+    def __init__(self, url: str, cause: str = "is no MediaWiki API") -> None:
+        super().__init__(f"{url} {cause}. Give the API's own address, which ends in /api.php.")
+
+
+class _PrivateError(UserError):
+    pass
+
+
+def refuse_challenge(response: requests.Response, url: str) -> None:
+    """Cloudflare and AWS mark their challenges in a header, and Anubis in a cookie."""
+    marks = ("cf-mitigated", "x-amzn-waf-action")
+    has_cookie = "anubis" in response.headers.get("Set-Cookie", "").lower()
+    is_page = "json" not in response.headers.get("Content-Type", "")
+    if any(mark in response.headers for mark in marks) or (has_cookie and is_page):
+        raise UserError(
+            f"{url} is behind a challenge page that only a browser can pass. Ask its operator "
+            "to let wikiedits through, or for a dump."
+        )
 
 
 def login_variables(wiki: str) -> tuple[str, str]:
@@ -52,15 +73,25 @@ class ActionApi:
     def __exit__(self, *error: object) -> None:
         self._session.close()
 
+    def probe(self) -> None:
+        """Raises NoApiError unless an API answers, if only to say that its wiki is private."""
+        with suppress(_PrivateError):
+            self._call(action="query", meta="siteinfo")
+
     def query(self, **parameters: object) -> Iterator[Json]:
-        """Each reply's `query`, through every continuation, with the wiki's time as `now`."""
+        """Each reply's `query`, through every continuation, with the wiki's time as `now`.
+
+        `resume` has the parameters that go on from there, unless the reply ends mid-batch.
+        """
         if not self._is_logged_in:
             self._log_in()
         continuation: Json = {}
         while True:
             reply = self._call(action="query", curtimestamp=1, **parameters | continuation)
-            yield reply.get("query", {}) | {"now": reply.get("curtimestamp")}
-            if not (continuation := reply.get("continue", {})):
+            continuation = reply.get("continue", {})
+            resume = continuation if reply.get("batchcomplete") else None
+            yield (reply.get("query") or {}) | {"now": reply.get("curtimestamp"), "resume": resume}
+            if not continuation:
                 return
 
     def listed(self, name: str, **parameters: object) -> Iterator[Json]:
@@ -101,7 +132,7 @@ class ActionApi:
         if time.monotonic() >= self._ignores_lag_until:
             parameters = parameters | {"maxlag": MAX_LAG_SECONDS}
         # In the body go passwords, which logs must not see, and titles, which can be long.
-        is_post = bool(parameters.keys() & {"lgpassword", "titles"})
+        is_post = bool(parameters.keys() & {"lgpassword", "titles", "ususers"})
         try:
             with self._turn():
                 response = self._session.request(
@@ -117,9 +148,10 @@ class ActionApi:
         return self._checked(response)
 
     def _checked(self, response: requests.Response) -> Json:
+        refuse_challenge(response, self.url)
         if response.is_redirect:
             target = re.sub(r"\?.*", "", response.headers["Location"])
-            raise UserError(f"{self.url} redirects to {target}. Give the API's own address.")
+            raise NoApiError(self.url, f"redirects to {target}")
         if response.status_code == 429 or response.status_code >= 500:
             raise UserError(f"{self.url} keeps answering {response.status_code} {response.reason}.")
         try:
@@ -127,10 +159,7 @@ class ActionApi:
         except ValueError:
             reply = None
         if not isinstance(reply, dict) or not reply.keys() & _PARTS_OF_A_REPLY:
-            raise UserError(
-                f"{self.url} is no MediaWiki API (it answered {response.status_code}). "
-                "The address usually ends in /api.php."
-            )
+            raise NoApiError(self.url, f"is no MediaWiki API (it answered {response.status_code})")
         if not isinstance(error := reply.get("error"), dict):
             return reply
         if error.get("code") == "maxlag":
@@ -142,7 +171,7 @@ class ActionApi:
             raise lagging
         if error.get("code") == "readapidenied":
             self._is_logged_in = False
-            raise UserError(f"{self.url} is private. {self._login_advice()}")
+            raise _PrivateError(f"{self.url} is private. {self._login_advice()}")
         raise UserError(f"{self.url} answered {error.get('code')}: {error.get('info')}")
 
 

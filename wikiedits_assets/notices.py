@@ -16,6 +16,12 @@ def byte_progress(label: str, total: int | None) -> "tqdm[Never]":
     )
 
 
+def count_progress(label: str, unit: str, total: int, done: int) -> "tqdm[Never]":
+    return tqdm(
+        desc=label, total=total, initial=done, unit=f" {unit}", disable=None, delay=1, leave=False
+    )
+
+
 def in_bytes(size: float) -> str:
     return tqdm.format_sizeof(size, suffix="B")
 

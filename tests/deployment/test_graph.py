@@ -21,6 +21,7 @@ def test_keys_and_edges():
         "history": ["dump_files", "xml_revisions"],
         "edit_hourly": ["history"],
         "content_history": ["edit_events", "xml_revisions"],
+        "namespaces": ["xml_revisions"],
         "content_current": ["content_history"],
         "revision_changes": ["content_history"],
         "wikistats_monthly": ["edit_hourly", "history"],

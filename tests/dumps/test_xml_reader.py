@@ -137,11 +137,6 @@ def test_broken_xml_is_refused_with_file_and_line(read, content, message):
         read(content)
 
 
-def test_a_log_dump_is_refused():
-    with pytest.raises(UserError, match="is a log dump"):
-        read_file(real("xml/gnwikibooks-20221201-pages-logging.xml"))
-
-
 def test_a_revision_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(xml_chunks, "MAX_REVISION_BYTES", 2**22)
     with pytest.raises(UserError, match="over the limit of 4 MiB"):

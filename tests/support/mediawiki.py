@@ -60,7 +60,8 @@ class Client:
 class MediaWiki:
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
-        self.api = f"http://127.0.0.1:{self.port}/api.php"
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.api = f"{self.url}/api.php"
         self.config = folder / "LocalSettings.php"
         self.environment = os.environ | {"MW_CONFIG_FILE": str(self.config)}
 
@@ -83,7 +84,7 @@ class MediaWiki:
         return path
 
     def select(self, query):
-        with closing(sqlite3.connect(self.folder / "testsite.sqlite")) as database:
+        with closing(sqlite3.connect(self.folder / "testsite.sqlite")) as database, database:
             database.text_factory = lambda text: text.decode()
             return database.execute(query).fetchall()
 
@@ -111,17 +112,19 @@ PAGES_AS_MEDIAWIKI_HAS_THEM = """
 
 @contextmanager
 def running_mediawiki(folder):
+    """Installs the wiki, unless `folder` has one from an earlier run."""
     if not (shutil.which("php") and SOURCE.exists()):
         pytest.skip("MediaWiki is not installed (Debian: mediawiki, php-cli, php-sqlite3)")
-    folder.mkdir()
     wiki = MediaWiki(folder)
-    wiki.script(
-        "install",
-        *("--dbtype=sqlite", "--dbname=testsite", f"--dbpath={folder}", f"--confpath={folder}"),
-        *(f"--server=http://127.0.0.1:{wiki.port}", "--scriptpath=", f"--pass={PASSWORD}"),
-        *("Test site", "Admin"),
-    )
-    wiki.configure(_SETTINGS)
+    if not folder.exists():
+        folder.mkdir()
+        wiki.script(
+            "install",
+            *("--dbtype=sqlite", "--dbname=testsite", f"--dbpath={folder}", f"--confpath={folder}"),
+            *("--scriptpath=", f"--pass={PASSWORD}", "Test site", "Admin"),
+        )
+        wiki.configure(_SETTINGS)
+    wiki.configure(f"$wgServer = '{wiki.url}';\n$wgSQLiteDataDir = __DIR__;\n")
     command = ["php", "-d", "opcache.enable_cli=1", "-d", "opcache.revalidate_freq=0"]
     command += ["-S", f"127.0.0.1:{wiki.port}", "-t", SOURCE]
     with subprocess.Popen(command, env=wiki.environment, stderr=subprocess.DEVNULL) as server:

@@ -49,7 +49,9 @@ def demo() -> None:
 
 
 def build(
-    wikis: Annotated[list[str], Argument(metavar="WIKI...", help="Database names, as nnwiki.")],
+    wikis: Annotated[
+        list[str], Argument(metavar="WIKI...", help="Names, as nnwiki, or any wiki's address.")
+    ],
     snapshot: Annotated[str | None, Option(metavar="YYYY-MM", help="Default: the newest.")] = None,
     from_month: Annotated[
         str | None, Option("--from", metavar="YYYY-MM", help="Keep events from this month on.")
@@ -59,8 +61,12 @@ def build(
         bool, Option("--current-only", help="Add only each page's current text.")
     ] = False,
     changes: _Changes = None,
+    wiki: Annotated[
+        str | None, Option(metavar="NAME", help="For an address. Default: its host.")
+    ] = None,
+    deep: Annotated[bool, Option("--deep", help="Compare all of a wiki with its API.")] = False,
 ) -> None:
-    """Download a wiki's newest snapshot and build it. Later builds reuse the options."""
+    """Build a wiki from Wikimedia's newest dump or its own API. Later builds reuse the options."""
     from resources.settings import load_settings
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.inputs.manifest import Content
@@ -70,7 +76,13 @@ def build(
     by_flag: dict[bool | None, Content | None] = {True: "history", False: "none", None: None}
     with open_runner(load_settings()) as runner:
         built = runner.build(
-            wikis, snapshot, from_month, "current" if current_only else by_flag[content], changes
+            wikis,
+            snapshot,
+            from_month,
+            "current" if current_only else by_flag[content],
+            changes,
+            wiki,
+            deep,
         )
         _print_status(built)
 

@@ -30,13 +30,15 @@ _CHANGES = (
 
 
 class WikisToAdd(dg.Config):
-    wikis: list[str] = Field(description="Database names, such as nnwiki.")
+    wikis: list[str] = Field(description="Database names, such as nnwiki, or wikis' addresses.")
     snapshot: str | None = Field(default=None, description="YYYY-MM. By default the newest.")
     from_month: str | None = Field(default=None, description="Keep events from this YYYY-MM on.")
     content: Literal["as_before", "none", "current", "history"] = Field(
         default="as_before", description="Which revisions' text to add."
     )
     changes: bool | None = Field(default=None, description=_CHANGES)
+    wiki: str | None = Field(default=None, description="A name for the wiki at an address.")
+    deep: bool = Field(default=False, description="Compare all of a wiki with its API now.")
 
 
 class FilesToLoad(dg.Config):
@@ -89,6 +91,8 @@ def build_wikis(
             config.from_month,
             content,
             config.changes,
+            config.wiki,
+            config.deep,
         )
         sync_partitions(context.instance, lake)  # The site's other snapshots can be backfilled.
         return built

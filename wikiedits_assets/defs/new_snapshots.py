@@ -1,4 +1,4 @@
-"""Notices new monthly dumps of the wikis that were built from the dump site."""
+"""Builds wikis again: when the dump site has a new snapshot, and daily from their APIs."""
 
 import random
 import time
@@ -15,6 +15,7 @@ from wikiedits_assets.defs.resources import Lake, Site
 from wikiedits_assets.ingest.build import due_snapshot
 from wikiedits_assets.ingest.upgrade import needs_upgrade
 from wikiedits_assets.notices import counted
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
 SECONDS_BETWEEN_LOOKS = 6 * 3600
@@ -22,6 +23,23 @@ SECONDS_AFTER_A_FAULT = 300
 _SECONDS_PER_TICK = 40  # Dagster cuts a sensor off at 60.
 _WIKI_TAG = "wikiedits/wiki"
 _NEXT_LOOKS = TypeAdapter(dict[str, float])
+
+
+@dg.schedule(
+    job=add_wiki, cron_schedule="0 3 * * *", default_status=dg.DefaultScheduleStatus.RUNNING
+)
+def daily_builds(context: dg.ScheduleEvaluationContext, lake: Lake) -> list[dg.RunRequest]:
+    """Reads what has changed on each wiki that has an API address, and text in the lake."""
+    busy = {run.tags.get(_WIKI_TAG) for run in busy_runs(context.instance, lake.home)}
+    return [
+        dg.RunRequest(
+            run_key=wiki,
+            run_config=dg.RunConfig({"build_wikis": WikisToAdd(wikis=[wiki])}),
+            tags={_WIKI_TAG: wiki},
+        )
+        for wiki in lake.settings.apis
+        if wiki not in busy and content_checkpoint(lake, wiki)
+    ]
 
 
 @dg.sensor(

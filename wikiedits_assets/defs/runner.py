@@ -46,6 +46,8 @@ class Runner:
         from_month: str | None = None,
         content: Content | None = None,
         changes: bool | None = None,
+        name: str | None = None,
+        deep: bool = False,
     ) -> list[Partition]:
         config = launchpad.WikisToAdd(
             wikis=list(wikis),
@@ -53,6 +55,8 @@ class Runner:
             from_month=from_month,
             content=content or "as_before",
             changes=changes,
+            wiki=name,
+            deep=deep,
         )
         return list(self.run_step(launchpad.add_wiki, config))
 

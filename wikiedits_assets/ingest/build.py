@@ -1,16 +1,15 @@
-"""`build`: downloads a wiki's snapshot from the dump site, and builds it."""
+"""`build`: downloads a wiki's snapshot from the dump site, or reads its API, and builds it."""
 
 from collections.abc import Sequence
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
-from wikiedits_assets.ingest.dumps import history_from_xml, ingest
+from wikiedits_assets.ingest.dumps import ingest
+from wikiedits_assets.ingest.from_address import build_through_api, is_address
 from wikiedits_assets.ingest.load import refuse_another_site
 from wikiedits_assets.ingest.pipeline import Pipeline
-from wikiedits_assets.inputs.apis import api_of
 from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.facts import fetch_facts
 from wikiedits_assets.inputs.from_site import discarding_damaged_downloads, download, unread_xml
 from wikiedits_assets.inputs.manifest import BuildOptions, Content
 from wikiedits_assets.inputs.site_history import SiteHistory
@@ -32,17 +31,25 @@ def build(
     from_month: str | None = None,
     content: Content | None = None,
     changes: bool | None = None,
+    name: str | None = None,
+    deep: bool = False,
 ) -> list[Partition]:
     """Options left as None are those that the wiki was last built with."""
     lake = pipeline.lake
     for month in filter(None, (snapshot, from_month)):
         checked_month(month)
-    polled = [wiki for wiki in wikis if wiki in lake.settings.apis]
+    if name and not (len(wikis) == 1 and is_address(wikis[0])):
+        raise UserError("--wiki names the wiki at an address, so give it with one address.")
+    # A wiki with an API may also have snapshots from the dump site.
+    polled = [
+        wiki
+        for wiki in wikis
+        if is_address(wiki)
+        or (wiki in lake.settings.apis and not (snapshot and build_options(lake, wiki)))
+    ]
     if polled and (from_month or content):
-        raise UserError(
-            f"{polled[0]} is built from its loaded dump, so --from and --content don't apply."
-        )
-    built = [_build_with_api(pipeline, wiki, snapshot) for wiki in polled]
+        raise UserError(f"{polled[0]} is read whole, so --from and --content don't apply.")
+    built = [build_through_api(pipeline, wiki, name, snapshot, deep) for wiki in polled]
     histories = [SiteHistory(site, checked_wiki(wiki)) for wiki in wikis if wiki not in polled]
     partitions = [Partition(history.wiki, history.choose(snapshot)) for history in histories]
     for history, partition in zip(histories, partitions, strict=True):
@@ -56,7 +63,7 @@ def build(
             xml = [parse_dump(lake, pipeline.engine, dump) for dump in manifest.xml]
         ingest(pipeline, partition, manifest, xml)
         _note_offered(lake, history)
-    for wiki in wikis:
+    for wiki, _ in built + partitions:
         choose_changes(pipeline, wiki, changes)
     return built + partitions
 
@@ -92,20 +99,6 @@ def _note_offered(lake: Lakehouse, history: SiteHistory) -> None:
     offered = history.whole_snapshots()
     with changing_options(lake, history.wiki) as options:
         options.offered = offered
-
-
-def _build_with_api(pipeline: Pipeline, wiki: str, snapshot: str | None) -> Partition:
-    """A wiki outside Wikimedia has its own dump, and its API for what that lacks."""
-    lake = pipeline.lake
-    loaded = [key for key in history_checkpoints(lake, wiki) if snapshot in (None, key.snapshot)]
-    if not loaded:
-        raise UserError(f"Load a full-history XML dump first: wikiedits load FILE --wiki {wiki}")
-    notices.info(f"Building {loaded[-1]} with what its API knows.")
-    with api_of(lake, wiki) as api:
-        fetch_facts(lake, api, wiki)
-    history_from_xml(pipeline, loaded[-1])
-    pipeline.follow_sources(wiki)
-    return loaded[-1]
 
 
 def _options(

@@ -9,7 +9,6 @@ from wikiedits_assets.ingest.dumps import merge_dumps, refresh
 from wikiedits_assets.ingest.events import refresh_live_counts
 from wikiedits_assets.ingest.follow_list import stop_following
 from wikiedits_assets.ingest.pipeline import Pipeline
-from wikiedits_assets.inputs.facts import facts_folder
 from wikiedits_assets.inputs.wiki_options import options_path
 from wikiedits_assets.inputs.xml_revisions import staged_dumps
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
@@ -52,7 +51,6 @@ def _drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
         with suppress(Timeout), lake.lock("follower").acquire(_SECONDS_FOR_THE_FOLLOWER):
             pass
     reports = [*drop_wiki(context, wiki), StepReport("setting to follow it", is_followed)]
-    context.unless_dry(lambda: lake.storage.delete_folder(facts_folder(lake, wiki)))
     context.unless_dry(lambda: options_path(lake, wiki).unlink(missing_ok=True))
     return reports
 

@@ -8,7 +8,7 @@ from typing import Any
 from resources.errors import each_in_turn
 from wikiedits_assets.ingest.pipeline import Pipeline, Result, outdated, refuse_damaged
 from wikiedits_assets.inputs.from_site import discarding_damaged_downloads
-from wikiedits_assets.inputs.manifest import DumpFile, InputManifest
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, StagedDump
 from wikiedits_assets.inputs.wiki_options import changing_options, wiki_options
 from wikiedits_assets.inputs.xml_revisions import (
     XML_REVISIONS,
@@ -22,6 +22,7 @@ from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import notices
 from wikiedits_assets.redaction.stores import redact_dump
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
@@ -34,8 +35,9 @@ from wikiedits_assets.tables.content_history.merge_policy import admit
 from wikiedits_assets.tables.content_history.repair import draft_repair
 from wikiedits_assets.tables.discovery import declarations, stored_wikis
 from wikiedits_assets.tables.history.from_tsv import draft_from_tsv
-from wikiedits_assets.tables.history.from_xml import draft_from_xml, history_dumps, version_of
+from wikiedits_assets.tables.history.from_xml import draft_from_xml, due_versions, history_dumps
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.namespaces.drafts import draft_from_dump
 from wikiedits_assets.times import utc_now
 
 
@@ -50,7 +52,8 @@ def ingest(
         if manifest.tsv:
             history_from_tsv(pipeline, partition, manifest)
         for parsed in sorted(admitted, key=lambda new: (new.dump.made.first, new.dump.as_of)):
-            _stage(pipeline, partition, parsed, is_asked_for=manifest.build is not None)
+            stage(pipeline, partition, parsed, is_asked_for=manifest.build is not None)
+            store_namespaces(pipeline, wiki, parsed.dump.files[0])
         if manifest.tsv or admitted:
             report = inputs_report(lake, partition, manifest.tsv)
             pipeline.on_result(Result("dump_files", partition, report=report))
@@ -90,6 +93,11 @@ def is_behind(lake: Lakehouse) -> bool:
     )
 
 
+def store_namespaces(pipeline: Pipeline, wiki: str, file: DumpFile) -> None:
+    prepare = partial(draft_from_dump, pipeline.lake, pipeline.duckdb, wiki, read_header(file.path))
+    pipeline.publish("namespaces", prepare, pipeline.duckdb)
+
+
 def history_from_tsv(pipeline: Pipeline, partition: Partition, manifest: InputManifest) -> None:
     def prepare() -> Draft:
         draft = draft_from_tsv(pipeline.lake, pipeline.engine, partition, manifest)
@@ -106,16 +114,13 @@ def history_from_xml(pipeline: Pipeline, partition: Partition) -> None:
 
 
 def outdated_history(lake: Lakehouse, *wiki: str, or_damaged: bool = False) -> list[Partition]:
-    """The partitions whose staged XML has changed."""
+    """The partitions whose staged XML or log has changed."""
     history = lake.open(HISTORY)
     return [
         partition
-        for partition in staged_by_partition(lake, *wiki)
-        if (dumps := history_dumps(lake, partition))
-        and (
-            version_of(dumps) != history.source_version(partition)
-            or (or_damaged and history.damaged(partition))
-        )
+        for partition, version in due_versions(lake, *wiki).items()
+        if version != history.source_version(partition)
+        or (or_damaged and history.damaged(partition))
     ]
 
 
@@ -126,7 +131,9 @@ def merge_dumps(pipeline: Pipeline, wiki: str, repairs: bool = False) -> int:
     if waiting or repairs:
         repair = partial(draft_repair, lake, pipeline.duckdb, wiki)
         pipeline.publish("content_history", repair, pipeline.duckdb)
-    last = last_merged_dump(lake, wiki) if repairs and not waiting else None
+    # What the wiki's API has said since is newer than any dump, and `build` repairs that.
+    is_crawled = (stored := content_checkpoint(lake, wiki)) and stored.crawl
+    last = last_merged_dump(lake, wiki) if repairs and not (waiting or is_crawled) else None
     for dump in [last] if last else waiting:
         pipeline.publish("content_history", partial(draft_merge, lake, pipeline.engine, wiki, dump))
     drop_staged_text(lake, wiki)
@@ -149,9 +156,9 @@ def inputs_report(lake: Lakehouse, partition: Partition, tsv: Sequence[DumpFile]
     return {"files": len(files), "paths": [str(file.path) for file in files]}
 
 
-def _stage(
+def stage(
     pipeline: Pipeline, partition: Partition, parsed: ParsedDump, is_asked_for: bool
-) -> None:
+) -> StagedDump:
     lake, dump = pipeline.lake, parsed.dump.model_copy(update={"accepted": utc_now()})
     draft = draft_with(lake, pipeline.engine, partition, replace(parsed, dump=dump))
     redact_dump(lake, pipeline.duckdb, declarations()["xml_revisions"], draft)
@@ -163,3 +170,4 @@ def _stage(
         )
     elif not dump.is_current_only and not history_dumps(lake, partition) and not is_asked_for:
         notices.info(f"{partition.wiki} has Wikimedia's own history, which XML never displaces.")
+    return dump

@@ -1,13 +1,13 @@
 """Adds and removes followed wikis, in the lake's wikiedits.toml."""
 
 import os
-from urllib.parse import urlsplit
 
 import tomlkit
 
-from resources.action_api import ActionApi, login_variables
+from resources.action_api import login_variables
+from resources.api_address import check_address
 from resources.errors import UserError
-from wikiedits_assets.inputs.apis import is_namesake
+from wikiedits_assets.inputs.apis import api_at, is_namesake
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import replace_text
 from wikiedits_assets.mediawiki.site_info import site_info
@@ -22,21 +22,21 @@ def follow(lake: Lakehouse, wiki: str, api: str | None) -> None:
             raise UserError(f"{wiki} is not a Wikimedia wiki. Give its API with --api URL.")
         _save(lake, sorted({*settings.follow, wiki}), {})
     elif api is not None:
-        address = urlsplit(api.replace("[", "") if "]" not in api else api)
-        if address.scheme not in ("http", "https") or not address.hostname or address.username:
-            raise UserError(
-                "--api needs an address with no login in it, such as https://example.org/w/api.php."
-            )
-        twins = [
-            other
-            for other in settings.apis
-            if login_variables(other) == login_variables(checked_wiki(wiki))
-        ]
-        if twins not in ([], [wiki]):
-            raise UserError(f"{wiki} and {twins[0]} would share one password. Choose another name.")
-        with ActionApi(api, settings.contact, login_as=checked_wiki(wiki)) as client:
+        check_address(api)
+        refuse_shared_password(lake, checked_wiki(wiki))
+        with api_at(settings, api, login_as=wiki) as client:
             site_info(client)
-        _save(lake, [other for other in settings.follow if other != wiki], {wiki: api})
+        save_api(lake, wiki, api)
+
+
+def refuse_shared_password(lake: Lakehouse, wiki: str) -> None:
+    for other in lake.settings.apis:
+        if other != wiki and login_variables(other) == login_variables(wiki):
+            raise UserError(f"{wiki} and {other} would share one password. Choose another name.")
+
+
+def save_api(lake: Lakehouse, wiki: str, url: str) -> None:
+    _save(lake, [other for other in lake.settings.follow if other != wiki], {wiki: url})
 
 
 def stop_following(lake: Lakehouse, wiki: str) -> None:

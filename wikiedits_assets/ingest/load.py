@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.dumps import ingest
+from wikiedits_assets.ingest.log_dumps import load_logs
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.ingest.redirect_words import known_redirect_words
 from wikiedits_assets.inputs.discovery import (
@@ -41,7 +43,8 @@ def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> lis
                 way_out = f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
                 refuse_another_site(pipeline.lake, wiki, inputs.files, way_out)
             xml = _parse_by_snapshot(pipeline, wiki, inputs)
-            for snapshot in sorted({*inputs.tsv, *xml}):
+            of_logs = load_logs(pipeline, wiki, inputs, [*chain(*xml.values())])
+            for snapshot in sorted({*inputs.tsv, *xml, *of_logs}):
                 manifest = InputManifest(
                     tsv=tuple(inputs.tsv.get(snapshot, ())), scope=options.scope
                 )

@@ -12,7 +12,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.history.checkpoint import build_options, history_checkpoints
-from wikiedits_assets.tables.history.from_xml import history_dumps
+from wikiedits_assets.tables.history.from_xml import due_versions
 
 
 def fetch_inputs(lake: Lakehouse, site: DumpSite, partition: Partition) -> InputManifest | None:
@@ -38,6 +38,6 @@ def rebuild_history(pipeline: Pipeline, site: DumpSite, partition: Partition) ->
         for problem in filter(None, (file.problem() for file in manifest.tsv)):
             notices.warning(f"{problem}, so its rows stay as they are. Load it to replace them.")
         history_from_tsv(pipeline, partition, manifest)
-    elif history_dumps(pipeline.lake, partition):
+    elif partition in due_versions(pipeline.lake, partition.wiki):
         with pipeline.lake.lock(f"xml-{partition.wiki}"):
             history_from_xml(pipeline, partition)

@@ -6,6 +6,7 @@ from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.lakehouse.schema import STRING
 from wikiedits_assets.mediawiki.redirects import words_of
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
+from wikiedits_assets.tables.namespaces.table import redirect_words
 
 _SOME_REDIRECTS = """
     SELECT left(revision_content_slots['main'].content_body, 1000) FROM $pages
@@ -13,6 +14,8 @@ _SOME_REDIRECTS = """
 
 
 def known_redirect_words(pipeline: Pipeline, wiki: str) -> set[str]:
+    if stated := redirect_words(pipeline.lake, wiki):
+        return set(stated)
     if not (paths := pipeline.lake.open(CONTENT_CURRENT).paths((wiki,))):
         return set()
     pages = pipeline.duckdb.read_parquet(CONTENT_CURRENT.schema, paths)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from wikiedits_assets.ingest.upgrade_facts import upgrade_facts
 from wikiedits_assets.inputs.manifest import StagedDump
 from wikiedits_assets.inputs.xml_revisions import (
     XML_REVISIONS,
@@ -35,11 +36,13 @@ def upgrade(lake: Lakehouse) -> None:
         notices.info("Upgrading the lake to format 2: its staged XML moves into a table.")
         for path in sorted(lists.glob("wikis/*/*.json")):
             write_audit_publish(partial(_draft, lake, path), lambda _: ())
+        for folder in lists.glob("wikis/*"):
+            upgrade_facts(lake, folder.name)
         storage, root = lake.storage, f"{lake.storage.warehouse}/staged"
         found = {path.removeprefix(f"{root}/").partition("/")[0] for path in storage.files_in(root)}
         # In a shared warehouse, even a listed file may be another lake's too.
-        for folder in found - {"facts"} if has_owner(storage) else ():
-            storage.delete_folder(f"{root}/{folder}")
+        for name in found if has_owner(storage) else ():
+            storage.delete_folder(f"{root}/{name}")
         shutil.rmtree(lists, ignore_errors=True)
 
 

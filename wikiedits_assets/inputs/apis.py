@@ -3,6 +3,7 @@
 from resources.action_api import ActionApi
 from resources.errors import UserError
 from resources.gateway import rate_limit
+from resources.settings import Settings
 from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
@@ -11,12 +12,14 @@ from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 def api_of(lake: Lakehouse, wiki: str) -> ActionApi:
     settings = lake.settings
     if wiki in settings.apis:
-        url = str(settings.apis[wiki])
-        return ActionApi(url, settings.contact, login_as=wiki, limit=rate_limit(settings, url))
+        return api_at(settings, str(settings.apis[wiki]), login_as=wiki)
     if not (domain := wikimedia_domain(wiki)) or is_namesake(lake, wiki):
         raise UserError(f"{wiki} is not a Wikimedia wiki. Follow it with --api URL.")
-    url = settings.api_url.replace("{domain}", domain)
-    return ActionApi(url, settings.contact, limit=rate_limit(settings, url))
+    return api_at(settings, settings.api_url.replace("{domain}", domain))
+
+
+def api_at(settings: Settings, url: str, login_as: str | None = None) -> ActionApi:
+    return ActionApi(url, settings.contact, login_as, rate_limit(settings, url))
 
 
 def is_namesake(lake: Lakehouse, wiki: str) -> bool:

@@ -45,10 +45,11 @@ class WikiInputs:
     """By snapshot."""
     xml: list[XmlDump] = field(default_factory=list)
     """An undated dump's snapshot shows only once it is read."""
+    logs: list[XmlDump] = field(default_factory=list)
 
     @property
     def files(self) -> list[DumpFile]:
-        return [*chain(*self.tsv.values()), *chain(*(dump.files for dump in self.xml))]
+        return [*chain(*self.tsv.values()), *chain(*(dump.files for dump in self.xml + self.logs))]
 
 
 def discover_inputs(paths: Iterable[Path], options: LoadOptions) -> dict[str, WikiInputs]:
@@ -57,8 +58,10 @@ def discover_inputs(paths: Iterable[Path], options: LoadOptions) -> dict[str, Wi
     inputs: dict[str, WikiInputs] = defaultdict(WikiInputs)
     for partition, files in _sort_tsv([p for p in formats if formats[p] == "tsv"], options).items():
         inputs[partition.wiki].tsv[partition.snapshot] = files
-    for wiki, dump in _sort_xml([path for path in formats if formats[path] != "tsv"], options):
+    for wiki, dump in _sort_xml([path for path in formats if formats[path] == "xml"], options):
         inputs[wiki].xml.append(dump)
+    for wiki, dump in _sort_xml([path for path in formats if formats[path] == "log"], options):
+        inputs[wiki].logs.append(dump)
     for wiki, found in inputs.items():
         _refuse_mixed_sites(wiki, found.files)
     return dict(sorted(inputs.items()))

@@ -35,13 +35,13 @@ def _dumps_in(folder: Path) -> dict[Path, Format]:
     candidates = [path for path in files if not is_aside(path.relative_to(folder))]
     dumps: dict[Path, Format] = {}
     for path in filter(_is_likely, candidates):
-        if (found := _format_of(path)) in ("tsv", "xml"):
+        if found := _format_of(path):
             dumps[path] = found
-        elif not found and (xml_name(path.name).kind or tsv_name(path.name).span):
+        elif xml_name(path.name).kind or tsv_name(path.name).span:
             raise UserError(f"{path} is named as a dump, but {_NO_DUMP} Download it again.")
     for path in [] if dumps else candidates:
         with suppress(UserError):
-            if not _is_likely(path) and (found := _format_of(path)) in ("tsv", "xml"):
+            if not _is_likely(path) and (found := _format_of(path)):
                 dumps[path] = found
     if not dumps:
         raise UserError(f"{folder} holds no dump of pages or history.")

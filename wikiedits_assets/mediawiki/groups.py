@@ -1,10 +1,9 @@
 """Which groups a user was in at a time, from the rights log and today's groups."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
 
 from resources.action_api import ActionApi, Json, api_time
 from wikiedits_assets.times import parsed_time
@@ -33,15 +32,6 @@ class RightsLog:
         if earlier := [change for change in changes if change.time <= time]:
             return sorted(group for group, end in earlier[-1].expiries.items() if end > time)
         return sorted(changes[0].before if changes else today)
-
-    def spans(
-        self, user: str, today: Sequence[str]
-    ) -> Iterator[tuple[datetime, datetime, list[str]]]:
-        """All of time, cut wherever the user's groups changed."""
-        changes = self._changes.get(user, ())
-        cuts = {time for change in changes for time in (change.time, *change.expiries.values())}
-        for since, until in pairwise(sorted(cuts | {datetime.min, datetime.max})):
-            yield since, until, self.groups_at(user, since, today)
 
 
 def _change(entry: Json) -> _Change:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from resources.action_api import ActionApi, Json, api_time, by_request
+from wikiedits_assets.mediawiki.api_revisions import REVERT_TAGS
 from wikiedits_assets.mediawiki.event_reader import LOG_KINDS, revert_evidence, visibility_events
 from wikiedits_assets.mediawiki.events import POLLED, Event, as_arrow
 from wikiedits_assets.mediawiki.groups import RightsLog
@@ -14,7 +15,6 @@ from wikiedits_assets.mediawiki.site_info import SiteInfo
 from wikiedits_assets.times import in_utc
 
 _PROPERTIES = "ids|title|timestamp|user|userid|comment|flags|sizes|tags|sha1|loginfo|redirect"
-_REVERT_TAGS = {"mw-rollback", "mw-undo", "mw-manual-revert"}
 _KINDS_BY_LOG = {"protect": "protect", "upload": "upload", "import": "import", "merge": "import"}
 
 
@@ -103,7 +103,7 @@ class RecentChanges:
         event.revision_comment = None if row.get("commenthidden") else row.get("comment")
         event.revision_tags = row["tags"]
         event.revert_evidence = revert_evidence(
-            bool(_REVERT_TAGS & {*row["tags"]}), event.revision_comment
+            bool(REVERT_TAGS & {*row["tags"]}), event.revision_comment
         )
         _name_user(event, row)
         if "mw-reverted" not in row["tags"]:

@@ -1,29 +1,94 @@
 """What a wiki says of itself."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote, urljoin, urlsplit
 
-from resources.action_api import ActionApi
+from resources.action_api import ActionApi, Json, NoApiError
 from resources.errors import UserError
+from wikiedits_assets.mediawiki.namespaces import Namespace
+from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.times import parsed_time
+
+OLDEST_VERSION = (1, 32)
+"""The first whose API gives a revision's slots."""
 
 
 @dataclass(frozen=True)
 class SiteInfo:
     domain: str
     article_url: str
-    content_namespaces: frozenset[int]
     now: datetime
+    origin: Origin
+    version: tuple[int, ...]
+    namespaces: list[Namespace]
+    redirect_words: list[str]
+    pages: int
+    edits: int
+    accounts: int
+    is_editable: bool
+
+    @property
+    def content_namespaces(self) -> set[int]:
+        return {space.id for space in self.namespaces if space.is_content}
 
     def url_of(self, title: str) -> str:
         return self.article_url.replace("$1", quote(title))
 
+    def refuse_if_too_old(self) -> None:
+        if self.version and self.version < OLDEST_VERSION:
+            raise _too_old(self.domain, self.version)
+
 
 def site_info(api: ActionApi) -> SiteInfo:
-    reply = next(api.query(meta="siteinfo", siprop="general|namespaces"))
+    parts = "general|namespaces|namespacealiases|magicwords|statistics"
+    reply = next(api.query(meta="siteinfo|userinfo", siprop=parts, uiprop="rights"))
     if "general" not in reply:
-        raise UserError(f"{api.url} is no MediaWiki API. The address usually ends in /api.php.")
-    url = urljoin(api.url, reply["general"]["server"]) + reply["general"]["articlepath"]
-    content = frozenset(space["id"] for space in reply["namespaces"].values() if space["content"])
-    return SiteInfo(urlsplit(url).netloc, url, content, parsed_time(reply["now"]))
+        raise NoApiError(api.url)
+    general, statistics = reply["general"], reply.get("statistics", {})
+    version = tuple(map(int, re.findall(r"\d+", general.get("generator", ""))[:2]))
+    if not reply["now"]:  # Before 1.25, the rest of the reply has another format.
+        raise _too_old(api.url, version)
+    url = urljoin(api.url, general["server"]) + general["articlepath"]
+    words = {word["name"]: word["aliases"] for word in reply.get("magicwords", ())}
+    return SiteInfo(
+        domain=urlsplit(url).netloc,
+        article_url=url,
+        now=parsed_time(reply["now"]),
+        origin=Origin(
+            # With a table prefix, the id is not the name that a dump gives.
+            database=None if "-" in (wiki_id := general.get("wikiid", "-")) else wiki_id,
+            host=urlsplit(url).hostname,
+            title=general.get("sitename"),
+        ),
+        version=version,
+        namespaces=_namespaces(reply),
+        redirect_words=words.get("redirect", []),
+        pages=statistics.get("pages", 0),
+        edits=statistics.get("edits", 0),
+        accounts=statistics.get("users", 0),
+        is_editable="edit" in reply.get("userinfo", {}).get("rights", ()),
+    )
+
+
+def _namespaces(reply: Json) -> list[Namespace]:
+    aliases = reply.get("namespacealiases", ())
+    return [
+        Namespace(
+            space["id"],
+            space["name"],
+            space.get("canonical", ""),
+            sorted(alias["alias"] for alias in aliases if alias["id"] == space["id"]),
+            space["content"],
+        )
+        for space in reply["namespaces"].values()
+    ]
+
+
+def _too_old(site: str, version: tuple[int, ...]) -> UserError:
+    ours, oldest = (".".join(map(str, numbers)) for numbers in (version, OLDEST_VERSION))
+    return UserError(
+        f"{site} runs MediaWiki {ours}, and building from the API takes {oldest} or later. "
+        "Make a dump with dumpBackup.php or wikiteam3, and load that."
+    )

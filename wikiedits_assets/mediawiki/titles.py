@@ -28,6 +28,12 @@ class Titles:
         prefix, colon, _ = title.partition(":")
         return self.namespaces.get(prefix, 0) if colon else 0
 
+    def split(self, title: str) -> tuple[int, str]:
+        """For example, `User talk:A b` gives (3, "A_b"). Canonical names count too."""
+        prefix, colon, rest = (title := title.strip(" ").replace(" ", "_")).partition(":")
+        namespace, _ = self._by_any_name.get(prefix.lower() + colon, (0, ""))
+        return namespace, rest if namespace else title
+
     def linked_by(self, link: str) -> str | None:
         """For example, `talk:frog pond#Size` links to `Talk:Frog_pond`."""
         title = re.sub(r"[\s_]+", "_", html.unescape(unquote(link)).partition("#")[0]).strip("_")

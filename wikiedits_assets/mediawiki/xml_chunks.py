@@ -79,8 +79,6 @@ def read_header(path: Path) -> Header:
         raise UserError(f"{path} has a DTD or an entity declaration, as no MediaWiki dump does.")
     if not end:
         raise UserError(f"{path} is cut off or broken: no page follows its header.")
-    if end[1] == b"logitem":
-        raise UserError(f"{path} is a log dump, and holds no pages. Use pages-meta-history.")
     first_line = 1 + start.count(b"\n", 0, opening.start())
     root = Chunk(path, start[opening.start() : end.start()] + _END_OF_DUMP, first_line).parse()
     is_old = root.get("version") in ("0.1", "0.2", "0.3")

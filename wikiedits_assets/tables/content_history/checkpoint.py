@@ -1,7 +1,7 @@
 """What content_history commits with a wiki's rows."""
 
 from datetime import datetime
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import BaseModel
 
@@ -13,6 +13,26 @@ from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.times import tomorrow
+
+
+class Crawl(BaseModel):
+    """How far `build` has read a wiki through its API. Times are by the wiki's clock."""
+
+    FIRST: ClassVar = datetime.min, 0
+
+    url: str
+    database: str | None
+    begun: datetime
+    """When the last pass over all revisions began."""
+    with_text: bool
+    reached: tuple[datetime, int] = datetime.max, 0
+    """The time and id of the oldest revision that it has listed, and FIRST once it has ended."""
+    resume: dict[str, str] = {}
+    listed: int = 0
+    read_until: datetime | None = None
+    """Every change before this is stored. None during a pass."""
+    last_revision_id: int = 0
+    last_log_id: int = 0
 
 
 class ContentCheckpoint(BaseModel):
@@ -29,6 +49,8 @@ class ContentCheckpoint(BaseModel):
     """The last batch of edit_events that was applied."""
     wanted: dict[int, tuple[int | None, datetime]] = {}
     """Revisions whose text the API could not give yet, each with its page and since when."""
+    crawl: Crawl | None = None
+    """Merging a dump clears it, so that the next build compares everything."""
     files: str = ""
     """A digest of the data files as the last merge left them."""
 
@@ -70,6 +92,7 @@ class ContentCheckpoint(BaseModel):
         if any(dump.accepted == self.merged_at for dump in dropped):
             last = max(others, key=lambda dump: dump.as_of)
             update |= {"as_of": last.as_of, "made": last.made, "merged_at": last.accepted}
+            update["crawl"] = None
         return self.model_copy(update=update)
 
     @property

@@ -34,6 +34,7 @@ def as_history(
         "wiki": literal(wiki),
         "since": f"TIMESTAMP '{since}'",
         "carries_on": str(carries_on),
+        "lacks_moves": str(carries_on and not (base and base.has_log_events)),
         "bot_name": literal(BOT_NAME),
     }
     counted = f"SELECT revision_id FROM $snapshot WHERE event_timestamp >= {values['since']}"

@@ -5,6 +5,7 @@
 -- $earlier: all of its edits if it lacks deleted pages, else none. Then editors' counts
 --     and reverts carry on from it, as the next dump's will.
 -- $wiki, $since, $carries_on, $bot_name
+-- $lacks_moves: the snapshot counts each edit under its page's last namespace
 
 -- Texts are only compared, so their hashes stand in for them, in a fraction of the memory.
 -- DuckDB's own hash often collides on titles that differ in two letters.
@@ -122,8 +123,8 @@ SELECT
     NULL::TIMESTAMP AS event_user_creation_timestamp,
     if($carries_on, first_edit, user_first_edit_dt) AS event_user_first_edit_timestamp,
     if($carries_on, edits_so_far, user_edit_count) AS event_user_revision_count,
-    if($carries_on, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
-    if($carries_on, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
+    if($lacks_moves, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
+    if($lacks_moves, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
     page_id,
     NULL::VARCHAR AS page_title,
     if(edits.page_namespace_id = 0, edits.page_title, regexp_replace(edits.page_title, '^[^:]*:', ''))

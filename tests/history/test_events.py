@@ -1,0 +1,240 @@
+"""History from revisions and a log: rows in, rows out."""
+
+from datetime import datetime
+
+import duckdb
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.dumps import HIDDEN_USER, IP, page, revision, write, xml
+from tests.support.logs import item, move
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.api_log import ACCOUNT_ROWS
+from wikiedits_assets.mediawiki.log_dump import read_log_dump
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.xml_chunks import chunks, read_header
+from wikiedits_assets.mediawiki.xml_reader import read_chunk
+from wikiedits_assets.tables.history import events
+
+
+@pytest.fixture(scope="module")
+def sql():
+    with duckdb.connect() as connection:
+        yield Session(connection)
+
+
+@pytest.fixture
+def history(sql, tmp_path):
+    """Builds it, and returns a function that selects from it."""
+
+    def build(pages, items, accounts=()):
+        path = write(tmp_path / "pages.xml", xml(*pages))
+        header = read_header(path)
+        rows = pa.concat_tables(read_chunk(header, chunk) for chunk in chunks(path, header))
+        log = read_log_dump(write(tmp_path / "log.xml", xml(*items)), header.titles)
+        sources = events.Sources(
+            sql.relation("SELECT *, 0 AS _file, 0 AS _pos FROM $rows", rows=sql.from_arrow(rows)),
+            log=sql.from_arrow(pa.concat_tables(log)),
+            accounts=sql.from_arrow(pa.Table.from_pylist(list(accounts), ACCOUNT_ROWS)),
+            tags=sql.relation("SELECT 0 AS revision_id, [''] AS revision_tags"),
+            namespaces=sql.relation("SELECT 12 AS namespace_id, true AS namespace_is_content"),
+            has_log_events=True,
+            has_accounts=bool(accounts),
+        )
+        query, arguments = events.history_query(sql, Partition("ours", "2020-01"), sources)
+        built = sql.materialize(query, **arguments)
+        return lambda entity, columns: sql.rows(
+            f"SELECT {columns} FROM $built WHERE event_entity = '{entity}'", built=built
+        )
+
+    return build
+
+
+def titled(title, page_id, *numbers, **options):
+    return page(page_id, *map(revision, numbers), title=title, **options)
+
+
+MERGE = {"4::dest": "B", "5::mergepoint": "20200101000100"}
+TITLES = {
+    "there and back over the redirect": (
+        [titled("A", 1, 1, 2, 5), titled("B", 3, 6)],
+        [move(2, "A", "B"), item(4, "delete/delete_redir", "A"), move(5, "B", "A")],
+        "ABAB",
+    ),
+    "swapped": (
+        [titled("B", 1, 1, 3, 5), titled("A", 2, 2, 4)],
+        [move(3, "A", "T"), move(4, "B", "A"), move(5, "T", "B")],
+        "ABTAB",
+    ),
+    "restored after another page passed through": (
+        [titled("B", 1, 1, 2), titled("Y", 2, 4, 5, 6)],
+        [
+            *(move(2, "A", "B"), item(3, "delete", "B"), move(5, "X", "B"), move(6, "B", "Y")),
+            item(7, "delete/restore", "B"),
+        ],
+        "ABXBY",
+    ),
+    "merged by deleting, moving and restoring": (
+        [titled("B", 2, 1, 2, 4)],
+        [
+            *(item(1, "create", "B"), item(2, "create", "A"), item(3, "delete", "B")),
+            *(move(4, "A", "B"), item(5, "delete/restore", "B")),
+        ],
+        "BAB",
+    ),
+    "two pages that were edited in turn, then made one": (
+        [
+            page(
+                2,
+                *map(revision, (1, 2)),
+                *(revision(n, parent=n - 2) for n in (3, 4, 6)),
+                title="B",
+            )
+        ],
+        [
+            *(item(1, "create", "B"), item(2, "create", "A"), item(5, "delete", "B")),
+            *(move(6, "A", "B"), item(7, "delete/restore", "B")),
+        ],
+        "BABAB",
+    ),
+    "merged, then moved": (
+        [titled("A", 1, 3), titled("C", 2, 1, 2, 4)],
+        [item(3, "merge", "A", MERGE), move(4, "B", "C")],
+        "ABAC",
+    ),
+    "imported from before its page": (
+        [titled("B", 1, 1, 2, 3)],
+        [item(2, "create", "A"), move(3, "A", "B")],
+        "AAB",
+    ),
+    "a hidden move": (
+        [titled("C", 1, 1, 2, 3), titled("B", 2, 4)],
+        [move(2, "A", "B"), item(3, "move", None)],
+        "CCCB",
+    ),
+    "a log that is newer than the revisions": (
+        [titled("B", 1, 1, 2)],
+        [move(2, "A", "B"), item(3, "delete", "B"), item(4, "create", "B"), move(5, "B", "C")],
+        "AB",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", TITLES)
+def test_each_revision_has_the_title_of_its_time(history, case):
+    pages, items, titles = TITLES[case]
+    select = history(pages, items)
+    assert "".join(title for (title,) in select("revision", "page_title_historical")) == titles
+    kinds = select("page", "event_type, page_is_deleted")
+    assert kinds.count(("create", False)) == len(pages)
+
+
+def test_page_events(history):
+    select = history(
+        [
+            titled("Help:B", 1, 1, 2, namespace=12),
+            titled("A", 2, 3),
+            page(4, revision(7, user=HIDDEN_USER), title="Secret"),
+        ],
+        [
+            *(item(1, "create", "A"), move(2, "A", "Help:B", comment="better", user=2)),
+            *(item(4, "create", "Talk:Spam"), item(5, "delete", "Talk:Spam")),
+            *(item(6, "protect", "A"), item(7, "create", "Secret")),
+        ],
+    )
+    assert select(
+        "page",
+        "event_log_id, event_type, event_user_id, page_id, page_title_historical, page_title, "
+        "page_namespace_historical, page_namespace_is_content, page_is_deleted",
+    ) == [
+        (1, "create", 1, 1, "A", "B", 0, True, False),
+        (2, "move", 2, 1, "B", "B", 12, True, False),
+        (None, "create", 1, 2, "A", "A", 0, True, False),
+        (4, "create", 1, None, "Spam", "Spam", 1, False, True),
+        (5, "delete", 1, None, "Spam", "Spam", 1, False, True),
+        (7, "create", None, 4, "Secret", "Secret", 0, True, False),
+    ]
+
+
+def test_each_revision_has_its_editors_name_groups_and_blocks_of_the_time(history):
+    for_a_while = {"4::oldgroups": [], "5::newgroups": ["bot"]}
+    for_a_while["newmetadata"] = [{"expiry": "20200101000500"}]
+    edits = [revision(number, user=2) for number in (2, 4, 6, 8, 10, 12)]
+    select = history(
+        [page(1, *edits, revision(13, user=IP))],
+        [
+            item(1, "newusers/create", "User:Old", user=2),
+            item(3, "rights", "User:Old", for_a_while),
+            item(7, "block", "User:Old", "2 minutes\nnocreate"),
+            item(9, "renameuser", "User:Old", {"4::olduser": "Old", "5::newuser": "User 2"}),
+            item(11, "rights", "User:User 2", "\nsysop"),
+            item(14, "block", "User:192.0.2.1", "infinite\nanononly"),
+        ],
+    )
+    then = "event_user_text_historical, event_user_is_bot_by_historical"
+    assert select("revision", f"{then}, event_user_blocks_historical, event_user_groups") == [
+        ("Old", [], [], ["sysop"]),
+        ("Old", ["group"], [], ["sysop"]),
+        ("Old", [], [], ["sysop"]),
+        ("Old", [], ["nocreate"], ["sysop"]),
+        ("User 2", [], [], ["sysop"]),
+        ("User 2", [], [], ["sysop"]),
+        ("192.0.2.1", [], [], []),
+    ]
+    assert select(
+        "user",
+        "event_type, user_id, user_text_historical, user_text, user_groups_historical, "
+        "user_blocks, user_is_created_by_self, user_is_anonymous",
+    ) == [
+        ("create", 2, "Old", "User 2", [], [], True, False),
+        ("altergroups", 2, "Old", "User 2", ["bot"], [], True, False),
+        ("alterblocks", 2, "Old", "User 2", [], [], True, False),
+        ("rename", 2, "User 2", "User 2", [], [], True, False),
+        ("altergroups", 2, "User 2", "User 2", ["sysop"], [], True, False),
+        ("alterblocks", None, "192.0.2.1", "192.0.2.1", [], ["anononly"], None, True),
+    ]
+
+
+def test_the_list_of_accounts_gives_what_the_log_lacks(history):
+    long_ago = datetime(2004, 1, 1)
+    founder = {"user_id": 1, "user_text": "User 1", "registration_dt": long_ago}
+    select = history(
+        [page(1, revision(1), revision(2, user=2))], [], [founder | {"user_groups": ["sysop"]}]
+    )
+    assert select(
+        "revision", "event_user_groups_historical, event_user_registration_timestamp"
+    ) == [(["sysop"], long_ago), (None, None)]
+    assert select("user", "event_timestamp, user_is_created_by_self") == [(long_ago, None)]
+
+
+def first_reverts(texts, parents):
+    """By the definition, one position at a time."""
+    found, bases = {}, {}
+    for position, text in enumerate(texts):
+        if text and text in bases and text != texts[parents[position]]:
+            for passed in range(bases[text] + 1, position):
+                if texts[passed] != text:
+                    found.setdefault(passed, position)
+            bases[text] = position
+        bases.setdefault(text, position)
+    return [found.get(position) for position in range(len(texts))]
+
+
+@settings(max_examples=25)
+@given(st.randoms(use_true_random=True), st.integers(1, 60))
+def test_reverts_equal_their_definition(sql, random, different):
+    texts = random.choices([None, *map(str, range(different))], k=200)
+    parents = [max(0, position - random.choice([1, 1, 1, 2])) for position in range(len(texts))]
+    rows = pa.table({"n": range(len(texts)), "revision_sha1": texts, "parent": parents})
+    revisions = sql.relation(
+        """SELECT *, 1 AS page_id, 1 AS user_id, 1 AS revision_size, n + 1 AS revision_id,
+        parent + 1 AS revision_parent_id, TIMESTAMP '2020-01-01' AS revision_dt FROM $rows""",
+        rows=sql.from_arrow(rows),
+    )
+    edits = sql_beside(events.__file__, "edits.sql")
+    query = f"SELECT revert_id - 1 FROM ({edits}) ORDER BY position"
+    found = sql.rows(query, revisions=revisions, is_whole=False, names_parents=True)
+    assert [position for (position,) in found] == first_reverts(texts, parents)

@@ -1,0 +1,76 @@
+"""From any address to an API, or to one message that says why not."""
+
+import json
+from urllib.parse import urlsplit
+
+import pytest
+
+from resources.action_api import ActionApi
+from resources.api_address import find_api
+from resources.errors import UserError
+from resources.settings import Settings
+from tests.support.lake import NOWHERE
+from tests.support.servers import LoopbackServer
+from wikiedits_assets.mediawiki.site_info import site_info
+
+API = 200, b'{"query": {}}'
+PRIVATE = 200, b'{"error": {"code": "readapidenied"}}'
+
+
+class Site(LoopbackServer):
+    def __init__(self, replies):
+        self.replies = replies
+
+    def answer(self, exchange):
+        exchange.reply(*self.replies.get(urlsplit(exchange.path).path, (404, b"<html>No.")))
+
+
+def advertising(api):
+    return 200, f'<html><head><link rel="EditURI" href="{api}?action=rsd">'.encode()
+
+
+@pytest.mark.parametrize(
+    ("given", "replies", "found"),
+    [
+        ("/wiki/A", {"/wiki/A": advertising("/mw/api.php"), "/mw/api.php": API}, "/mw/api.php"),
+        ("/", {"/": advertising(f"{NOWHERE}/mw/api.php"), "/mw/api.php": API}, "/mw/api.php"),
+        (
+            "/",
+            {"/": (302, b"", {"Location": "/mw/index.php/A"}), "/mw/api.php": API},
+            "/mw/api.php",
+        ),
+        ("/mw/api.php?action=help", {"/mw/api.php": API, "/w/api.php": API}, "/mw/api.php"),
+        ("/wiki/A", {"/w/api.php": PRIVATE}, "/w/api.php"),
+    ],
+)
+def test_the_api_is_found(given, replies, found):
+    with Site(replies) as site:
+        assert find_api(Settings(), site.url + given) == site.url + found
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ((200, b"<html>A blog"), "is not a MediaWiki site"),
+        ((200, b""), "is not a MediaWiki site"),
+        ((403, b"<html>Just a moment...", {"cf-mitigated": "challenge"}), "behind a challenge"),
+        ((200, b"<html>Wait", {"Set-Cookie": "techaro.lol-anubis-auth="}), "behind a challenge"),
+    ],
+)
+def test_what_is_no_open_wiki_is_refused(reply, message):
+    with Site({"/": reply}) as site, pytest.raises(UserError, match=message):
+        find_api(Settings(), site.url)
+
+
+@pytest.mark.parametrize(
+    ("version", "more"), [("1.19.2", {}), ("1.31.0", {"curtimestamp": "2026-01-01T00:00:00Z"})]
+)
+def test_a_wiki_that_is_too_old_is_told_so(version, more):
+    general = {"generator": f"MediaWiki {version}", "server": "/", "articlepath": "$1"}
+    reply = json.dumps({"query": {"general": general, "namespaces": {}}} | more).encode()
+    with (
+        Site({"/": (200, reply)}) as site,
+        ActionApi(site.url, "") as api,
+        pytest.raises(UserError, match=rf"runs MediaWiki {version[:4]}, .* takes 1\.32"),
+    ):
+        site_info(api).refuse_if_too_old()

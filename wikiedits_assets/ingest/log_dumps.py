@@ -1,0 +1,109 @@
+"""Takes pages-logging dumps into the table of log items."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+from wikiedits_assets.ingest.dumps import inputs_report, store_namespaces
+from wikiedits_assets.ingest.pipeline import Pipeline, Result
+from wikiedits_assets.inputs.discovery import WikiInputs, snapshot_by_events
+from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint, add_items, beside_stored
+from wikiedits_assets.inputs.manifest import XmlDump
+from wikiedits_assets.inputs.upserts import spooled
+from wikiedits_assets.inputs.xml_revisions import staged_by_partition
+from wikiedits_assets.inputs.xml_staging import ParsedDump
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.mediawiki.log_dump import read_log_dump
+from wikiedits_assets.mediawiki.log_items import LOG_ITEMS
+from wikiedits_assets.mediawiki.namespaces import namespaces_of_dump, titles_under
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.xml_chunks import read_header
+from wikiedits_assets.notices import counted, notices
+from wikiedits_assets.redaction.stores import redact_dump
+from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.history.from_xml import has_tsv, history_dumps
+from wikiedits_assets.tables.namespaces.drafts import stored_namespaces
+from wikiedits_assets.times import tomorrow
+
+
+@dataclass
+class _ParsedLog:
+    """Scratch until it is stored, so that a broken file among several leaves nothing."""
+
+    dump: XmlDump
+    items: Relation
+    snapshot: str
+
+
+def load_logs(
+    pipeline: Pipeline, wiki: str, inputs: WikiInputs, xml: list[ParsedDump]
+) -> list[str]:
+    """Stores the logs that come with these dumps. Returns any other snapshot to build for them."""
+    lake = pipeline.lake
+    if not inputs.logs:
+        return []
+    if inputs.tsv or has_tsv(lake, wiki):
+        notices.info(f"{wiki} has Wikimedia's own history, which has the events of its log.")
+        return []
+    logs = [_parse(pipeline, wiki, dump) for dump in inputs.logs]
+    held = [key for key in staged_by_partition(lake, wiki) if history_dumps(lake, key)]
+    comes_with_revisions = any(not parsed.dump.is_current_only for parsed in xml)
+    for log in logs:
+        _store(pipeline, wiki, log, has_revisions=comes_with_revisions or bool(held))
+    if comes_with_revisions:
+        return []
+    return [held[-1].snapshot] if held else [log.snapshot for log in logs]
+
+
+def _parse(pipeline: Pipeline, wiki: str, dump: XmlDump) -> _ParsedLog:
+    lake, sql = pipeline.lake, pipeline.duckdb
+    listed = namespaces_of_dump(read_header(dump.files[0].path).titles)
+    titles = titles_under([*stored_namespaces(lake, sql, wiki), *listed])
+    pieces = chain.from_iterable(read_log_dump(file.path, titles) for file in dump.files)
+    read = sql.read_parquet(LOG_ITEMS, spooled(lake, pieces))
+    # Wikimedia's folders have a large log both whole and in parts.
+    items = sql.materialize("SELECT DISTINCT ON (log_id) * FROM $read", read=read)
+    events, newest = sql.row(
+        "SELECT count(event_entity), max(log_dt) FILTER (log_dt < $limit) FROM $items",
+        items=items,
+        limit=tomorrow(),
+    )
+    others = sql.rows(
+        """SELECT log_kind, count(*) AS n FROM $items WHERE event_entity IS NULL
+        GROUP BY log_kind ORDER BY n DESC, log_kind""",
+        items=items,
+    )
+    rest = sum(count for _, count in others)
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in others)
+    notices.info(
+        f"{dump}: a log of {counted(events + rest, 'item')}, of which {events:,} are page and "
+        "user events."
+        + f" The other {rest:,} are hidden or have no place in history: {kinds}."
+        * bool(rest)
+    )
+    snapshot = dump.labels.snapshot or snapshot_by_events(dump.files[0].path, newest)
+    return _ParsedLog(dump, items, snapshot)
+
+
+def _store(pipeline: Pipeline, wiki: str, log: _ParsedLog, has_revisions: bool) -> None:
+    """With no revisions to join, the log makes a snapshot of its own."""
+    lake, sql, file = pipeline.lake, pipeline.duckdb, log.dump.files[0]
+
+    def prepare() -> Draft:
+        draft = Draft(lake.open(LOG), (wiki,))
+        checkpoint = LogCheckpoint.of(draft)
+        checkpoint.is_whole, checkpoint.origin = True, file.origin
+        checkpoint.generation += 1
+        if not has_revisions:
+            checkpoint.own_snapshots = sorted({*checkpoint.own_snapshots, log.snapshot})
+        add_items(sql, draft, checkpoint, beside_stored(sql, draft, log.items))
+        redact_dump(lake, sql, declarations()["log_items"], draft)
+        return draft
+
+    with lake.lock(f"xml-{wiki}"):
+        pipeline.publish("log_items", prepare, sql)
+        store_namespaces(pipeline, wiki, file)
+    if not has_revisions:
+        partition = Partition(wiki, log.snapshot)
+        report = inputs_report(lake, partition, log.dump.files)
+        pipeline.on_result(Result("dump_files", partition, report=report))

@@ -1,0 +1,1 @@
+"""A wiki's accounts. Its rows are written by ingest/api_log.py."""

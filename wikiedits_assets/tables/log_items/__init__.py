@@ -1,0 +1,1 @@
+"""A wiki's log. Its rows are written by inputs/log_table.py."""

@@ -1,0 +1,1 @@
+"""Each wiki's namespaces."""

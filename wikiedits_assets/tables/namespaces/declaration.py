@@ -1,0 +1,17 @@
+"""Declares namespaces."""
+
+from wikiedits_assets.lakehouse.audit import UNIQUE_KEY, repeated_keys
+from wikiedits_assets.tables.declaration import Declaration
+from wikiedits_assets.tables.namespaces.table import NAMESPACES
+
+DECLARATION = Declaration(
+    "namespaces",
+    NAMESPACES,
+    group="content",
+    upstream=("xml_revisions",),
+    partition_set="namespaces",
+    checks=(UNIQUE_KEY,),
+    audit=lambda lake, sql, draft: [
+        repeated_keys(sql, NAMESPACES, sql.read_parquet(NAMESPACES.schema, draft.paths))
+    ],
+)

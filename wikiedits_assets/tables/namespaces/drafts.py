@@ -1,0 +1,54 @@
+"""Drafts of a wiki's namespaces. A dump knows less than the API, and takes nothing away."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from wikiedits_assets.inputs.upserts import WIKI, upsert
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.namespaces import Namespace, namespaces_of_dump
+from wikiedits_assets.mediawiki.site_info import SiteInfo
+from wikiedits_assets.mediawiki.titles import canonical_namespaces
+from wikiedits_assets.mediawiki.xml_chunks import Header
+from wikiedits_assets.tables.namespaces.table import NAMESPACES, NamespacesCheckpoint
+
+_ROW = pa.struct(field for field in NAMESPACES.schema if field.name != WIKI.name)
+
+
+def draft_from_api(lake: Lakehouse, sql: Session, wiki: str, site: SiteInfo) -> Draft:
+    draft = Draft(lake.open(NAMESPACES), (wiki,))
+    replace_namespaces(sql, draft, site.namespaces)
+    checkpoint = NamespacesCheckpoint(is_from_api=True, redirect_words=site.redirect_words)
+    draft.checkpoint = checkpoint.model_dump_json()
+    return draft
+
+
+def draft_from_dump(lake: Lakehouse, sql: Session, wiki: str, header: Header) -> Draft | None:
+    """None if it would change nothing."""
+    if header.titles.namespaces == canonical_namespaces(header.origin.title):
+        return None  # The dump lists none.
+    draft = Draft(lake.open(NAMESPACES), (wiki,))
+    is_from_api = NamespacesCheckpoint.model_validate_json(draft.checkpoint or "{}").is_from_api
+    known = {space.id: space for space in stored_namespaces(lake, sql, wiki)}
+    merged = dict(known)
+    for space in namespaces_of_dump(header.titles):
+        if (old := known.get(space.id)) is None:
+            merged[space.id] = space
+        elif not is_from_api:
+            merged[space.id] = space._replace(is_content=old.is_content)
+    if merged == known:
+        return None
+    replace_namespaces(sql, draft, merged.values())
+    return draft
+
+
+def stored_namespaces(lake: Lakehouse, sql: Session, wiki: str) -> list[Namespace]:
+    rows = sql.read_parquet(pa.schema(_ROW), lake.open(NAMESPACES).paths((wiki,)))
+    return list(map(Namespace._make, sql.rows("FROM $rows", rows=rows)))
+
+
+def replace_namespaces(sql: Session, draft: Draft, namespaces: Iterable[Namespace]) -> None:
+    rows = pa.table(pa.array(map(tuple, namespaces), _ROW))
+    upsert(sql, draft, sql.from_arrow(rows), outdated="true")
