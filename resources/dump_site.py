@@ -1,8 +1,10 @@
 """The dump site: its listings, and downloads that resume."""
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,10 +18,19 @@ from resources.locks import one_of
 from resources.settings import Settings
 
 MAX_CONNECTIONS = 3
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"  # Whatever the locale.
 
 
 class _CutOffError(Exception):
     """The answer ended early; asking again may get the rest."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of a listing. A mirror's may lack the exact size, or the time."""
+
+    size: int | None
+    modified: datetime | None
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,12 @@ class DumpSite:
                 None if response.status_code == 404 else response.content.decode(errors="replace")
             )
 
-    def listing(self, folder: str) -> dict[str, int | None]:
-        """A folder's entries with their sizes, where it shows exact ones. Empty if it is absent."""
+    def has(self, path: str) -> bool:
+        with self._get(path, {}) as response:
+            return response.status_code != 404
+
+    def listing(self, folder: str) -> dict[str, Entry]:
+        """By name. Empty if the folder is absent."""
         page = self.text(f"{folder}/")
         if page is None:
             return {}
@@ -48,9 +63,11 @@ class DumpSite:
         entries = {}
         for link in html.fromstring(page.encode()).iter("a"):
             name = unquote(link.get("href", "")).rstrip("/")
+            cells = "".join(link.xpath("self::a[parent::td]/../following-sibling::td//text()"))
             size = (link.tail or "").strip().rpartition(" ")[2]
             if name and not name.startswith(".") and "/" not in name:
-                entries[name] = int(size) if size.isdecimal() else None
+                modified = _time_in(cells or link.tail or "")
+                entries[name] = Entry(int(size) if size.isdecimal() else None, modified)
         return entries
 
     def download(self, path: str, target: Path, on_size: Callable[[int], None]) -> None:
@@ -124,6 +141,16 @@ class DumpSite:
                 raise UserError("Downloads are using every connection.")
 
         return one_of(MAX_CONNECTIONS, self.settings.home / "locks" / "dump-site", on_wait)
+
+
+def _time_in(line: str) -> datetime | None:
+    """As nginx writes it, or Apache."""
+    if day := re.search(r"(\d\d)-([A-Z][a-z]{2})-(\d{4})", line):
+        line = line.replace(day[0], f"{day[3]}-{_MONTHS.find(day[2]) // 3 + 1:02}-{day[1]}")
+    if time := re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d", line):
+        with suppress(ValueError):
+            return datetime.fromisoformat(time[0])
+    return None
 
 
 def _version_and_length(response: requests.Response) -> tuple[str, int | None]:

@@ -65,6 +65,11 @@ class Settings(BaseSettings):
     api_url: str = Field(
         default="https://{domain}/w/api.php", description="The Action API of a Wikimedia wiki."
     )
+    api_repair_limit: int = Field(
+        default=10_000,
+        ge=0,
+        description="How many missing revisions of a wiki one build may fetch. 0 fetches none.",
+    )
     trending_rules: Literal["shipped", "proposal"] = Field(
         default="shipped", description="When a page is too slow to track: shipped or proposal."
     )

@@ -20,7 +20,7 @@ def test_keys_and_edges():
         "xml_revisions": ["dump_files"],
         "history": ["dump_files", "xml_revisions"],
         "edit_hourly": ["history"],
-        "content_history": ["edit_events", "xml_revisions"],
+        "content_history": ["edit_events", "history", "xml_revisions"],
         "namespaces": ["xml_revisions"],
         "content_current": ["content_history"],
         "revision_changes": ["content_history"],

@@ -3,18 +3,21 @@ import gzip
 import hashlib
 import json
 import shutil
+from datetime import datetime, timedelta
 
 import dagster as dg
 import pytest
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
+from resources.settings import load_settings
 from tests.support.dumps import event, page, revision, tsv, xml
 from tests.support.lake import open_test_lake, real, start
 from wikiedits_assets.defs.new_snapshots import new_snapshots
 from wikiedits_assets.inputs.checksum_lists import parse_dumpstatus
 from wikiedits_assets.inputs.site_history import SiteHistory
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.times import utc_now
 
 
 def add_years(site, snapshot, years=(2024, 2025, 2026), wiki="nnwiki"):
@@ -89,25 +92,47 @@ def test_from_keeps_later_events_and_later_snapshots_reuse_it(site, lake):
     assert edits(lake)["2026-07"] == 6
 
 
+ALL = (2022, 2023, 2024, 2025, 2026)
+
+
 @pytest.mark.parametrize(
-    ("years", "lacking"),
-    [((2024, 2025), "2026-01"), ((2024, 2026), "2025-01"), ((2025, 2026), "2024-01")],
+    ("june", "july", "from_month", "while_fresh", "once_copied"),
+    [
+        pytest.param(ALL, ALL, None, None, None, id="whole"),
+        pytest.param(ALL, ALL[:-1], None, "2026-01", "2026-01", id="end lacking"),
+        pytest.param(ALL, ALL[1:], None, "2022-01", "2022-01", id="start lacking"),
+        pytest.param(ALL, (2022, 2026), None, "2023-01", "2023-01", id="middle lacking"),
+        pytest.param(ALL, ALL[1:], "2024-01", None, None, id="lacking before --from"),
+        pytest.param((), (2022, 2026), None, "2023-01", None, id="gap in the only snapshot"),
+        pytest.param((), (2022, 2025, 2026), "2025-03", None, None, id="gap before --from"),
+        pytest.param((2022, 2026), (2022, 2026), None, None, None, id="gap in both"),
+        pytest.param((2022, 2026), (2022, 2024, 2026), None, None, None, id="import into a gap"),
+        pytest.param(ALL[:2], ALL[:2], None, "2024-01", None, id="closed wiki"),
+    ],
 )
-def test_a_half_copied_listing_is_never_taken_for_whole(site, lake, years, lacking):
-    add_years(site, "2026-06")
-    add_years(site, "2026-07", years)
-    history = SiteHistory(DumpSite(lake.house.settings), "nnwiki")
-    assert history.choose(None) == "2026-06"
-    with pytest.raises(UserError, match=f"still being copied.*{lacking}"):
-        history.choose("2026-07")
+def test_a_listing_is_whole_unless_a_file_may_be_yet_to_come(
+    site, tmp_path, june, july, from_month, while_fresh, once_copied
+):
+    add_years(site, "2026-06", june)
+    add_years(site, "2026-07", july)
+    site.copied["2026-06"] = utc_now() - timedelta(days=30)
+    for hours, lacking in ((23, while_fresh), (31, once_copied)):
+        site.copied["2026-07"] = utc_now() - timedelta(hours=hours)
+        history = SiteHistory(DumpSite(load_settings(tmp_path)), "nnwiki", from_month)
+        assert history.whole_snapshots() == ["2026-06"] * bool(june) + ["2026-07"] * (not lacking)
+        if lacking:
+            with pytest.raises(UserError, match=f"still being copied.*{lacking}"):
+                history.choose("2026-07")
 
 
-def test_a_gap_is_real_only_if_another_snapshot_has_it(site, lake):
-    add_years(site, "2026-06", (2024, 2026))
-    with pytest.raises(UserError, match="still being copied"):
-        lake.runner.build(["nnwiki"])
-    add_years(site, "2026-07", (2024, 2026))
-    assert SiteHistory(DumpSite(lake.house.settings), "nnwiki").choose(None) == "2026-07"
+def test_a_closed_wiki_is_built_whole(site, lake):
+    add_years(site, "2026-07", (2020, 2022))
+    site.copied["2026-07"] = datetime(2026, 8, 8)
+    with pytest.raises(UserError, match="ends before --from"):
+        lake.runner.build(["nnwiki"], from_month="2025-01")
+    lake.runner.build(["nnwiki"])
+    assert edits(lake) == {"2026-07": 4}
+    assert [held.is_whole for held in history_checkpoints(lake.house).values()] == [True]
 
 
 @pytest.mark.parametrize(
@@ -196,16 +221,48 @@ def test_content_comes_from_the_newest_finished_export(site, lake, caplog):
     assert lake.column("SELECT text FROM pages") == ["new"]
 
 
-def test_current_revisions_come_from_a_legacy_dump_where_there_is_no_export(site, lake):
+def add_legacy_run(site, date, status="done", **texts):
+    """Each keyword is a job, with the text of page 1 or None for a file that answers 404."""
+    jobs = {}
+    for job, text in texts.items():
+        kind = {"metacurrentdump": "meta-current", "articlesdump": "articles"}[job]
+        name = f"nnwiki-{date}-pages-{kind}.xml.bz2"
+        pages = [page(1, revision(int(date), text or "", at="2026-06-30T00:00:00Z", parent=1))]
+        pages += [page(2, revision(2, "talk", parent=1))] * (kind != "articles")
+        packed = bz2.compress(nnwiki(*pages))
+        site.files |= {f"/nnwiki/{date}/{name}": packed} if text else {}
+        listed = {name: {"size": len(packed), "sha1": hashlib.sha1(packed).hexdigest()}}
+        jobs[job] = {"status": status, "files": listed}
+    site.files[f"/nnwiki/{date}/dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
+
+
+def test_with_no_export_a_legacy_dump_gives_the_text_and_later_articles_update_it(site, lake):
     add_years(site, "2026-07")
-    name = "nnwiki-20260701-pages-meta-current.xml.bz2"
-    site.files[f"/nnwiki/20260701/{name}"] = packed = bz2.compress(nnwiki(page(1, revision(1))))
-    listed = {name: {"size": len(packed), "sha1": hashlib.sha1(packed).hexdigest()}}
-    for date, status in (("20260701", "done"), ("20260801", "in-progress")):
-        jobs = {"metacurrentdump": {"status": status, "files": listed}}
-        site.files[f"/nnwiki/{date}/dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
+    add_legacy_run(site, "20260701", metacurrentdump="whole", articlesdump="same run")
+    add_legacy_run(site, "20260901", "in-progress", metacurrentdump="unfinished")
     lake.runner.build(["nnwiki"], content="current")
-    assert lake.column("SELECT text FROM pages") == ["text"]
+    assert lake.column("SELECT text FROM pages ORDER BY page_id") == ["whole", "talk"]
+    assert sensor_requests(lake) == []
+    add_legacy_run(site, "20260801", metacurrentdump=None, articlesdump="newer")
+    assert sensor_requests(lake) == ["2026-07|nnwiki"]
+    lake.runner.build(["nnwiki"])
+    assert lake.column("SELECT text FROM pages ORDER BY page_id") == ["newer", "talk"]
+    assert sensor_requests(lake) == []
+
+
+def test_history_is_built_with_no_xml_and_articles_are_taken_when_they_come(site, lake, caplog):
+    add_years(site, "2026-06")
+    add_legacy_run(site, "20260701", metacurrentdump=None)
+    lake.runner.build(["nnwiki"], content="current")
+    assert edits(lake) == {"2026-06": 6}
+    assert "nnwiki gets history but no new text" in caplog.text
+    assert sensor_requests(lake) == []
+    add_years(site, "2026-07")
+    assert sensor_requests(lake) == ["2026-07|nnwiki"]
+    add_legacy_run(site, "20260801", metacurrentdump=None, articlesdump="article")
+    lake.runner.build(["nnwiki"])
+    assert lake.column("SELECT text FROM pages") == ["article"]
+    assert "a part of the wiki" in caplog.text
 
 
 @pytest.mark.parametrize(

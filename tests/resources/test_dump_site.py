@@ -1,8 +1,9 @@
 import random
+from datetime import datetime
 
 import pytest
 
-from resources.dump_site import DumpSite
+from resources.dump_site import DumpSite, Entry
 from resources.errors import UserError
 from resources.settings import load_settings
 from tests.support.lake import real
@@ -62,6 +63,14 @@ def test_a_real_listing_is_read(site, tmp_path, monkeypatch):
     monkeypatch.setattr(site, "_listing", lambda folder: page)
     listing = DumpSite(load_settings(tmp_path)).listing("wikidatawiki")
     assert (len(listing), min(listing), max(listing)) == (14, "20140508", "latest")
+    assert listing["20140508"] == Entry(None, datetime(2014, 5, 16, 3, 50))
     monkeypatch.setattr(site, "_listing", lambda folder: page[:900])
     with pytest.raises(UserError, match="cut off"):
         DumpSite(load_settings(tmp_path)).listing("wikidatawiki")
+
+
+def test_a_mirrors_table_gives_times_too(site, tmp_path, monkeypatch):
+    row = '<tr><td><a href="a.bz2">a.bz2</a></td><td>2026-08-08 05:00  </td><td>1.2M</td></tr>'
+    monkeypatch.setattr(site, "_listing", lambda _: f"<html><table>{row}</table></html>".encode())
+    listing = DumpSite(load_settings(tmp_path)).listing("folder")
+    assert listing == {"a.bz2": Entry(None, datetime(2026, 8, 8, 5))}

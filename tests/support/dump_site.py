@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 
 from tests.support.servers import LoopbackServer
+from wikiedits_assets.times import utc_now
 
 
 class MockDumpSite(LoopbackServer):
@@ -14,6 +15,8 @@ class MockDumpSite(LoopbackServer):
         self.files = {}
         self.faults = defaultdict(list)
         """By path, for its next requests: a status, "cut", or a function to call first."""
+        self.copied = {}
+        """By snapshot or date, when its files came. By default just now."""
         self.downloads = []
         self.seconds_per_file = 0
         self.most_connections = self._connections = 0
@@ -71,10 +74,13 @@ class MockDumpSite(LoopbackServer):
         for path, content in sorted(self.files.items()):
             if path.startswith(folder):
                 name, slash, _ = path.removeprefix(folder).partition("/")
-                entries[name + slash] = "-" if slash else len(content)
+                copied = next(
+                    (at for key, at in self.copied.items() if f"/{key}/" in path), utc_now()
+                )
+                size = "-" if slash else len(content)
+                entries[name + slash] = f"{copied:%d-%b-%Y %H:%M} {size:>19}"
         lines = "".join(
-            f'<a href="{name}">{name[:47]}</a>   08-Aug-2026 05:00 {size:>19}\r\n'
-            for name, size in entries.items()
+            f'<a href="{name}">{name[:47]}</a>   {details}\r\n' for name, details in entries.items()
         )
         page = f'<html><body><hr><pre><a href="../">../</a>\r\n{lines}</pre><hr></body></html>\r\n'
         return page.encode() if entries else None

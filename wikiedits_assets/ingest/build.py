@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
+from wikiedits_assets.ingest.content_gaps import repair_from_api
 from wikiedits_assets.ingest.dumps import ingest
 from wikiedits_assets.ingest.from_address import build_through_api, is_address
 from wikiedits_assets.ingest.load import refuse_another_site
@@ -50,12 +51,14 @@ def build(
     if polled and (from_month or content):
         raise UserError(f"{polled[0]} is read whole, so --from and --content don't apply.")
     built = [build_through_api(pipeline, wiki, name, snapshot, deep) for wiki in polled]
-    histories = [SiteHistory(site, checked_wiki(wiki)) for wiki in wikis if wiki not in polled]
+    on_site = [checked_wiki(wiki) for wiki in wikis if wiki not in polled]
+    chosen = {wiki: _options(lake, wiki, from_month, content) for wiki in on_site}
+    histories = [SiteHistory(site, wiki, options.from_month) for wiki, options in chosen.items()]
     partitions = [Partition(history.wiki, history.choose(snapshot)) for history in histories]
     for history, partition in zip(histories, partitions, strict=True):
         if not snapshot and (newest := max(history.listings)) != partition.snapshot:
             notices.info(f"{history.wiki} {newest} is still being copied to the dump site.")
-        options = _options(lake, history.wiki, from_month, content)
+        options = chosen[history.wiki]
         manifest = download(lake, site, partition, options, options.content)
         way_out = "Use another lake for one of them."
         refuse_another_site(lake, partition.wiki, manifest.files, way_out)
@@ -63,6 +66,8 @@ def build(
             xml = [parse_dump(lake, pipeline.engine, dump) for dump in manifest.xml]
         ingest(pipeline, partition, manifest, xml)
         _note_offered(lake, history)
+        if options.content != "none":
+            repair_from_api(pipeline, partition.wiki)
     for wiki, _ in built + partitions:
         choose_changes(pipeline, wiki, changes)
     return built + partitions
@@ -72,14 +77,14 @@ def due_snapshot(lake: Lakehouse, site: DumpSite, wiki: str) -> Partition | None
     """A wiki's newest snapshot on the dump site, if it has files that the lake has not read."""
     if not (options := build_options(lake, wiki)):
         return None
-    _note_offered(lake, history := SiteHistory(site, wiki))
+    _note_offered(lake, history := SiteHistory(site, wiki, options.from_month))
     newest = Partition(wiki, history.choose(None))
     stored = history_checkpoints(lake, wiki).get(newest)
     is_users_own = stored is not None and not stored.build
     if is_users_own or newest.snapshot in wiki_options(lake, wiki).dropped:
         return None
     read = site_paths(stored.files if stored else ())
-    if any(file.path not in read for file in history.files(newest.snapshot, options.from_month)):
+    if any(file.path not in read for file in history.files(newest.snapshot)):
         return newest
     return newest if unread_xml(lake, site, wiki, options.content) else None
 

@@ -24,7 +24,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import notices
-from wikiedits_assets.redaction.stores import redact_dump
+from wikiedits_assets.redaction.stores import redact_dump, redact_wiki
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.merge_dumps import (
     draft_merge,
@@ -131,6 +131,9 @@ def merge_dumps(pipeline: Pipeline, wiki: str, repairs: bool = False) -> int:
     if waiting or repairs:
         repair = partial(draft_repair, lake, pipeline.duckdb, wiki)
         pipeline.publish("content_history", repair, pipeline.duckdb)
+    if any(dump.may_have_holes for dump in waiting) and content_checkpoint(lake, wiki):
+        # Stored rows outlast an export's holes and fill them, so what is hidden must go first.
+        redact_wiki(lake, pipeline.duckdb, wiki, only="content_history")
     # What the wiki's API has said since is newer than any dump, and `build` repairs that.
     is_crawled = (stored := content_checkpoint(lake, wiki)) and stored.crawl
     last = last_merged_dump(lake, wiki) if repairs and not (waiting or is_crawled) else None

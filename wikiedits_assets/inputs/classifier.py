@@ -17,6 +17,7 @@ Scope = Literal["complete", "partial"]
 
 ADD_THE_PART = "Add it, or pass --partial to load the rest as a part of the wiki."
 _CURRENT_EXPORT = "mediawiki_content_current"
+_EXPORTS = {_CURRENT_EXPORT, "mediawiki_content_history"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class Classification:
     scope: Scope | None
     """Only a complete dump removes the pages that it lacks. None where nothing tells."""
     explanation: str
+    may_have_holes: bool = False
+    """Wikimedia's content export lacks some live pages, so only history can show one deleted."""
 
 
 def classify(labels: Labels, profile: Profile) -> Classification:
@@ -82,7 +85,8 @@ def classify(labels: Labels, profile: Profile) -> Classification:
     explanation = f"{holds} of {extent}, as {why}."
     if not labels.stated_scope:
         explanation += f" {overruling}."
-    return Classification(bool(why_current), scope, explanation)
+    is_export = _kind(labels) == "export" or not _EXPORTS.isdisjoint(labels.paths[0].split("/"))
+    return Classification(bool(why_current), scope, explanation, may_have_holes=is_export)
 
 
 def refuse_missing_part(labels: Labels) -> None:

@@ -10,22 +10,25 @@ from wikiedits_assets.inputs.classifier import Labels
 from wikiedits_assets.inputs.discovery import tsv_file, xml_file
 from wikiedits_assets.inputs.downloads import RemoteFile, download_all, site_paths
 from wikiedits_assets.inputs.manifest import BuildOptions, Content, InputManifest, XmlDump
-from wikiedits_assets.inputs.site_content import newest_xml_dump
+from wikiedits_assets.inputs.site_content import is_read, newest_xml_dump, why_no_xml
 from wikiedits_assets.inputs.site_history import SiteHistory
 from wikiedits_assets.inputs.xml_revisions import staged_files
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.unpack import DamagedFileError
+from wikiedits_assets.notices import notices
 
 
 def download(
     lake: Lakehouse, site: DumpSite, partition: Partition, options: BuildOptions, content: Content
 ) -> InputManifest:
     """The snapshot's history and, as `content` asks, the wiki's newest XML if it is unread."""
-    tsv = SiteHistory(site, partition.wiki).files(partition.snapshot, options.from_month)
-    if (options.from_month or "") > partition.snapshot:
+    tsv = SiteHistory(site, partition.wiki, options.from_month).files(partition.snapshot)
+    if (options.from_month or "") > partition.snapshot or not tsv:
         raise UserError(f"{partition} ends before --from {options.from_month}.")
-    xml = unread_xml(lake, site, partition.wiki, content)
+    if (xml := unread_xml(lake, site, partition.wiki, content)) is None:
+        notices.warning(why_no_xml(partition.wiki, content))
+        xml = []
     download_all(site, str(partition), tsv + xml)
     with discarding_damaged_downloads(lake.home):
         files = tuple(xml_file(file.local_path(lake.home)) for file in xml)
@@ -37,9 +40,15 @@ def download(
         )
 
 
-def unread_xml(lake: Lakehouse, site: DumpSite, wiki: str, content: Content) -> list[RemoteFile]:
-    offered, read = newest_xml_dump(site, wiki, content), site_paths(staged_files(lake, wiki))
-    return [] if all(file.path in read for file in offered) else offered
+def unread_xml(
+    lake: Lakehouse, site: DumpSite, wiki: str, content: Content
+) -> list[RemoteFile] | None:
+    """Empty if the lake has read the newest, and None if the site has none."""
+    if content == "none":
+        return []
+    read = site_paths(staged_files(lake, wiki))
+    offered = newest_xml_dump(site, wiki, content, read)
+    return [] if offered and is_read(offered, read) else offered
 
 
 @contextmanager

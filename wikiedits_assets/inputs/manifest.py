@@ -94,6 +94,7 @@ class StagedDump(_Dump):
     revisions: int
     is_current_only: bool
     has_text: bool
+    may_have_holes: bool = False
     last_edit: datetime | None = None
     prefix: str = ""
     """Starts the names of its files in xml_revisions."""

@@ -1,18 +1,20 @@
 """Finds a wiki's history snapshots on the dump site, and tells whole ones from half-copied."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from datetime import datetime, timedelta
+from functools import cache, cached_property
 
-from resources.dump_site import DumpSite
+from resources.dump_site import DumpSite, Entry
 from resources.errors import UserError
 from wikiedits_assets.inputs.downloads import RemoteFile
-from wikiedits_assets.mediawiki.dump_names import tsv_name
+from wikiedits_assets.mediawiki.dump_names import month_span, tsv_name
 from wikiedits_assets.mediawiki.origin import Span
-from wikiedits_assets.times import month_after, month_of, start_of
+from wikiedits_assets.times import month_after, month_of, start_of, utc_now
 
 ROOT = "other/mediawiki_history"
+_COPYING_ENDS_WITHIN = timedelta(hours=30)
 
 
 def site_snapshots(site: DumpSite) -> list[str]:
@@ -25,6 +27,8 @@ def site_snapshots(site: DumpSite) -> list[str]:
 class SiteHistory:
     site: DumpSite
     wiki: str
+    from_month: str | None = None
+    """Earlier files are not wanted, so their gaps don't count."""
 
     @cached_property
     def listings(self) -> dict[str, dict[Span, RemoteFile]]:
@@ -55,37 +59,63 @@ class SiteHistory:
             )
         return snapshot
 
-    def files(self, snapshot: str, from_month: str | None) -> list[RemoteFile]:
-        return [
-            file
-            for span, file in self.listings[self.choose(snapshot)].items()
-            if from_month is None or span.last >= start_of(from_month)
-        ]
+    def files(self, snapshot: str) -> list[RemoteFile]:
+        listing = self.listings[self.choose(snapshot)]
+        return [file for span, file in listing.items() if span.last >= self._start]
+
+    @property
+    def _start(self) -> datetime:
+        return start_of(self.from_month) if self.from_month else datetime.min
 
     def _listing(self, snapshot: str) -> dict[Span, RemoteFile]:
         folder = f"{ROOT}/{snapshot}/{self.wiki}"
         return {
-            span: RemoteFile(f"{folder}/{name}", size)
-            for name, size in sorted(self.site.listing(folder).items())
+            span: RemoteFile(f"{folder}/{name}", entry.size)
+            for name, entry in sorted(self._entries(folder).items())
             if name.endswith(".tsv.bz2") and (span := tsv_name(name).span)
         }
 
+    @cached_property
+    def _entries(self) -> Callable[[str], dict[str, Entry]]:
+        return cache(self.site.listing)
+
     def _lacking(self, snapshot: str) -> str | None:
-        """A month that the listing should cover, and doesn't. The site has no status file."""
+        """A month whose file may be yet to come. The site has no status file.
+
+        A month with no events has no file, so most gaps are real once the copying is over.
+        """
         spans = list(self.listings[snapshot])
         if Span() in spans:
             return None
-        if spans[-1].last < start_of(snapshot):
-            return month_after(month_of(spans[-1].last))
-        others = [files for month, files in self.listings.items() if month != snapshot]
-        expected = [span for files in others for span in files if span != Span()]
-        for span in expected:
-            if span.first <= start_of(snapshot) and not any(map(span.overlaps, spans)):
-                return month_of(span.first)
-        # A wiki's early years can have real gaps. Only another snapshot can vouch for one.
-        for before, after in pairwise(spans):
-            following = month_after(month_of(before.last))
-            is_vouched_for = any(before in files and after in files for files in others)
-            if following != month_of(after.first) and not is_vouched_for:
-                return following
-        return None
+        # Events stay in history, so what an older snapshot has must come, however late it is.
+        for other, files in self.listings.items():
+            for span in files if other < snapshot and Span() not in files else ():
+                if span.last >= self._start and not any(map(span.overlaps, spans)):
+                    return month_of(span.first)
+        doubt = next(self._doubtful_months(snapshot), None)
+        return doubt if doubt and not self._is_copied(snapshot) else None
+
+    def _doubtful_months(self, snapshot: str) -> Iterator[str]:
+        """Those with no file, unless another snapshot that goes on past them has none either."""
+        others = [list(files) for other, files in self.listings.items() if other != snapshot]
+        others = [spans for spans in others if Span() not in spans]
+        own = list(self.listings[snapshot])
+        first = max(self._start, min(spans[0].first for spans in (own, *others)))
+        month = month_of(first)
+        while month <= snapshot:
+            span = month_span(month, month)
+            is_vouched_for = any(
+                spans[-1].first > span.last and not any(map(span.overlaps, spans))
+                for spans in others
+            )
+            if not (is_vouched_for or any(map(span.overlaps, own))):
+                yield month
+            month = month_after(month)
+
+    def _is_copied(self, snapshot: str) -> bool:
+        """Whether a daily copy has come and gone, and changed nothing."""
+        times = [e.modified for e in self._entries(f"{ROOT}/{snapshot}/{self.wiki}").values()]
+        # Files may keep their source's times, but their folder's shows when the last one came.
+        folder = self._entries(f"{ROOT}/{snapshot}").get(self.wiki)
+        times += [folder.modified] if folder and folder.modified else []
+        return all(time and utc_now() - time > _COPYING_ENDS_WITHIN for time in times)

@@ -75,6 +75,7 @@ def parse_dump(
         revisions=profile.revisions,
         is_current_only=taken_for.is_current_only,
         has_text=has_text,
+        may_have_holes=taken_for.may_have_holes,
         last_edit=last_edit,
         prefix=prefix,
     )

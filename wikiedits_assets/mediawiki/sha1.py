@@ -23,6 +23,9 @@ def sha1_of(text: bytes) -> str:
     return base36(hashlib.sha1(text, usedforsecurity=False).hexdigest())
 
 
+BLANK_SHA1 = sha1_of(b"")
+
+
 def all_in_base36(digests: Iterable[bytes]) -> pa.StringArray:
     """Many at once, by long division of their five 32-bit words."""
     words = np.frombuffer(b"".join(digests), ">u4").reshape(-1, 5).T.astype(np.uint64, order="C")

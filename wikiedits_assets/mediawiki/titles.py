@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 _SUBJECTS = {"User": 2, "Project": 4, "File": 6, "Image": 6, "MediaWiki": 8, "Template": 10}
 _SUBJECTS |= {"Help": 12, "Category": 14}
 
@@ -44,6 +47,15 @@ class Titles:
         if namespace not in self.case_sensitive:
             name = name[:1].upper() + name[1:]
         return prefix + name if name else None
+
+    def localized(self, titles: pa.StringArray) -> pa.StringArray:
+        """With the wiki's own prefix for a canonical one, which Wikimedia's export may use."""
+        for name in canonical_namespaces(None).keys() - self.namespaces.keys():
+            _, local = self._by_any_name[f"{name.lower()}:"]
+            if (is_canonical := pc.starts_with(titles, f"{name}:")).true_count:
+                respelt = pc.utf8_replace_slice(titles, 0, len(name) + 1, local)
+                titles = pc.if_else(is_canonical, respelt, titles)
+        return titles
 
     @cached_property
     def _by_any_name(self) -> dict[str, tuple[int, str]]:

@@ -117,7 +117,7 @@ def rows_of(header: Header, tree: Tree) -> pa.Table:
 
 
 def _pages(header: Header, tree: Tree, pages: Elements) -> Columns:
-    titles = _underscored(tree.text(tree.child(pages, "title")))
+    titles = header.titles.localized(_underscored(tree.text(tree.child(pages, "title"))))
     ids = numbers(tree, tree.child(pages, "id"))
     for page in pages[pc.or_(titles.is_null(), ids.is_null()).to_numpy(False)]:
         raise tree.error(page, "a page lacks its <title> or <id>")
@@ -126,7 +126,7 @@ def _pages(header: Header, tree: Tree, pages: Elements) -> Columns:
         by_prefix = pa.array(map(header.titles.namespace_of, titles.to_pylist()), INT)
         namespaces = pc.coalesce(namespaces, by_prefix)
     redirects = tree.child(pages, "redirect")
-    targets = _underscored(tree.attribute(redirects, "title"))
+    targets = header.titles.localized(_underscored(tree.attribute(redirects, "title")))
     return {
         "page_id": ids,
         "page_namespace_id": namespaces,
@@ -142,6 +142,7 @@ def _revisions(tree: Tree, revisions: Elements, content: Content) -> Columns:
         raise tree.error(revision, "a revision lacks its <id>")
     comments = tree.child(revisions, "comment")
     comment_is_visible = is_visible(tree, comments)
+    main_text = content.main.field("content_body")
     return {
         "revision_id": ids,
         "revision_parent_id": numbers(tree, tree.child(revisions, "parentid")),
@@ -152,7 +153,8 @@ def _revisions(tree: Tree, revisions: Elements, content: Content) -> Columns:
         "revision_sha1": content.sha1,
         "revision_size": content.size,
         "revision_content_is_visible": content.is_visible,
-        "revision_has_text": content.main.field("content_body").is_valid(),
+        # The size is unknown if any slot has been emptied.
+        "revision_has_text": pc.and_(main_text.is_valid(), content.size.is_valid()),
         "revision_content_model": content.main.field("content_model"),
         "revision_content_format": content.main.field("content_format"),
         "revision_content_slots": content.slots,

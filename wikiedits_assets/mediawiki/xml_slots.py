@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING
-from wikiedits_assets.mediawiki.sha1 import all_in_base36, sha1_of
+from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1, all_in_base36, sha1_of
 from wikiedits_assets.mediawiki.xml_tree import ABSENT, Elements, Tree
 from wikiedits_assets.mediawiki.xml_values import numbers
 
@@ -26,8 +26,6 @@ SLOT = pa.struct(
     }
 )
 SLOTS = pa.map_(STRING, SLOT)
-
-_BLANK_SHA1 = sha1_of(b"")
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ def _slots(
     )
     # Wikimedia's export gives a size of 0 to texts that it has lost. Only the hash can tell,
     # unless the dump is from before there were hashes.
-    is_blank = pc.and_(seems_blank, pc.coalesce(pc.equal(sha1, _BLANK_SHA1), hashes == ABSENT))
+    is_blank = pc.and_(seems_blank, pc.coalesce(pc.equal(sha1, BLANK_SHA1), hashes == ABSENT))
     if is_blank.true_count:
         body = pc.if_else(is_blank, "", body)
     # WikiTeam's tools write 0 for a size that an old wiki does not tell.
@@ -121,7 +119,7 @@ def _roles(tree: Tree, holders: Elements, mains: Elements) -> pa.StringArray:
         raise tree.error(holder, "a <content> lacks its <role>")
     keys = np.cumsum(is_main) * len(holders) + roles.dictionary_encode().indices.to_numpy()
     for holder in np.delete(holders, np.unique(keys, return_index=True)[1]):
-        raise tree.error(holder, "a revision has two slots with one <role>")
+        raise tree.error(int(holder), "a revision has two slots with one <role>")
     return roles
 
 

@@ -40,13 +40,15 @@ def redact_events(lake: Lakehouse, sql: Session, draft: Draft) -> None:
         redact(sql, draft, where, wiki, hidden[wiki], draft.paths if wikis[wiki] else draft.added)
 
 
-def redact_wiki(lake: Lakehouse, sql: Session, wiki: str, is_dry_run: bool = False) -> int:
+def redact_wiki(
+    lake: Lakehouse, sql: Session, wiki: str, is_dry_run: bool = False, only: str | None = None
+) -> int:
     """In every table that says where it holds such things. Returns how many rows showed some."""
     hidden, rows = gather_hidden(lake, sql, wiki, saves=not is_dry_run), 0
     if not sql.value("SELECT count(*) FROM $hidden", hidden=hidden):
         return 0
     for declared in declarations().values():
-        if not (where := declared.redactable):
+        if not (where := declared.redactable) or only not in (None, declared.name):
             continue
         stored = lake.open(declared.table)
         for partition in stored.partitions((wiki,)) if declared.table.wiki_column else [()]:

@@ -51,6 +51,12 @@ class ContentCheckpoint(BaseModel):
     """Revisions whose text the API could not give yet, each with its page and since when."""
     crawl: Crawl | None = None
     """Merging a dump clears it, so that the next build compares everything."""
+    has_asked_api: bool = False
+    """Whether `build` has fetched any revisions that a dump lacked."""
+    unavailable: list[int] = []
+    """Those that the API could not give, since the last dump."""
+    deleted_pages: list[int] = []
+    """Pages that the API showed to be deleted, since the last dump."""
     files: str = ""
     """A digest of the data files as the last merge left them."""
 
@@ -83,6 +89,7 @@ class ContentCheckpoint(BaseModel):
             considered=[*(before.considered if before else ()), dump.accepted],
             events_applied=before.events_applied if before else 0,
             wanted=before.wanted if before else {},
+            has_asked_api=before.has_asked_api if before else False,
         )
 
     def without(self, dropped: list[StagedDump], others: list[StagedDump]) -> Self:
@@ -98,7 +105,7 @@ class ContentCheckpoint(BaseModel):
     @property
     def live_wins_after(self) -> datetime:
         """What the API said after this is newer than the last dump. An undated one is newest."""
-        if not self.events_applied:
+        if not (self.events_applied or self.has_asked_api):
             return datetime.max
         return self.merged_at if self.made == Span() else min(self.as_of, self.merged_at)
 

@@ -22,7 +22,7 @@ DECLARATION = Declaration(
     "content_history",
     CONTENT_HISTORY,
     group="content",
-    upstream=("edit_events", "xml_revisions"),
+    upstream=("edit_events", "history", "xml_revisions"),
     partition_set="wiki",
     checks=CHECKS,
     audit=audit_content_history,

@@ -1,6 +1,7 @@
 -- The pages of a dump, each as the dump last names it, less those deleted since it was made.
 --
 -- $dump, $stored, $later_events
+-- $deleted_pages: those that the API showed to be deleted
 -- $wiki, $live_wins_after
 
 WITH named AS (
@@ -16,6 +17,8 @@ deletions AS (
 
 -- A polled deletion may have only the title.
 deleted AS (
+    SELECT page_id FROM $deleted_pages
+    UNION ALL
     SELECT page_id FROM deletions
     UNION ALL
     SELECT named.page_id FROM named JOIN deletions USING (page_title) WHERE deletions.page_id IS NULL

@@ -2,9 +2,10 @@
 -- holds the new row's narrow columns and says where its slots are, so no text passes through.
 --
 -- $dump, $stored: rows addressed by _file and _pos, with a text_hash that is null unless
---     the run is deep
+--     the run is deep. Those of $dump have their slots at slots_file and slots_pos.
 -- $source_pages: the pages that the source has, with their titles
 -- $cleared_pages: those of which stored revisions go unless the source has them
+-- $spared: revisions that stay nevertheless
 -- $wiki, $as_of
 -- $live_wins_after: a row that was written after this is newer than the source
 
@@ -43,13 +44,16 @@ wanted AS (
         old._pos AS old_pos,
         new._file IS NOT NULL AS is_in_dump,
         old.row_content_update_dt IS NOT NULL AS had_text,
-        -- A stub never erases stored text.
-        NOT is_in_dump OR (had_text AND new.revision_content_is_visible AND NOT new.revision_has_text)
-            AS keeps_slots,
-        CASE WHEN keeps_slots THEN old._file ELSE new._file END AS _file,
-        CASE WHEN keeps_slots THEN old._pos ELSE new._pos END AS _pos,
-        coalesce(old.is_duplicate, false)
-            OR (NOT is_in_dump AND cleared_pages.page_id IS NOT NULL AND NOT old.is_newer) AS is_removed,
+        -- A revision's text never changes, so neither a stub nor an empty body erases it.
+        NOT is_in_dump OR (had_text AND new.revision_content_is_visible AND (
+            NOT new.revision_has_text OR coalesce(new.revision_size = 0 AND old.revision_size > 0, false)
+        )) AS keeps_slots,
+        CASE WHEN keeps_slots THEN old._file ELSE new.slots_file END AS _file,
+        CASE WHEN keeps_slots THEN old._pos ELSE new.slots_pos END AS _pos,
+        coalesce(old.is_duplicate, false) OR (
+            NOT is_in_dump AND cleared_pages.page_id IS NOT NULL
+            AND NOT old.is_newer AND spared.revision_id IS NULL
+        ) AS is_removed,
 
         $wiki AS wiki_id,
         pages.page_id,
@@ -82,10 +86,16 @@ wanted AS (
             IS DISTINCT FROM
             (old.user_is_visible, old.revision_comment_is_visible, old.revision_content_is_visible)
             AS visibility_changed,
-        pages.page_id IS NOT NULL
-            AND (pages.page_id, pages.page_namespace_id, pages.page_title)
-            IS DISTINCT FROM (old.page_id, old.page_namespace_id, old.page_title) AS moved,
-        (pages.page_id IS NOT NULL AND pages.page_redirect_target IS DISTINCT FROM old.page_redirect_target)
+        -- Another spelling of the namespace's prefix is no move.
+        pages.page_id IS NOT NULL AND (
+            pages.page_id, pages.page_namespace_id,
+            substr(pages.page_title, if(pages.page_namespace_id != 0, strpos(pages.page_title, ':'), 0) + 1)
+        ) IS DISTINCT FROM (
+            old.page_id, old.page_namespace_id,
+            substr(old.page_title, if(old.page_namespace_id != 0, strpos(old.page_title, ':'), 0) + 1)
+        ) AS moved,
+        (pages.page_id IS NOT NULL AND (pages.page_title, pages.page_redirect_target)
+            IS DISTINCT FROM (old.page_title, old.page_redirect_target))
             OR (is_in_dump AND (
                 new.user_id, new.user_text, nullif(new.revision_parent_id, 0), new.revision_dt,
                 new.revision_is_minor_edit, new.revision_comment
@@ -104,6 +114,7 @@ wanted AS (
     FULL JOIN existing AS old ON new.revision_id = old.revision_id
     LEFT JOIN pages ON pages.page_id = coalesce(new.page_id, old.page_id)
     LEFT JOIN $cleared_pages AS cleared_pages ON cleared_pages.page_id = old.page_id
+    LEFT JOIN $spared AS spared ON spared.revision_id = old.revision_id
 )
 
 SELECT

@@ -10,6 +10,8 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.tables.content_history.completeness import COMPLETE, completeness
+from wikiedits_assets.tables.content_history.fills import Fills
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
 ALL_REVISIONS = Check(
@@ -17,7 +19,7 @@ ALL_REVISIONS = Check(
     "Every revision of the source's existing pages is stored.",
     blocking=True,
 )
-CHECKS = (UNIQUE_KEY, ALL_REVISIONS)
+CHECKS = (UNIQUE_KEY, ALL_REVISIONS, COMPLETE)
 
 PAGE_COLUMNS = ("page_id", "page_namespace_id", "page_title", "page_redirect_target")
 
@@ -39,6 +41,10 @@ class Source:
     """If given, the `revision_id` of the only ones to take."""
     is_small: bool = False
     """If so, finding the rows that it can change is quicker than comparing all."""
+    spared: Relation | None = None
+    """The `revision_id` of stored revisions that stay, though their page is cleared."""
+    fills: Fills | None = None
+    """Where to find texts that the source lacks."""
 
 
 @dataclass
@@ -64,26 +70,41 @@ def merge_source(sql: AnySession, merge: Merge, source: Source, deep: bool = Fal
         given=given,
         **pages,
     )
-    # Numbered after the stored files, since a row's slots may come from either.
-    renumbered = f"{', '.join(REVISIONS.names)}, _file + {len(paths)} AS _file, _pos"
     changes = sql.materialize(
         sql_beside(__file__, "history_changes.sql"),
         stored=stored,
-        dump=sql.relation(
-            f"SELECT {renumbered}, {text_hash} AS text_hash FROM $given", given=given
-        ),
+        dump=_with_slots(sql, given, source.fills, len(paths), text_hash),
+        spared=source.spared or sql.relation("SELECT 0 AS revision_id WHERE false"),
         wiki=merge.partition[0],
         as_of=source.as_of,
         live_wins_after=source.live_wins_after,
         **pages,
     )
     narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
-    sql.apply_changes(merge, changes, paths + source.paths, narrow)
+    sources = paths + source.paths + (source.fills.paths if source.fills else [])
+    sql.apply_changes(merge, changes, sources, narrow)
     merge.expected = sql.relation(
         "SELECT revision_id FROM $given SEMI JOIN $source_pages USING (page_id)",
         given=given,
         **pages,
     )
+
+
+def _with_slots(
+    sql: AnySession, given: Relation, fills: Fills | None, stored_files: int, text_hash: str
+) -> Relation:
+    """Adds the address of each row's slots. The source's files follow the stored ones."""
+    columns = {name: name for name in (*REVISIONS.names, "_file", "_pos")}
+    columns |= {"slots_file": f"_file + {stored_files}", "slots_pos": "_pos"}
+    rows, inputs = "$given", {"given": given}
+    if fills:
+        rows, inputs["fills"] = "$given LEFT JOIN $fills USING (revision_id)", fills.rows
+        filled = {"revision_sha1": "sha1", "revision_size": "size", "revision_has_text": "true"}
+        filled |= {"slots_file": "slots_file", "slots_pos": "slots_pos"}
+        is_filled = "slots_file IS NOT NULL AND NOT revision_has_text"
+        columns |= {n: f"if({is_filled}, {cell}, {columns[n]})" for n, cell in filled.items()}
+    cells = ", ".join(f"{cell} AS {name}" for name, cell in columns.items())
+    return sql.relation(f"SELECT {cells}, {text_hash} AS text_hash FROM {rows}", **inputs)
 
 
 def audit_content_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
@@ -96,3 +117,4 @@ def audit_content_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Ite
             rows=rows,
         )
     yield ALL_REVISIONS.counted(missing, "Revisions of the source that would be missing")
+    yield completeness(lake, sql, draft)
