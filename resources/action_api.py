@@ -21,6 +21,8 @@ Json = dict[str, Any]
 IDS_PER_REQUEST = 50
 MAX_LAG_SECONDS = 5
 _PARTS_OF_A_REPLY = {"query", "batchcomplete", "error", "login"}
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
+_CHALLENGE = re.compile(rb"<title>Just a moment|cf_chl_opt|anubis_challenge|_Incapsula_Resource")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -37,15 +39,16 @@ class _PrivateError(UserError):
     pass
 
 
-def refuse_challenge(response: requests.Response, url: str) -> None:
-    """Cloudflare and AWS mark their challenges in a header, and Anubis in a cookie."""
-    marks = ("cf-mitigated", "x-amzn-waf-action")
-    has_cookie = "anubis" in response.headers.get("Set-Cookie", "").lower()
-    is_page = "json" not in response.headers.get("Content-Type", "")
-    if any(mark in response.headers for mark in marks) or (has_cookie and is_page):
+def refuse_barrier(response: requests.Response, body: bytes, url: str) -> None:
+    """For an answer that is not the API's: raises if something in front of the wiki gave it."""
+    if any(mark in response.headers for mark in _CHALLENGE_HEADERS) or _CHALLENGE.search(body):
         raise UserError(
             f"{url} is behind a challenge page that only a browser can pass. Ask its operator "
             "to let wikiedits through, or for a dump."
+        )
+    if response.status_code == 401:
+        raise UserError(
+            f"{url} is closed by a login of its web server. Ask its operator for a dump."
         )
 
 
@@ -148,16 +151,17 @@ class ActionApi:
         return self._checked(response)
 
     def _checked(self, response: requests.Response) -> Json:
-        refuse_challenge(response, self.url)
         if response.is_redirect:
             target = re.sub(r"\?.*", "", response.headers["Location"])
             raise NoApiError(self.url, f"redirects to {target}")
-        if response.status_code == 429 or response.status_code >= 500:
-            raise UserError(f"{self.url} keeps answering {response.status_code} {response.reason}.")
         try:
             reply = response.json()
         except ValueError:
             reply = None
+        if reply is None:
+            refuse_barrier(response, response.content, self.url)
+        if response.status_code == 429 or response.status_code >= 500:
+            raise UserError(f"{self.url} keeps answering {response.status_code} {response.reason}.")
         if not isinstance(reply, dict) or not reply.keys() & _PARTS_OF_A_REPLY:
             raise NoApiError(self.url, f"is no MediaWiki API (it answered {response.status_code})")
         if not isinstance(error := reply.get("error"), dict):

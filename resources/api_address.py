@@ -6,7 +6,7 @@ from urllib.parse import urljoin, urlsplit
 import requests
 from lxml import etree
 
-from resources.action_api import ActionApi, NoApiError, refuse_challenge
+from resources.action_api import ActionApi, NoApiError, refuse_barrier
 from resources.errors import UserError, cause_of
 from resources.gateway import rate_limit
 from resources.http import TIMEOUT_SECONDS, http_session
@@ -24,7 +24,6 @@ def find_api(settings: Settings, address: str) -> str:
             http_session(settings.contact, retries=2) as session,
             session.get(address, timeout=TIMEOUT_SECONDS, stream=True) as response,
         ):
-            refuse_challenge(response, address)
             page, head = response.url, next(response.iter_content(_HEAD_BYTES), b"")
     except requests.RequestException as error:
         raise UserError(f"Could not reach {address}: {cause_of(error)}.") from None
@@ -35,6 +34,8 @@ def find_api(settings: Settings, address: str) -> str:
             except NoApiError:
                 continue
         return url
+    # Only now, as many wikis challenge browsers but leave their API open to programs.
+    refuse_barrier(response, head, address)
     raise UserError(
         f"{address} is not a MediaWiki site, or its API is turned off (the page answered "
         f"{response.status_code}). If it is one, give the address of its api.php, which "

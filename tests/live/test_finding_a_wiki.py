@@ -40,6 +40,7 @@ def advertising(api):
             "/mw/api.php",
         ),
         ("/mw/api.php?action=help", {"/mw/api.php": API, "/w/api.php": API}, "/mw/api.php"),
+        ("/", {"/": (403, b"", {"cf-mitigated": "challenge"}), "/api.php": API}, "/api.php"),
         ("/wiki/A", {"/w/api.php": PRIVATE}, "/w/api.php"),
     ],
 )
@@ -54,7 +55,8 @@ def test_the_api_is_found(given, replies, found):
         ((200, b"<html>A blog"), "is not a MediaWiki site"),
         ((200, b""), "is not a MediaWiki site"),
         ((403, b"<html>Just a moment...", {"cf-mitigated": "challenge"}), "behind a challenge"),
-        ((200, b"<html>Wait", {"Set-Cookie": "techaro.lol-anubis-auth="}), "behind a challenge"),
+        ((200, b'<script id="anubis_challenge">'), "behind a challenge"),
+        ((401, b"Who are you?"), "closed by a login"),
     ],
 )
 def test_what_is_no_open_wiki_is_refused(reply, message):

@@ -123,8 +123,10 @@ def running_mediawiki(folder):
             *("--dbtype=sqlite", "--dbname=testsite", f"--dbpath={folder}", f"--confpath={folder}"),
             *("--scriptpath=", f"--pass={PASSWORD}", "Test site", "Admin"),
         )
+        # So that the folder can be copied.
+        wiki.config.write_text(wiki.config.read_text().replace(f'"{folder}"', "__DIR__"))
         wiki.configure(_SETTINGS)
-    wiki.configure(f"$wgServer = '{wiki.url}';\n$wgSQLiteDataDir = __DIR__;\n")
+    wiki.configure(f"$wgServer = '{wiki.url}';\n")
     command = ["php", "-d", "opcache.enable_cli=1", "-d", "opcache.revalidate_freq=0"]
     command += ["-S", f"127.0.0.1:{wiki.port}", "-t", SOURCE]
     with subprocess.Popen(command, env=wiki.environment, stderr=subprocess.DEVNULL) as server:

@@ -77,9 +77,7 @@ def _parse(pipeline: Pipeline, wiki: str, dump: XmlDump) -> _ParsedLog:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in others)
     notices.info(
         f"{dump}: a log of {counted(events + rest, 'item')}, of which {events:,} are page and "
-        "user events."
-        + f" The other {rest:,} are hidden or have no place in history: {kinds}."
-        * bool(rest)
+        "user events." + f" Hidden, or with no place in history: {kinds}." * bool(rest)
     )
     snapshot = dump.labels.snapshot or snapshot_by_events(dump.files[0].path, newest)
     return _ParsedLog(dump, items, snapshot)
@@ -92,11 +90,14 @@ def _store(pipeline: Pipeline, wiki: str, log: _ParsedLog, has_revisions: bool) 
     def prepare() -> Draft:
         draft = Draft(lake.open(LOG), (wiki,))
         checkpoint = LogCheckpoint.of(draft)
+        checkpoint.generation += not checkpoint.is_whole
         checkpoint.is_whole, checkpoint.origin = True, file.origin
-        checkpoint.generation += 1
         if not has_revisions:
             checkpoint.own_snapshots = sorted({*checkpoint.own_snapshots, log.snapshot})
         add_items(sql, draft, checkpoint, beside_stored(sql, draft, log.items))
+        if draft.changes_rows:
+            checkpoint.generation += 1
+            checkpoint.save_in(draft)
         redact_dump(lake, sql, declarations()["log_items"], draft)
         return draft
 

@@ -39,7 +39,7 @@ def _dumps_in(folder: Path) -> dict[Path, Format]:
             dumps[path] = found
         elif xml_name(path.name).kind or tsv_name(path.name).span:
             raise UserError(f"{path} is named as a dump, but {_NO_DUMP} Download it again.")
-    for path in [] if dumps else candidates:
+    for path in [] if {*dumps.values()} - {"log"} else candidates:
         with suppress(UserError):
             if not _is_likely(path) and (found := _format_of(path)):
                 dumps[path] = found

@@ -42,6 +42,9 @@ class LogCheckpoint(BaseModel):
     def of(cls, draft: Draft) -> Self:
         return cls.model_validate_json(draft.checkpoint or "{}")
 
+    def save_in(self, draft: Draft) -> None:
+        draft.checkpoint = self.model_dump_json(exclude_defaults=True)
+
 
 def log_checkpoints(lake: Lakehouse, *wiki: str) -> dict[str, LogCheckpoint]:
     stored = lake.open(LOG).checkpoints(wiki)
@@ -66,7 +69,7 @@ def add_items(sql: Session, draft: Draft, checkpoint: LogCheckpoint, items: Rela
     )
     # Negative ids are the changes of groups that format 1 kept, until a real log comes.
     upsert(sql, draft, items, outdated="log_id < 0" if checkpoint.is_whole else "false")
-    draft.checkpoint = checkpoint.model_dump_json(exclude_defaults=True)
+    checkpoint.save_in(draft)
 
 
 def beside_stored(sql: Session, draft: Draft, dumped: Relation) -> Relation:

@@ -128,7 +128,7 @@ def _describe_snapshots(
         notes = {
             "latest": partition in latest,
             "part": not coverage.is_whole,
-            "from XML": coverage.source == "xml",
+            "with the API" if coverage.has_tags else "from XML": coverage.source == "xml",
             f"{last and month_of(last)} unfinished": is_unfinished,
         }
         descriptions[partition] = (

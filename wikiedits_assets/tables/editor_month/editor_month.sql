@@ -59,7 +59,7 @@ accounts AS (
         false AS user_is_anonymous,
         -- A part of a wiki shows the first days of an account only if it starts before them.
         is_autocreated IS NOT TRUE AND first_edit_dt IS NOT NULL
-            AND ($is_whole OR cohort_start >= date_trunc('month', $first_edit)) AS has_cohort,
+            AND ($is_whole OR cohort_start >= date_trunc('month', $first_edit::TIMESTAMP)) AS has_cohort,
         cohort_start + INTERVAL 1 MONTH + INTERVAL 60 DAY <= $complete_until AS is_old_enough
     FROM counted
 )
