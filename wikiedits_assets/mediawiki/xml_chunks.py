@@ -169,7 +169,7 @@ def _last_page_opening(xml: bytes) -> bytes:
 def _is_opaque(xml: bytes, position: int) -> bool:
     """Only in CDATA or a comment can what looks like a tag be none."""
     data = np.frombuffer(xml, np.uint8, position)  # Many times faster than searching for either.
-    return bool((data[np.flatnonzero(data[1:] == ord("!"))] == ord("<")).any()) and any(
+    return bool(((data[:-1] == ord("<")) & (data[1:] == ord("!"))).any()) and any(
         (opened := xml.rfind(start, 0, position)) >= 0 and xml.find(end, opened, position) < 0
         for start, end in _OPAQUE
     )
