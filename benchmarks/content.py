@@ -34,7 +34,7 @@ def against_mwxml():
     )
     detail = f"{peer:.1f} s against {ours.seconds:.1f} s"
     ratio = peer / ours.seconds
-    report("mwxml iterating 1 GB ÷ `load` of it", ratio, at_least=2.5, detail=detail)
+    report("mwxml iterating 1 GB ÷ `load` of it", ratio, at_least=4, detail=detail)
     report("Peak memory of that `load`, MiB", ours.peak_mib, 2048)
 
 

@@ -27,6 +27,7 @@ MAX_DELETED_SHARE = 0.3
 """A file with more of its rows marked as deleted is rewritten."""
 SMALL_FILE_BYTES = FILE_BYTES // 8
 MAX_SMALL_FILES = 8
+LONG_TEXT_BYTES = 8 * 2**10
 
 
 def merge_by_address(
@@ -94,20 +95,23 @@ def _copy(
     sql: "Session", draft: Draft, sources: Sequence[str], picks: Relation, columns: Sequence[str]
 ) -> list[str]:
     lake, table = draft.stored.lake, draft.stored.table
-    rows, runs = sql.row(
-        f"SELECT count(*), approx_count_distinct({table.sorted_by[0]}) FROM $picks", picks=picks
+    rows, runs, size = sql.row(
+        f"SELECT count(*), approx_count_distinct({table.sorted_by[0]}), sum(_bytes) FROM $picks",
+        picks=picks,
     )
     if not rows:
         return []
     # Rows that share their first sort column, as a page's revisions do, are much alike.
     repeats = rows > 2 * runs
+    # On short texts level 9 takes four times as long as level 3, to save a tenth.
+    level = 3 if FILE_BYTES < (size or 0) < rows * LONG_TEXT_BYTES else 9
     batch_bytes = REPEATING_ROW_GROUP_BYTES if repeats else LARGE_ROW_GROUP_BYTES
     copy = RowCopy(lake, sql, table.schema, sources, picks, table.sorted_by, batch_bytes, columns)
     batches, folder = copy.picks(), lake.new_folder()
 
     def write(file: list[pa.Table]) -> list[str]:
         stem = f"{folder}/{uuid4().hex}"
-        return write_rows(map(copy.read, file), lake.storage, stem, table, repeats)
+        return write_rows(map(copy.read, file), lake.storage, stem, table, repeats, level)
 
     files = iter(lambda: list(islice(batches, FILE_BYTES // batch_bytes)), [])
     return [path for paths in in_threads(write, files) for path in paths]

@@ -58,7 +58,12 @@ def write_parquet(
 
 
 def write_rows(
-    pieces: Iterable[pa.Table], storage: Storage, stem: str, table: Table, repeats: bool = False
+    pieces: Iterable[pa.Table],
+    storage: Storage,
+    stem: str,
+    table: Table,
+    repeats: bool = False,
+    repeats_level: int = 9,
 ) -> list[str]:
     """As the table's files. `repeats` says that neighbours' large values are nearly the same."""
     group_bytes, groups_per_file = 256 * 2**20, 32
@@ -76,7 +81,7 @@ def write_rows(
         repetitive=texts + lists,
         with_bounds=table.partitioning + table.pruned_by,
         # zstd finds repeats only within a page, and looks far enough back from level 9.
-        level=9 if repeats else 1,
+        level=repeats_level if repeats else 1,
         page_bytes=2 * group_bytes if repeats else 2**20,
     )
 
