@@ -52,7 +52,7 @@ class RowCopy:
                 {", ".join(["_file", "_pos - _start AS _row", "_group", *columns])},
                 row_number() OVER in_order AS _rank,
                 ((sum({size}) OVER in_order - {size}) // {batch_bytes})::BIGINT AS _batch
-            FROM $picks ASOF JOIN $groups USING (_file, _pos)
+            FROM $picks JOIN $groups USING (_file) WHERE _pos >= _start AND _pos < _end
             WINDOW in_order AS (ORDER BY {", ".join(order)}, _file, _pos ROWS UNBOUNDED PRECEDING)
             ORDER BY _rank""",
             picks=picks,
@@ -94,9 +94,9 @@ class RowCopy:
             for number, group in enumerate(map(footer.row_group, range(footer.num_row_groups))):
                 if group.num_rows:
                     mean_bytes = group.total_byte_size // group.num_rows
-                    groups.append((file, start, start, number, mean_bytes))
+                    groups.append((file, start, start + group.num_rows, number, mean_bytes))
                     start += group.num_rows
-        fields = {"_file": INT, "_pos": BIGINT, "_start": BIGINT, "_group": INT}
+        fields = {"_file": INT, "_start": BIGINT, "_end": BIGINT, "_group": INT}
         return pa.Table.from_struct_array(
             pa.array(groups, pa.struct(fields | {"_mean_bytes": BIGINT}))
         )
