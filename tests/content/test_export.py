@@ -3,7 +3,6 @@
 import bz2
 import random
 from datetime import datetime
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -79,6 +78,10 @@ def problem(lake):
     return {finding.check.name: finding.problem for finding in findings}["complete_against_history"]
 
 
+def lose_file(lake):
+    lake.house.storage.delete(lake.house.open(CONTENT_HISTORY).paths()[0])
+
+
 def assert_the_daily_run_changes_nothing(lake, wiki="nnwiki"):
     before = lake.state()
     merge_dumps(lake.pipeline, wiki, repairs=True)
@@ -146,6 +149,28 @@ def test_an_absent_page_stays_only_if_that_months_history_shows_it_alive(lake, l
     assert "Removed 2 pages" in caplog.text
 
 
+def test_history_made_from_the_export_is_no_evidence(lake, load, caplog):
+    load(page(1, whole(1, "one")), page(2, whole(2, "two")), legacy=True)
+    export = page(1, whole(1, "one"), emptied(3, "one", parent=1))
+    load(export)
+    assert "Removed 1 page" in caplog.text
+    lose_file(lake)
+    load(export)
+    assert texts(lake) == {1: "one", 3: "one"}
+
+
+def test_an_emptied_second_slot_is_told_from_a_blank_one(lake, load):
+    def two_slots(number, shown, real):
+        text = f'<text bytes="{len(shown)}">{shown}</text>'
+        content = f"<content><role>mediainfo</role>{text}</content>"
+        combined = sha1(sha1("a") + sha1(real))
+        return revision(number, inner=f"<text>a</text>{content}<sha1>{combined}</sha1>")
+
+    load(page(1, *(two_slots(*slots) for slots in ((1, "b", "b"), (2, "", "b"), (3, "", "")))))
+    second = "revision_content_slots['mediainfo'].content_body"
+    assert lake.column(f"SELECT {second} {ROWS} ORDER BY revision_id") == ["b", "b", ""]
+
+
 def test_a_page_deleted_since_the_history_is_neither_kept_nor_counted(lake, load):
     load(page(1, whole(1, "one")), page(2, whole(2, "two")), legacy=True)
     lake.replay([SyntheticStream("nnwiki").change(datetime(2026, 8, 2), 2, "Page 2", {}, "delete")])
@@ -175,7 +200,7 @@ def test_another_spelling_of_a_prefix_is_no_move(lake, load):
 def test_an_export_replaces_a_damaged_file_only_if_it_has_no_hole_there(lake, load, hole):
     first, second, third = (page(n, whole(n, f"text {n}")) for n in (1, 2, 3))
     load(first, second, third, legacy=True, history=[edit(n, n) for n in (1, 2, 3)])
-    Path(lake.house.open(CONTENT_HISTORY).paths()[0].removeprefix("file://")).unlink()
+    lose_file(lake)
     with pytest.raises(UserError, match="an export may lack what the file held"):
         load(first, *hole, third)
     load(first, second, third, page(4, emptied(4)))

@@ -86,6 +86,8 @@ def classify(labels: Labels, profile: Profile) -> Classification:
     if not labels.stated_scope:
         explanation += f" {overruling}."
     is_export = _kind(labels) == "export" or not _EXPORTS.isdisjoint(labels.paths[0].split("/"))
+    if is_export:
+        explanation += " It is Wikimedia's content export, which may lack texts and live pages."
     return Classification(bool(why_current), scope, explanation, may_have_holes=is_export)
 
 

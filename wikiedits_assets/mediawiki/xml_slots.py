@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1, all_in_base36, sha1_of
@@ -54,15 +55,22 @@ def content_of(tree: Tree, revisions: Elements) -> Content:
     visible = is_visible(tree, tree.child(revisions, "text"))
     stated = np.where(visible.to_numpy(False), tree.child(revisions, "sha1"), ABSENT)
     # With several slots, the revision's hash is not that of any one text.
-    slots = _slots(
-        tree,
-        holders,
-        visible.take(revision_of_slot),
-        np.where(counts == 1, stated, ABSENT)[revision_of_slot],
-    )
-    by_role = pa.MapArray.from_arrays(offsets, _roles(tree, holders, mains), slots, type=SLOTS)
+    own_hashes = np.where(counts == 1, stated, ABSENT)[revision_of_slot]
+    read_slots = partial(_slots, tree, holders, visible.take(revision_of_slot), own_hashes)
+    slots, roles = read_slots(own_hashes == ABSENT), _roles(tree, holders, mains)
+    by_role = pa.MapArray.from_arrays(offsets, roles, slots, type=SLOTS)
+    sha1 = _hashes(tree.text(stated))
+    if len(others):
+        # There an empty slot is blank only if the slots' hashes add up to the revision's.
+        is_empty = pc.equal(slots.field("content_size"), 0).fill_null(False).to_numpy(False)
+        in_doubt = np.logical_or.reduceat(is_empty, mains) & (counts > 1) & (stated != ABSENT)
+        combined = _replaced(pa.nulls(len(mains), STRING), pa.array(in_doubt), by_role, _combined)
+        is_emptied = in_doubt & ~pc.equal(combined, sha1).fill_null(False).to_numpy(False)
+        if is_emptied.any():
+            slots = read_slots((own_hashes == ABSENT) & ~is_emptied[revision_of_slot])
+            by_role = pa.MapArray.from_arrays(offsets, roles, slots, type=SLOTS)
     main = slots.take(mains) if len(others) else slots
-    sha1, size = _hashes(tree.text(stated)), main.field("content_size")
+    size = main.field("content_size")
     sha1 = pc.if_else(counts == 1, pc.coalesce(sha1, main.field("content_sha1")), sha1)
     if len(others):
         sha1 = _replaced(sha1, pc.and_(sha1.is_null(), counts > 1), by_role, _combined)
@@ -73,7 +81,11 @@ def content_of(tree: Tree, revisions: Elements) -> Content:
 
 
 def _slots(
-    tree: Tree, holders: Elements, revision_is_visible: pa.BooleanArray, hashes: Elements
+    tree: Tree,
+    holders: Elements,
+    revision_is_visible: pa.BooleanArray,
+    hashes: Elements,
+    is_blank_without_hash: NDArray[np.bool_],
 ) -> pa.StructArray:
     texts = tree.child(holders, "text")
     size = numbers(tree, texts, attribute="bytes")
@@ -89,7 +101,7 @@ def _slots(
     )
     # Wikimedia's export gives a size of 0 to texts that it has lost. Only the hash can tell,
     # unless the dump is from before there were hashes.
-    is_blank = pc.and_(seems_blank, pc.coalesce(pc.equal(sha1, BLANK_SHA1), hashes == ABSENT))
+    is_blank = pc.and_(seems_blank, pc.coalesce(pc.equal(sha1, BLANK_SHA1), is_blank_without_hash))
     if is_blank.true_count:
         body = pc.if_else(is_blank, "", body)
     # WikiTeam's tools write 0 for a size that an old wiki does not tell.

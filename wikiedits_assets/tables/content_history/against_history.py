@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from wikiedits_assets.inputs.manifest import StagedDump
+from wikiedits_assets.inputs.xml_revisions import staged_dumps
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
@@ -26,15 +27,18 @@ class KnownRevisions:
 def known_revisions(
     lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump, may_do_without: bool = False
 ) -> KnownRevisions:
-    """`may_do_without` passes over damaged files, and over history that only repeats a dump."""
+    """`may_do_without` passes over a snapshot with a damaged file."""
     history, month = lake.open(HISTORY), start_of(month_of(dump.as_of))
     coverage = Coverage.stored_in(history, wiki)
-    if may_do_without:
-        coverage = {
-            key: held
-            for key, held in coverage.items()
-            if (held.source == "tsv" or dump.may_have_holes) and not history.damaged(key)
-        }
+
+    def is_usable(key: Partition) -> bool:
+        if may_do_without and history.damaged(key):
+            return False
+        if coverage[key].source == "tsv":
+            return True
+        # History from XML repeats its dumps, holes and all, so it can speak only of an export.
+        has_holes = any(d.may_have_holes and not d.is_current_only for d in staged_dumps(lake, key))
+        return dump.may_have_holes and not has_holes
 
     def reach(key: Partition) -> datetime:
         held = coverage[key]
@@ -43,7 +47,7 @@ def known_revisions(
     def worth(key: Partition) -> tuple[object, ...]:
         return reach(key) >= month, coverage[key].source == "tsv", coverage[key].is_whole, key
 
-    best = max(coverage, key=worth, default=None)
+    best = max(filter(is_usable, coverage), key=worth, default=None)
     is_recent = best is not None and reach(best) >= month
     since = reach(best) if best and is_recent else datetime.max
     rows = sql.relation(
