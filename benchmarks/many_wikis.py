@@ -8,9 +8,11 @@ import requests
 from benchmarks.in_process import open_pipeline
 from benchmarks.measure import WIKIEDITS, WORK, command, empty_home, in_empty_lake, report, seconds
 from tests.support.deployment import serving
-from tests.support.dumps import event, tsv, write
+from tests.support.dumps import write
 from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.defs.partitions import sync_partitions
+from wikiedits_assets.demo.dump_writers import history_lines
+from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 from wikiedits_assets.lakehouse.commits import commit, data_file
 from wikiedits_assets.lakehouse.stored_table import CHECKPOINT, SOURCE_VERSION, property_name
 from wikiedits_assets.tables.discovery import public_tables
@@ -19,8 +21,8 @@ SNAPSHOTS = [f"2025-{month:02}" for month in range(1, 13)]
 
 
 def tiny_dump(wiki, snapshot=SNAPSHOTS[-1]):
-    edits = (event(number, wiki_db=wiki, event_user_id=1) for number in range(1, 20))
-    return write(WORK / "tiny" / f"{snapshot}.{wiki}.all-time.tsv", tsv(*edits))
+    lines = history_lines(SyntheticWiki(wiki, edits=100, last_month=snapshot))
+    return write(WORK / "tiny" / f"{snapshot}.{wiki}.all-time.tsv", "".join(lines))
 
 
 def fill(home, wikis):

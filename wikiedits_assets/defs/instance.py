@@ -1,10 +1,18 @@
 """The lake's own Dagster instance, which commands and the UI share."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 import dagster as dg
+from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
+    INDEX_SHARD_NAME,
+    SqliteEventLogStorage,
+)
 from filelock import FileLock
+from sqlalchemy import Connection, Engine, create_engine, event
 
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 
@@ -25,5 +33,39 @@ def dagster_home(home: Path) -> Path:
     return folder
 
 
-def open_instance(home: Path) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(dagster_home(home)))
+@contextmanager
+def open_instance(home: Path) -> Iterator[dg.DagsterInstance]:
+    with dg.DagsterInstance.from_config(str(dagster_home(home))) as instance:
+        if isinstance(storage := instance.event_log_storage, SqliteEventLogStorage):
+            with closing(_OpenConnections(storage)):
+                yield instance
+        else:
+            yield instance
+
+
+class _OpenConnections:
+    """Dagster opens its SQLite files anew for every event, which takes longer than a small wiki."""
+
+    def __init__(self, storage: SqliteEventLogStorage) -> None:
+        self._storage, self._first_time = storage, storage._connect
+        self._engines: dict[str, Engine] = {}
+        storage._connect = self._connect  # type: ignore[method-assign]
+        storage.has_table = cache(storage.has_table)  # type: ignore[method-assign, assignment]
+
+    @contextmanager
+    def _connect(self, shard: str) -> Iterator[Connection]:
+        if shard not in self._engines:
+            with self._first_time(shard):  # Creates its tables.
+                pass
+            if shard != INDEX_SHARD_NAME:  # Each run has a file of its own.
+                self.close(but=INDEX_SHARD_NAME)
+            url = self._storage.conn_string_for_shard(shard)
+            self._engines[shard] = engine = create_engine(url, connect_args={"timeout": 60})
+            # A power cut can lose the last events, which the lake does not depend on.
+            event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous = NORMAL"))
+        with self._engines[shard].begin() as connection:
+            yield connection
+
+    def close(self, but: str | None = None) -> None:
+        for shard in self._engines.keys() - {but}:
+            self._engines.pop(shard).dispose()

@@ -3,10 +3,12 @@
 from functools import cached_property
 
 from pyiceberg.catalog import Catalog
-from pyiceberg.catalog.sql import IcebergTables, SqlCatalog
-from pyiceberg.exceptions import RESTError
-from pyiceberg.table import Table
-from sqlalchemy import URL, make_url
+from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.exceptions import NoSuchTableError, RESTError
+from pyiceberg.table import CommitTableResponse, Table
+from pyiceberg.table.update import TableRequirement, TableUpdate
+from pyiceberg.typedef import Identifier
+from sqlalchemy import URL, make_url, text
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from resources.errors import UserError, cause_of, first_line
@@ -15,6 +17,10 @@ from wikiedits_assets.lakehouse.storage import Storage
 
 CATALOG_NAME = "wikiedits"
 FILE_IO = {"py-io-impl": "wikiedits_assets.lakehouse.durable_io.DurableFileIO"}
+_METADATA_LOCATION = text(
+    "SELECT metadata_location FROM iceberg_tables "
+    "WHERE catalog_name = :catalog AND table_namespace = :namespace AND table_name = :name"
+)
 
 
 def catalog_url(settings: Settings) -> URL:
@@ -42,15 +48,29 @@ class _SqlCatalog(SqlCatalog):
     """A metadata file never changes, and in a large lake takes long to parse."""
 
     @cached_property
-    def _loaded(self) -> dict[tuple[str, str], Table]:
+    def _loaded(self) -> dict[Identifier, Table]:
         return {}
 
-    def _convert_orm_to_iceberg(self, orm_table: IcebergTables) -> Table:
-        name = orm_table.table_namespace, orm_table.table_name
-        known = self._loaded.get(name)
-        if not known or known.metadata_location != orm_table.metadata_location:
-            known = self._loaded[name] = super()._convert_orm_to_iceberg(orm_table)
-        return Table(name, known.metadata, known.metadata_location, known.io, self)
+    def load_table(self, identifier: str | Identifier) -> Table:
+        namespace, name = key = self.identifier_to_tuple(identifier)
+        with self.engine.connect() as connection:
+            given = {"catalog": self.name, "namespace": namespace, "name": name}
+            location = connection.scalar(_METADATA_LOCATION, given)
+        if location is None:
+            raise NoSuchTableError(f"Table does not exist: {namespace}.{name}")
+        if not (known := self._loaded.get(key)) or known.metadata_location != location:
+            known = self._loaded[key] = super().load_table(identifier)
+        return Table(key, known.metadata, known.metadata_location, known.io, self)
+
+    def commit_table(
+        self,
+        table: Table,
+        requirements: tuple[TableRequirement, ...],
+        updates: tuple[TableUpdate, ...],
+    ) -> CommitTableResponse:
+        done, key = super().commit_table(table, requirements, updates), table.name()
+        self._loaded[key] = Table(key, done.metadata, done.metadata_location, table.io, self)
+        return done
 
 
 def open_catalog(settings: Settings) -> Catalog:

@@ -1,6 +1,6 @@
 """The Iceberg catalog: opening declared tables, creating them, and adding their new columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from uuid import uuid4
@@ -30,6 +30,7 @@ from wikiedits_assets.lakehouse.stored_table import StoredTable
 class Lakehouse:
     settings: Settings
     scratch: Path
+    _checked: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def home(self) -> Path:
@@ -69,7 +70,9 @@ class Lakehouse:
             name = tuple(table.name.split("."))
             iceberg = pyiceberg.table.Table(name, _no_metadata(), "", PyArrowFileIO(), self.catalog)
         else:
-            refuse_outdated_catalog(self.storage, iceberg)
+            if self._checked.get(table.name) != iceberg.metadata_location:
+                refuse_outdated_catalog(self.storage, iceberg)
+                self._checked[table.name] = iceberg.metadata_location
         return StoredTable(table, iceberg, self)
 
     def open_for_writing(self, table: Table) -> StoredTable:
