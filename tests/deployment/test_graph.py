@@ -1,4 +1,7 @@
+from itertools import permutations
+
 import dagster as dg
+import grimp
 
 from tests.support.dumps import event, tsv, write
 from wikiedits_assets.definitions import defs
@@ -6,7 +9,7 @@ from wikiedits_assets.defs import dead_runs
 from wikiedits_assets.defs.partitions import key_of
 from wikiedits_assets.defs.resources import LAKE_TAG
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.tables.discovery import public_tables
+from wikiedits_assets.tables.discovery import declarations, public_tables
 
 
 def test_keys_and_edges():
@@ -84,3 +87,35 @@ def test_only_a_run_whose_process_died_is_failed(lake, monkeypatch):
     assert statuses == {"killed": "FAILURE"} | dict.fromkeys(
         [alive, "theirs", "foreign"], "STARTED"
     )
+
+
+def test_a_table_imports_only_tables_upstream_of_it():
+    graph = grimp.build_graph("wikiedits_assets", cache_dir=None)
+
+    def upstream(name):
+        parents = declarations()[name].upstream if name in declarations() else ()
+        return {*parents, *(further for parent in parents for further in upstream(parent))}
+
+    for name, other in permutations(declarations(), 2):
+        packages = {
+            "importer": f"wikiedits_assets.tables.{name}",
+            "imported": f"wikiedits_assets.tables.{other}",
+        }
+        assert other in upstream(name) or not graph.direct_import_exists(
+            **packages, as_packages=True
+        ), (name, other)
+
+
+def test_checks_with_no_partition_run_on_every_stored_one(lake, tmp_path):
+    lake.load(
+        write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(1), event(1))),
+        write(tmp_path / "2026-07.sewiki.all-time.tsv", tsv(event(wiki_db="sewiki"))),
+    )
+    checks = dg.define_asset_job("checks", dg.AssetSelection.checks_for_assets("history"))
+    job = dg.Definitions.merge(lake.definitions, dg.Definitions(jobs=[checks]))
+    result = job.resolve_job_def("checks").execute_in_process(instance=lake.runner.instance)
+    failed = [
+        check.description for check in result.get_asset_check_evaluations() if not check.passed
+    ]
+    assert failed == ["nnwiki 2026-07: Rows kept although they repeat a revision id: 1"]
+    assert lake.check("history", "unique_revision_ids").partition == "2026-07|nnwiki"

@@ -1,10 +1,10 @@
 """The real daemon and UI."""
 
+import re
 import subprocess
 import sys
 from configparser import ConfigParser
 
-import dagster as dg
 import pytest
 import requests
 from playwright.sync_api import expect
@@ -15,7 +15,7 @@ from tests.support.lake import PROJECT, eventually, open_test_lake, wikiedits
 from wikiedits_assets.cli.services import SECONDS_TO_STOP
 
 WIKIS, SNAPSHOTS = ("nnwiki", "sewiki"), ("2026-06", "2026-07")
-ASSETS = ("dump_files", "xml_revisions", "history", "edit_hourly", "wikistats_monthly")
+ASSETS = ("dump_files", "history", "edit_hourly", "wikistats_monthly")
 
 
 def backfill(up, assets, partitions):
@@ -84,10 +84,9 @@ def test_a_wheel_runs_the_demo_and_then_the_ui_alone_fills_an_empty_lake(
         ]
 
         # A new history alone is enough: edit_hourly follows it.
-        site.add_history("nnwiki", "2026-08", "all-time", tsv(event(1), event(2), event(3)))
-        with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
-            instance.add_dynamic_partitions("snapshot", ["2026-08"])
-        up.launch_assets(ASSETS[:3], "2026-08|nnwiki")
+        site.add_history("nnwiki", "2026-07", "all-time", tsv(event(1), event(2), event(3)))
+        next(home.rglob("2026-07.nnwiki.all-time.tsv.bz2")).unlink()
+        up.launch_assets(["history"], "2026-07|nnwiki")
         newest = "SELECT sum(edit_count) FROM edit_hourly_latest WHERE wiki_db = 'nnwiki'"
         eventually(lambda: lake.value(newest) == 3, pause=3)
 
@@ -109,6 +108,87 @@ def test_a_wheel_runs_the_demo_and_then_the_ui_alone_fills_an_empty_lake(
         }
         assert statuses == {"SUCCEEDED"}
     assert (up.process.returncode, up.left_running) == (0, [])
+
+
+def three_wikis(lake, folder):
+    """One with only TSV, one with only XML, and one with both, each of another snapshot."""
+    sewiki = xml(page(1, revision(1)), database="sewiki", host="se.wikipedia.org")
+    lake.load(
+        write(folder / "2026-06.nnwiki.all-time.tsv", tsv(event(1), event(2))),
+        write(folder / "dump.xml", xml(page(1, revision(1), revision(2)))),
+        write(folder / "2026-07.sewiki.all-time.tsv", tsv(event(1, wiki_db="sewiki"))),
+        write(folder / "sewiki-20260701-pages-meta-history.xml", sewiki),
+    )
+
+
+def shown(up):
+    """By asset: how many partitions are materialized, of how many, and its checks' results."""
+    nodes = up.ask(
+        """{assetNodes {assetKey {path} partitionStats {numMaterialized numPartitions numFailed}
+            assetChecksOrError {... on AssetChecks {checks {
+                executionForLatestMaterialization {status}}}}}}"""
+    )
+    return {
+        node["assetKey"]["path"][0]: (
+            node["partitionStats"] and tuple(node["partitionStats"].values()),
+            {
+                (check["executionForLatestMaterialization"] or {}).get("status")
+                for check in node["assetChecksOrError"]["checks"]
+            },
+        )
+        for node in nodes
+    }
+
+
+@pytest.mark.deployment
+def test_in_chromium_a_backfill_of_everything_fills_every_asset(lake, tmp_path):
+    three_wikis(lake, tmp_path)  # With no Dagster folder, as a lake that was restored without it.
+    (tmp_path / "2026-06.nnwiki.all-time.tsv").unlink()  # People delete what they have loaded.
+    with (
+        running(lake.home) as up,
+        browser_page(viewport={"width": 2400, "height": 1300}) as browser,
+    ):
+        eventually(lambda: shown(up)["content_current"][0] == (2, 2, 0), pause=2)
+        browser.set_default_timeout(60_000)
+        browser.goto(f"{up.url}/asset-groups")
+        browser.get_by_role("button", name="Materialize all").click()
+        browser.get_by_role("dialog").get_by_text("All", exact=True).click()
+        browser.get_by_role("button", name="Launch backfill").click()
+        query = "{partitionBackfillsOrError {... on PartitionBackfills {results {status}}}}"
+        eventually(lambda: "COMPLETED" in str(up.ask(query)), 900, pause=3)
+        assert up.ask(query)["results"] == [{"status": "COMPLETED_SUCCESS"}]
+
+        for asset, (counts, checks) in shown(up).items():
+            assert counts is None or counts == (counts[1], counts[1], 0), asset
+            assert counts == (0, 0, 0) or checks <= {"SUCCEEDED"}, asset
+        browser.goto(f"{up.url}/locations/wikiedits/asset-groups/edits")
+        expect(browser.get_by_text("100% filled")).to_have_count(4, timeout=60_000)
+        expect(browser.get_by_text(re.compile(r"^(\d) / \1 Passed$"))).to_have_count(4)
+
+        before = len(up.runs())
+        browser.goto(f"{up.url}/assets/edit_hourly?view=checks")
+        browser.get_by_role("button", name="Execute all").click()
+        eventually(lambda: len(up.runs()) > before, pause=1)
+        assert up.final_status(up.runs()[0]["id"]) == "SUCCESS"
+
+        config = {"wiki": "sewiki", "yes": True}
+        dropping = up.launch("drop", {"ops": {"drop_data": {"config": config}}})
+        assert up.final_status(dropping) == "SUCCESS"
+        assert (shown(up)["history"][0], shown(up)["content_current"][0]) == ((2, 2, 0), (1, 1, 0))
+
+        for header in ({"Host": "rebound.example"}, {"Origin": "http://other.example"}):
+            assert requests.post(f"{up.url}/graphql", headers=header).status_code in (400, 403)
+        socket = """url => new Promise(done => {
+            const socket = new WebSocket(url, "graphql-ws")
+            socket.onopen = () => done("open")
+            socket.onerror = () => done("refused")
+        })"""
+        address = f"{up.url.replace('http', 'ws')}/graphql"
+        assert browser.evaluate(socket, address) == "open"
+        browser.goto(f"{up.web}/openapi.json")
+        assert browser.evaluate(socket, address) == "refused"
+    assert (up.process.returncode, up.left_running) == (0, [])
+    assert "Traceback" not in (tmp_path / "up.log").read_text()
 
 
 def test_the_systemd_unit_starts_and_stops_up_as_the_tests_do():

@@ -100,12 +100,14 @@ def _check_every_partition(
     """For a run that names no partition, as "Execute all" on the Checks tab starts."""
     selected = {key.name for key in context.selected_asset_check_keys}
     problems: dict[str, list[str]] = {name: [] for name in selected}
-    for partition in pipeline.lake.open(declared.table).partitions():
-        result = pipeline.audit_stored(declared.name, partition)
+    partitions = pipeline.lake.open(declared.table).partitions()
+    results = [pipeline.audit_stored(declared.name, partition) for partition in partitions]
+    # The tab shows each check's latest result, so failures go last.
+    for result in sorted(results, key=lambda result: any(f.problem for f in result.findings)):
         findings = [finding for finding in result.findings if finding.check.name in selected]
         log_checks(context, replace(result, findings=findings))
         for finding in filter(lambda finding: finding.problem, findings):
-            problems[finding.check.name].append(f"{' '.join(partition)}: {finding.problem}")
+            problems[finding.check.name].append(f"{' '.join(result.partition)}: {finding.problem}")
     checks = [check for check in declared.checks if check.name in selected]
     return Result(
         declared.name, (), [Finding(c, "; ".join(problems[c.name]) or None) for c in checks]
