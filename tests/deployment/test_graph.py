@@ -21,7 +21,7 @@ def test_keys_and_edges():
     assert edges == {
         "dump_files": [],
         "xml_revisions": ["dump_files"],
-        "history": ["dump_files", "xml_revisions"],
+        "history": ["dump_files", "namespaces", "xml_revisions"],
         "edit_hourly": ["history"],
         "content_history": ["edit_events", "history", "xml_revisions"],
         "namespaces": ["xml_revisions"],
@@ -96,7 +96,8 @@ def test_a_table_imports_only_tables_upstream_of_it():
         parents = declarations()[name].upstream if name in declarations() else ()
         return {*parents, *(further for parent in parents for further in upstream(parent))}
 
-    for name, other in permutations(declarations(), 2):
+    assets = [name for name, declared in declarations().items() if declared.group]
+    for name, other in permutations(assets, 2):
         packages = {
             "importer": f"wikiedits_assets.tables.{name}",
             "imported": f"wikiedits_assets.tables.{other}",

@@ -91,7 +91,8 @@ def test_a_dump_site_that_fails_is_a_failed_tick_and_holds_up_no_other_wiki(site
     def wikis(result):
         return [r.run_config["ops"]["build_wikis"]["config"]["wikis"] for r in result.run_requests]
 
-    assert wikis(first := tick(lake, new_snapshots)) == [["sewiki"]]
+    first = tick(lake, new_snapshots)
+    assert wikis(first) == [["sewiki"]]
     with pytest.raises(dg.Failure, match=r"nnwiki: .* answered 500"):
         tick(lake, new_snapshots, first.cursor)
     assert wikis(tick(lake, new_snapshots, first.cursor)) == [["nnwiki"]]

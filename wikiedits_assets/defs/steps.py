@@ -82,9 +82,8 @@ def pipeline_for(
 def _turn(instance: dg.DagsterInstance, lake: Lakehouse) -> Iterator[None]:
     """Commands start without the queue, so its limit is held by locks as well."""
     limits = {pool.name: pool.limit for pool in instance.event_log_storage.get_pool_limits()}
-    limit = (
-        limits.get(LARGE_RUNS) or instance.get_concurrency_config().pool_config.default_pool_limit
-    )
+    default = instance.get_concurrency_config().pool_config.default_pool_limit
+    limit = limits.get(LARGE_RUNS) or default or 2
     say_once = cache(lambda: notices.info(f"Waiting for one of {limit} large runs to end."))
-    with one_of(limit or 2, lake.home / "locks" / "large-run", lambda seconds: say_once()):
+    with one_of(limit, lake.home / "locks" / "large-run", lambda seconds: say_once()):
         yield

@@ -9,7 +9,7 @@ DECLARATION = Declaration(
     "history",
     HISTORY,
     group="edits",
-    upstream=("dump_files", "xml_revisions"),
+    upstream=("dump_files", "namespaces", "xml_revisions"),
     partition_set="history",
     checks=CHECKS,
     audit=audit_history,
