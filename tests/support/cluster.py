@@ -175,6 +175,8 @@ def assert_same_tables(one, other, *tables):
 LARGE_TABLES = (
     "mediawiki_history",
     "edit_hourly",
+    "wikistats_monthly",
+    "editor_month",
     "mediawiki_content_history_v1",
     "mediawiki_content_current_v1",
 )
