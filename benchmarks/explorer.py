@@ -60,6 +60,7 @@ def against_bare_duckdb(rows=3_000_000):
         requests.Session() as http,
     ):
         http.trust_env = False  # Looking for a proxy would be timed with each request.
+        connection.execute("SET enable_progress_bar = false")
         create_views(lake, bare := Session(connection), views())
         for name, url in URLS.items():
             fetch = partial(http.get, server + url)

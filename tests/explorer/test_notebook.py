@@ -23,11 +23,12 @@ def test_snapshots_are_never_mixed_by_accident(full_lake):
     june, july = (full_lake.value(f"{EDITS} AND snapshot = '2026-0{n}'") for n in (6, 7))
     with wikiedits_assets.connect(full_lake.home) as lake:
         assert lake.sql(EDITS.replace("hourly", "hourly_latest")).fetchall() == [(july,)]
-        for table in ("edit_hourly", "mediawiki_history", "wikistats_monthly"):
+        for table in ("edit_hourly", "mediawiki_history", "edit_details", "editor_retention"):
             with pytest.raises(duckdb.CatalogException, match=f"{table} does not exist"):
                 lake.sql(f"FROM wmf.{table}")
     with wikiedits_assets.connect(full_lake.home, snapshot="2026-06") as lake:
         assert lake.sql(EDITS).fetchall() == [(june,)]
+        assert lake.sql(EDITS.replace("hourly", "details")).fetchall() == [(june,)]
     with wikiedits_assets.connect(full_lake.home, all_snapshots=True) as lake:
         assert lake.sql(EDITS).fetchall() == [(june + july,)]
 

@@ -21,7 +21,7 @@ SYSTEM_ACCOUNTS = (
     # Fandom's, which set up a wiki and welcome its editors.
     *("CreateWiki script", "Wikia", "FANDOM", "Fandom"),
 )
-SYSTEM_NAME = f"^([^>]+>)?({'|'.join(SYSTEM_ACCOUNTS)})$"
+SYSTEM_NAME = f"(^|>)({'|'.join(SYSTEM_ACCOUNTS)})$"
 """An import may add a prefix, as in `imported>MediaWiki default`."""
 
 KINDS = {

@@ -43,3 +43,6 @@ def _name_one_snapshot(lake: Lakehouse, sql: Session, snapshot: str) -> None:
         partitions = [key for key in stored.checkpoints() if key[1] == snapshot]
         paths = [path for partition in partitions for path in stored.paths(partition)]
         sql.create_view(stored.table.name, sql.read_parquet(stored.table.schema, paths))
+    for name in set(snapshot_tables()) - {stored.table.name for stored in tables}:
+        rows = views()[name](lake, sql)
+        sql.create_view(name, sql.relation(f"FROM $rows WHERE snapshot = '{snapshot}'", rows=rows))

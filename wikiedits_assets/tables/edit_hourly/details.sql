@@ -5,5 +5,11 @@
 -- $projects: a map from each wiki to its project
 -- $editor_kind: an expression, from mediawiki/editors.py
 
-SELECT * EXCLUDE (hour), $editor_kind AS editor_kind
+-- Sorting arrays is slow, so it comes last, where only a query that reads them pays for it.
+SELECT
+    * EXCLUDE (hour) REPLACE (
+        list_sort(list_distinct(user_groups)) AS user_groups,
+        list_sort(list_distinct(revision_tags)) AS revision_tags
+    ),
+    $editor_kind AS editor_kind
 FROM (SELECT *, 1 AS edit_count, $projects[wiki_db] AS project, $labels FROM $edits)

@@ -8,9 +8,10 @@
 WITH counted AS (
     SELECT
         hour, user_is_anonymous, user_is_temporary, user_is_system, user_is_bot_by_name,
-        user_groups, user_tenure_bucket, user_edit_count_bucket, namespace_id,
+        user_tenure_bucket, user_edit_count_bucket, namespace_id,
         namespace_is_content, is_redirect_currently, creates_new_page, is_deleted, is_reverted,
-        revision_tags,
+        list_sort(list_distinct(user_groups)) AS user_groups,
+        list_sort(list_distinct(revision_tags)) AS revision_tags,
         count(*) AS edit_count,
         sum(text_bytes_diff) AS text_bytes_diff
     FROM $edits

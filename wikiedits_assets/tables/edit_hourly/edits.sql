@@ -1,5 +1,5 @@
 -- Each edit, with the dimensions that edit_hourly groups by, and with its page and editor.
--- Where the source does not know a value, it is null.
+-- Where the source does not know a value, it is null. Arrays are as the source has them.
 --
 -- $history: history-shaped rows
 -- $editor_name, $is_system_account: expressions, from mediawiki/editors.py
@@ -20,7 +20,7 @@ SELECT
     event_user_is_temporary AS user_is_temporary,
     $is_system_account AS user_is_system,
     list_contains(event_user_is_bot_by_historical, 'name') AS user_is_bot_by_name,
-    list_sort(list_distinct(event_user_groups_historical)) AS user_groups,
+    event_user_groups_historical AS user_groups,
     CASE
         WHEN tenure_days IS NULL THEN 'Undefined'
         WHEN tenure_days < 1 THEN 'Under 1 day'
@@ -46,7 +46,7 @@ SELECT
     revision_parent_id = 0 AS creates_new_page,
     revision_is_deleted_by_page_deletion AS is_deleted,
     revision_is_identity_reverted AS is_reverted,
-    list_sort(list_distinct(revision_tags)) AS revision_tags
+    revision_tags
 FROM (
     SELECT
         *,
