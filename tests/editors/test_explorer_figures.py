@@ -63,7 +63,8 @@ def test_the_figures_equal_a_count_by_hand(sql, rows):
         return pytest.approx(100 * sum(map(is_mobile, edits)) / len(edits), abs=0.0051)
 
     shares = dict(ask("?measure=share&is_mobile=yes", "month", "share").keys())
-    assert shares == {month: share(edits) for month, edits in grouped(rows, month_of).items()}
+    tagged = grouped([row for row in rows if row["revision_tags"] is not None], month_of)
+    assert shares == dict.fromkeys(map(month_of, rows)) | {m: share(e) for m, e in tagged.items()}
     url = "?measure=share&split=is_mobile&is_mobile=yes&facet=editor_kind"
     panels = grouped(rows, lambda row: (month_of(row), TITLES[kind_of(row)]))
     assert {key[:2]: key[2] for key in ask(url, "month", "editor_kind", "share")} == {

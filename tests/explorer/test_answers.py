@@ -8,7 +8,7 @@ import pytest
 from resources.errors import UserError
 from tests.explorer.conftest import REAL_WIKIS
 from tests.support.lake import real
-from wikiedits_assets.explorer import answers, available, figures, menu, refusals, wording
+from wikiedits_assets.explorer import answers, figures, menu, refusals, wording
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.parsing import view_at
 from wikiedits_assets.explorer.periods import GRAINS
@@ -242,13 +242,6 @@ def test_a_download_is_named_for_its_view(explorer, tmp_path):
     header, row, *_ = (tmp_path / "heat.csv").read_text().splitlines()
     assert (header, row.split(",")[-1]) == ("weekday,hour,edits,wiki_db", "madewiki")
     assert wording.file_name(replace(view, subject='é"\r\n'), ["w"]).replace("-", "")[:-4].isalnum()
-
-
-def test_a_lake_of_many_wikis_opens_on_one(explorer, monkeypatch):
-    settle = explorer.available(EDITS).with_defaults
-    assert settle(View(), []).wikis == ()
-    monkeypatch.setattr(available, "FEW_WIKIS", 0)
-    assert (settle(View(), []).wikis, settle(View(), ["measure"]).wikis) == (("madewiki",), ())
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The server in this process, so that a query can be made endless."""
 
+import re
 import socket
 import threading
 from contextlib import contextmanager
@@ -9,13 +10,14 @@ import requests
 import uvicorn
 
 from resources.settings import load_settings
+from tests.explorer.conftest import REAL_WIKIS
 from tests.support.dumps import event, tsv, write
-from tests.support.lake import eventually
+from tests.support.lake import eventually, real
 from tests.support.servers import free_port
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
-from wikiedits_assets.explorer import answers
+from wikiedits_assets.explorer import answers, available
 from wikiedits_assets.explorer.queries import Query
-from wikiedits_assets.web import explorer_worker
+from wikiedits_assets.web import explorer_routes, explorer_worker
 from wikiedits_assets.web.app import create_app
 
 ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)"
@@ -47,6 +49,18 @@ def test_an_empty_lake_says_how_to_fill_it_and_where_the_demo_is(tmp_path):
         (tmp_path / "lake-demo").mkdir()
         for path in ("/", "/explore"):
             assert f"WIKIEDITS_HOME={tmp_path}/lake-demo wikiedits serve" in get(path).text
+
+
+def test_many_wikis_are_listed_only_when_asked_for(full_lake, monkeypatch):
+    real(REAL_WIKIS["laguna"])
+    for module in (available, explorer_routes):
+        monkeypatch.setattr(module, "FEW_WIKIS", 2)
+    with serving_here(full_lake.home) as (_, get):
+        page = get("/explore?utm_source=mail").text
+        assert ("madewiki 2026-07" in page, "laguna" in page) == (True, False)
+        ticks = get("/explore/wikis?wiki=laguna").text
+        assert re.findall(r'value="(\w+)"', ticks) == ["laguna", "aawiki", "madewiki"]
+        assert "1 of 3 wikis" in get("/explore?snapshot=2026-06").text
 
 
 def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):

@@ -72,7 +72,8 @@ class AvailableData:
         """Settles what depends on the lake, where the URL has not said."""
         wikis = self.wikis
         if not given and len(wikis) > FEW_WIKIS:
-            view = replace(view, wikis=(min(self.live or wikis),))
+            first = min(self._checkpoints.keys() & self.live or self._checkpoints or wikis)
+            view = replace(view, wikis=(first,))
         if view.section.subject and not view.wikis and len(wikis) == 1:
             view = replace(view, wikis=tuple(wikis))
         snapshots = self.snapshots(view)

@@ -57,8 +57,13 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
     sums = counts = _SUMS[view.measure.name]
     whole = f"sum(edits) OVER ({within})"
     if view.part:
-        part = " AND ".join(condition(chosen, bind) for chosen in view.part)
-        counts = {"edits": f"sum(if({part}, edit_count, 0))", "all_edits": "sum(edit_count)"}
+        tests = [condition(chosen, bind) for chosen in view.part]
+        # With no split to show them as unknown, edits that cannot be judged are left out.
+        known = " AND ".join(f"({test}) IS NOT NULL" for test in tests)
+        counts = {
+            "edits": f"sum(if({' AND '.join(tests)}, edit_count, 0))",
+            "all_edits": "sum(edit_count)" if split else f"sum(if({known}, edit_count, NULL))",
+        }
         whole = f"sum(all_edits) OVER ({within})"
     if not (view.measure.is_percent or (split and split.is_array)):
         return (

@@ -19,6 +19,7 @@ from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly.details import stored_details
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.edit_hourly_live.as_history import live_details
+from wikiedits_assets.tables.edit_hourly_live.counts import current_rows
 from wikiedits_assets.tables.editor_month.retention import retention
 from wikiedits_assets.tables.history.table import HISTORY
 
@@ -43,7 +44,7 @@ class Relations:
     _live: dict[str, _LiveRows] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        create_views(self.lake, self.sql, [])
+        create_views(self.lake, self.sql, [])  # The schemas alone.
 
     def available(self, section: Section) -> AvailableData:
         stored = self._open(section.table)
@@ -59,22 +60,25 @@ class Relations:
         available, name = self.available(view.section), relation_of(view)
         wikis = (view.wikis or available.live) if view.snapshot == LIVE else ()
         followed = {wiki: available.live[wiki] for wiki in wikis if wiki in available.live}
-        if followed and not view.reads_details:
-            create_views(self.lake, self.sql, [name])  # Its files change all the time.
-            return
-        stored = self._open(HISTORY) if view.reads_details else available.stored
-        live = [self._live_rows(*each) for each in followed.items() if view.until > each[1].since]
+        if view.reads_details:
+            stored = self._open(HISTORY)
+            live = [
+                self._live_edits(*each) for each in followed.items() if view.until > each[1].since
+            ]
+        else:
+            stored, live = available.stored, [current_rows(self.lake, self.sql)] if followed else []
         made_of = _state(stored), (partitions := available.partitions(view)), live
         if self._named.pop(name, None) != made_of:
             if view.reads_details:
-                rows = self.sql.union(stored_details(self.sql, stored, partitions), *live)
+                rows = stored_details(self.sql, stored, partitions)
             else:
                 rows = self.sql.read_parquet(stored.table.schema, stored.paths_of(partitions))
-            is_retention = view.chart == "retention"
-            self.sql.create_view(name, retention(self.sql, rows) if is_retention else rows)
+            if view.chart == "retention":
+                rows = retention(self.sql, rows)
+            self.sql.create_view(name, self.sql.union(rows, *live))
         self._named[name] = made_of
 
-    def _live_rows(self, wiki: str, progress: WikiProgress) -> Relation:
+    def _live_edits(self, wiki: str, progress: WikiProgress) -> Relation:
         """A busy wiki always has new events, so rows that were slow to work out last a while."""
         made_of = progress.batch, _state(self._open(EDIT_HOURLY)), _state(self._open(HISTORY))
         held, start = self._live.get(wiki), time.monotonic()

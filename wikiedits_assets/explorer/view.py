@@ -1,5 +1,6 @@
 """What a URL asks to see."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import Any, Self
@@ -102,9 +103,10 @@ class View:
             pairs.append(("exclude", chosen.excludes and name))
         return f"{section.path}{suffix}?{urlencode([pair for pair in pairs if all(pair)])}"
 
-    def cleared(self) -> "View":
+    def cleared(self, known_wikis: Collection[str]) -> "View":
+        wikis = tuple(wiki for wiki in self.wikis if wiki in known_wikis)
         measure = next(iter(self.section.measures.values()))
-        return View(self.section, self.wikis if self.subject else (), self.subject, measure=measure)
+        return View(self.section, wikis, self.subject, measure=measure)
 
     def without(self, dimension: Dimension) -> Self:
         return replace(self, filters=tuple(f for f in self.filters if f.dimension != dimension))

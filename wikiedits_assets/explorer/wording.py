@@ -42,6 +42,8 @@ def conditions(view: View) -> list[str]:
     if view.measure.name != "share":
         return phrases + [str(chosen) for chosen in view.whole]
     whole = f"edits with {' and '.join(map(str, view.whole))}" if view.whole else "all edits"
+    if view.part and not view.split:
+        whole += " for which that is known,"
     if view.chart == "series":
         places = [view.grain or "period", *["panel"] * bool(view.shown_facet)]
         whole += f" in each {' and '.join(places)}"

@@ -15,7 +15,7 @@ from wikiedits_assets.lakehouse.audit import (
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.storage import name_of
 from wikiedits_assets.mediawiki.wikis import project_of
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
@@ -71,11 +71,13 @@ def audit_live_counts(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterato
     yield Finding(NO_MISSING_SPANS, "; ".join(lacking) or None)
 
 
-def current_rows(lake: Lakehouse) -> str:
-    """A condition on live rows: those made before a newer snapshot start after its last hour."""
-    checkpoint, conditions = LiveCheckpoint.stored_in(lake.open(EDIT_HOURLY_LIVE)), ["true"]
+def current_rows(lake: Lakehouse, sql: Session) -> Relation:
+    """The live rows. Those made before a newer snapshot start after its last hour."""
+    stored = lake.open(EDIT_HOURLY_LIVE)
+    checkpoint, conditions = LiveCheckpoint.stored_in(stored), ["true"]
     for wiki, (_, coverage) in latest_snapshots(lake, checkpoint.wikis).items():
         if checkpoint.wikis[wiki].base != coverage:
             last = max(filter(None, (coverage.last_edit, coverage.complete_until, FIRST_WIKI_EDIT)))
             conditions.append(f"(wiki_db != '{wiki}' OR ts > '{last:%Y-%m-%d %H}:00:00.0')")
-    return " AND ".join(conditions)
+    rows = sql.read_parquet(EDIT_HOURLY_LIVE.schema, stored.paths())
+    return sql.relation(f"FROM $rows WHERE {' AND '.join(conditions)}", rows=rows)

@@ -14,11 +14,7 @@ from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE, Liv
 
 
 def _now(lake: Lakehouse, sql: Session) -> Relation:
-    return sql.relation(
-        f"FROM $latest UNION ALL FROM $live WHERE {current_rows(lake)}",
-        latest=latest_rows(lake, sql, EDIT_HOURLY),
-        live=sql.read_parquet(EDIT_HOURLY.schema, lake.open(EDIT_HOURLY_LIVE).paths()),
-    )
+    return sql.union(latest_rows(lake, sql, EDIT_HOURLY), current_rows(lake, sql))
 
 
 def _details_now(lake: Lakehouse, sql: Session) -> Relation:

@@ -40,8 +40,8 @@ function swap(old, fresh) {
   for (const details of old.querySelectorAll("details[open]")) {
     const successor = fresh.querySelector(`#${details.id}`);
     successor?.setAttribute("open", "");
-    for (const kept of ["[data-values]", "[type=search]"]) {
-      if (details.querySelector("[data-loaded]")) successor?.querySelector(kept)?.replaceWith(details.querySelector(kept));
+    for (const kept of details.querySelector("[data-loaded]") ? ["[data-values]", "[type=search]"] : []) {
+      successor?.querySelector(kept)?.replaceWith(details.querySelector(kept));
     }
   }
   for (const plot of old.querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
