@@ -301,7 +301,12 @@ def current_pages(dump):
 
 
 @pytest.mark.parametrize(
-    ("content", "is_stored"), [("history", False), ("current", False), ("history", True)]
+    ("content", "is_stored"),
+    [
+        ("history", False),
+        pytest.param("current", False, marks=pytest.mark.deployment),
+        pytest.param("history", True, marks=pytest.mark.deployment),
+    ],
 )
 def test_aawikis_damaged_dump_gives_wikimedias_own_current_dump_again(
     site, api, lake, caplog, content, is_stored
