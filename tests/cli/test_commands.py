@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -63,6 +64,16 @@ def test_help_imports_nothing_heavy():
     code = "import sys, wikiedits_assets.cli.app; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"dagster", "duckdb", "pyarrow", "pydantic"} & set(modules)
+
+
+def test_help_groups_every_command_by_purpose_and_cuts_no_line():
+    shown = subprocess.check_output([sys.executable, "-m", "wikiedits_assets.cli", "--help"])
+    sections = re.findall(r"^(\w[\w ]+):\n((?:  \w.*\n)+)", shown.decode(), re.MULTILINE)
+    assert {purpose: re.findall(r"(?m)^  (\w+) .*\w\.$", rows) for purpose, rows in sections} == {
+        "Fill the lake": ["demo", "build", "load", "replay", "follow"],
+        "Ask it": ["sql", "status", "trending", "blame", "diff"],
+        "Run it": ["up", "serve", "maintain", "drop"],
+    }
 
 
 def test_two_loads_into_one_partition_both_land(tmp_path):

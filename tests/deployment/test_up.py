@@ -56,7 +56,9 @@ def test_a_wheel_runs_the_demo_and_then_the_ui_alone_fills_an_empty_lake(
 ):
     home = tmp_path / "lake"
     shown = wikiedits(home, "demo", **from_a_wheel)
-    assert all(word in shown for word in ("a made wiki", "Made_Island_eruption", "text_starts"))
+    assert all(
+        word in shown for word in ("a synthetic wiki", "Made_Island_eruption", "text_starts")
+    )
     assert not home.exists()
     own_dump = write(tmp_path / "dump.xml", xml(page(1, revision(1), revision(2))))
     assert "my_wiki" in wikiedits(tmp_path / "lake-demo", "load", "dump.xml", **from_a_wheel)

@@ -4,26 +4,46 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
 from io import TextIOWrapper
-from typing import cast
+from itertools import chain
+from typing import Any, cast
 
 import typer
+from typer.core import TyperGroup
 
 from resources.errors import causes, for_the_user
 from wikiedits_assets.cli import blame, diffing, dropping, maintaining, reading, serving, writing
 
+_BY_PURPOSE: dict[str, list[Callable[..., None]]] = {
+    "Fill the lake": [writing.demo, writing.build, writing.load, writing.replay, writing.follow],
+    "Ask it": [reading.sql, reading.status, reading.trending, blame.blame, diffing.diff],
+    "Run it": [serving.up, serving.serve, maintaining.maintain, dropping.drop],
+}
+
+
+class _Commands(TyperGroup):
+    """Typer's own sections need Rich, which would slow --help down."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for purpose, commands in _BY_PURPOSE.items():
+            names = [command.__name__ for command in commands]
+            with formatter.section(purpose):
+                formatter.write_dl(
+                    [(f"{name:8}", self.commands[name].get_short_help_str(80)) for name in names]
+                )
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Wikimedia's edit data lake, on your own machine.",
+    epilog="Start with `wikiedits demo`. `wikiedits COMMAND --help` lists a command's options.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
-    *(writing.demo, writing.build, writing.load, writing.replay, writing.follow),
-    *(reading.sql, reading.status, reading.trending, diffing.diff, blame.blame),
-    *(serving.up, serving.serve, maintaining.maintain, dropping.drop),
-):
+for command in chain.from_iterable(_BY_PURPOSE.values()):
     app.command()(command)
 
 

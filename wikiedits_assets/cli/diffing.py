@@ -14,7 +14,7 @@ def diff(
     new: Annotated[str, Argument(help="The newer one.")],
     file_format: Annotated[Literal["table", "csv", "tsv", "jsonl"], Option("--format")] = "table",
 ) -> None:
-    """Show why totals changed between two snapshots, by month and cause."""
+    """Show why totals changed between two snapshots."""
     from resources.settings import load_settings
     from wikiedits_assets.query.diff import compare, print_account
     from wikiedits_assets.query.run import open_lake

@@ -15,7 +15,7 @@ def maintain(
     ] = 7,
     dry_run: Annotated[bool, Option("--dry-run", help="Only report what would be done.")] = False,
 ) -> None:
-    """Compact, expire and free disk."""
+    """Remove what wikis have hidden, compact, and free disk."""
     from resources.settings import load_settings
     from wikiedits_assets.defs.maintenance import Maintenance
     from wikiedits_assets.defs.runner import open_runner

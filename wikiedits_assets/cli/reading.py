@@ -83,7 +83,7 @@ def deliver(
 def status(
     wiki: Annotated[str | None, Argument(help="Default: all, summed up if there are many.")] = None,
 ) -> None:
-    """Show wikis, snapshots, the span that each covers, rows, disk and stream lag."""
+    """Show what the lake holds, and how fresh it is."""
     from resources.settings import load_settings
     from wikiedits_assets.query.run import open_lake
     from wikiedits_assets.query.status import print_status

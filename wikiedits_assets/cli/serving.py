@@ -12,7 +12,7 @@ def up(
     port: Annotated[int, Option(min=1, max=65535, help="The port of Dagster's UI.")] = 3000,
     web_port: Annotated[int, Option(min=1, max=65535, help="That of the web server.")] = 8000,
 ) -> None:
-    """Run Dagster's UI and daemon, which keep the lake up to date, and the web server."""
+    """Keep the lake up to date, and serve Dagster's UI and the pages."""
     from resources.settings import load_settings
     from wikiedits_assets.cli.services import run_services
 
@@ -20,7 +20,7 @@ def up(
 
 
 def serve(host: Host = "127.0.0.1", port: Annotated[int, Option(min=1, max=65535)] = 8000) -> None:
-    """Run the web server alone: the explorer, the trending page and its API."""
+    """Serve only the explorer, the trending page and its API."""
     import uvicorn
 
     from resources.settings import load_settings

@@ -23,7 +23,7 @@ _Changes = Annotated[
 
 
 def demo() -> None:
-    """Build every table offline from a made wiki, in a lake of its own, and show results."""
+    """Try it all offline, on a synthetic wiki in a lake of its own."""
     from resources.settings import demo_home, load_settings
     from wikiedits_assets.defs.launchpad import build_demo
     from wikiedits_assets.defs.runner import open_runner
@@ -37,7 +37,7 @@ def demo() -> None:
     with open_runner(settings := load_settings(home)) as runner:
         runner.run_step(build_demo)
     with open_lake(settings) as (lake, session):
-        print("The tables of madewiki, a made wiki:\n")
+        print("The tables of madewiki, a synthetic wiki:\n")
         print_status(lake, sys.stdout)
         for question, query in QUESTIONS.items():
             print(f"\n{question}\n")
@@ -66,7 +66,7 @@ def build(
     ] = None,
     deep: Annotated[bool, Option("--deep", help="Compare all of a wiki with its API.")] = False,
 ) -> None:
-    """Build a wiki from Wikimedia's newest dump or its own API. Later builds reuse the options."""
+    """Build a wiki from Wikimedia's dumps, or from its own API. Later builds reuse the options."""
     from resources.settings import load_settings
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.inputs.manifest import Content
@@ -100,7 +100,7 @@ def load(
     ] = False,
     changes: _Changes = None,
 ) -> None:
-    """Build every table that these local files can feed."""
+    """Build a wiki from dump files that you have."""
     if complete and partial:
         raise UserError("Pass --complete or --partial, not both.")
 

@@ -1,1 +1,1 @@
-"""A made wiki, generated from a seed, for the demo, the tests and the benchmarks."""
+"""A synthetic wiki, generated from a seed, for the demo, the tests and the benchmarks."""

@@ -1,4 +1,4 @@
-"""Writes a made wiki in the formats that Wikimedia publishes."""
+"""Writes a synthetic wiki in the formats that Wikimedia publishes."""
 
 import bz2
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Builds every table from the made wiki."""
+"""Builds every table from the synthetic wiki."""
 
 import json
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""A made afternoon on the made wiki, as page_change events: news, an edit war and a bot run."""
+"""An afternoon on the synthetic wiki, as page_change events: news, an edit war and a bot run."""
 
 import random
 from collections.abc import Iterator

@@ -109,20 +109,6 @@ class AnySession(ABC):
     def value(self, query: str, **arguments: object) -> Any:
         return self.row(query, **arguments)[0]
 
-    def view(self, name: str, query: str) -> None:
-        self.create_view(name, self.relation(query))
-
-    def register_parquet(
-        self, name: str, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
-    ) -> None:
-        self.create_view(name, self.read_parquet(schema, paths, addressed))
-
-    def register_arrow(self, name: str, rows: pa.Table) -> None:
-        self.create_view(name, self.from_arrow(rows))
-
-    def materialize_as(self, name: str, query: str, **arguments: object) -> None:
-        self.create_view(name, self.materialize(query, **arguments))
-
     @abstractmethod
     def create_view(self, name: str, relation: Relation) -> None:
         """Gives rows the name that a user's own SQL knows them by."""
