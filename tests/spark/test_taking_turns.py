@@ -24,7 +24,7 @@ def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
             page(
                 n,
                 *(
-                    revision(10 * n + i, t or "", inner=None if t else HIDDEN_TEXT)
+                    revision(n + 6 * i, t or "", inner=None if t else HIDDEN_TEXT)
                     for i, t in enumerate(ts)
                 ),
             )

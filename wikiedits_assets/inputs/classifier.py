@@ -16,6 +16,7 @@ from wikiedits_assets.notices import counted
 Scope = Literal["complete", "partial"]
 
 ADD_THE_PART = "Add it, or pass --partial to load the rest as a part of the wiki."
+_NAME_IT_HISTORY = "a name like WIKI-YYYYMMDD-history.xml overrules that"
 _CURRENT_EXPORT = "mediawiki_content_current"
 _EXPORTS = {_CURRENT_EXPORT, "mediawiki_content_history"}
 
@@ -120,7 +121,7 @@ def _why_current(labels: Labels, profile: Profile) -> str | None:
         return "its revisions name parents that it lacks"
     is_sparse = profile.highest_revision_id - profile.revisions > max(10, profile.revisions / 4)
     if profile.revisions == profile.pages and is_sparse and "history" not in _kind(labels):
-        return "each page has one revision, and many ids are absent"
+        return "each page has one revision, and many ids are absent; " + _NAME_IT_HISTORY
     return None
 
 
