@@ -16,7 +16,7 @@ from wikiedits_assets.notices import counted
 Scope = Literal["complete", "partial"]
 
 ADD_THE_PART = "Add it, or pass --partial to load the rest as a part of the wiki."
-_NAME_IT_HISTORY = "a name like WIKI-YYYYMMDD-history.xml overrules that"
+_NAME_IT_HISTORY = "pages-meta-history in its name overrules that"
 _CURRENT_EXPORT = "mediawiki_content_current"
 _EXPORTS = {_CURRENT_EXPORT, "mediawiki_content_history"}
 

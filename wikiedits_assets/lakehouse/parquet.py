@@ -81,7 +81,7 @@ def write_rows(
         repetitive=texts + lists,
         with_bounds=table.partitioning + table.pruned_by,
         # zstd finds repeats only within a page, and looks far enough back from level 9.
-        level=repeats_level if repeats else 1,
+        level=repeats_level if repeats else 3 if table.sorted_by else 1,
         page_bytes=2 * group_bytes if repeats else 2**20,
     )
 
