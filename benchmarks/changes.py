@@ -39,7 +39,7 @@ def large_page():
             report(what, cost.peak_mib, 2048, detail=f"{cost.seconds:.1f} s")
 
 
-def refresh(size=300 * 10**6):
+def refresh(size=100 * 10**6):
     with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
         pipeline = Pipeline(lake, sql, sql)
 

@@ -22,7 +22,8 @@ class Revision:
     hidden: set = field(default_factory=set)
 
     def token(self, part):
-        return f"{part}.{self.id}.token"
+        """One word, so that a passage of revision_changes holds it whole."""
+        return f"{part}{self.id}token"
 
     def shown(self, part):
         return None if part in self.hidden else self.token(part)

@@ -1,6 +1,7 @@
 """Random sequences of an operator's work and slips, with the lake held to a model after each."""
 
 import os
+import re
 import shutil
 import tempfile
 from contextlib import ExitStack, suppress
@@ -26,6 +27,7 @@ from tests.support.lake import everything_in, open_test_lake
 from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import stored_wikis
+from wikiedits_assets.tables.revision_changes.merge import is_wanted
 
 SEQUENCES = int(os.environ.get("SEQUENCES", 1))
 CHOICE = st.integers(0, 11)
@@ -71,7 +73,7 @@ class LakeMachine(RuleBasedStateMachine):
 
     def load_xml(self, dump, kind, scope):
         name = f"{NAME}-{dump.made:%Y%m%d}-pages-meta-{kind}.xml"
-        self.lake.load(write(self.folder / name, dump.content), scope=scope)
+        self.lake.load(write(self.folder / name, dump.content), scope=scope, changes=True)
         snapshot, staged = f"{dump.made:%Y-%m}", [d for ds in self.staged.values() for d in ds]
         if all(dump.made > other.made for other in staged):
             if scope == "complete":
@@ -157,7 +159,7 @@ class LakeMachine(RuleBasedStateMachine):
         self.forget()
         assert not stored_wikis(self.lake.house)
         self.lake.maintain(expire_days=0)
-        assert ".token" not in "".join(everything_in(self.lake.home))
+        assert not re.search(r"\d\.?token", "".join(everything_in(self.lake.home)))
 
     @precondition(lambda self: len(self.history) > 1)
     @rule(choice=CHOICE)
@@ -219,6 +221,17 @@ class LakeMachine(RuleBasedStateMachine):
                 assert stored is not None, f"Revision {id_} is lost."
                 for part in stored.keys() - edits[id_].hidden:
                     assert stored[part] == edits[id_].token(part)
+
+    @invariant()
+    def each_change_is_against_the_last_visible_text(self):
+        query = """SELECT revision_id, text,
+                if(text IS NULL, NULL, lag(text IGNORE NULLS) OVER page)
+            FROM (SELECT *, revision_content_slots['main'].content_body AS text
+                FROM mediawiki_content_history_v1)
+            WINDOW page AS (PARTITION BY page_id ORDER BY revision_dt, revision_id)"""
+        expected = self.lake.rows(query) if is_wanted(self.lake.house, NAME) else []
+        query = "SELECT revision_id, passages_added[1], passages_removed[1] FROM revision_changes"
+        assert sorted(self.lake.rows(query)) == sorted(expected)
 
 
 def run_sequences(count):

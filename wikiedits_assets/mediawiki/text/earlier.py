@@ -34,6 +34,9 @@ class Written:
     seen_at: int = -1
 
 
+_BLANK = Written(Line(""), array("i"))
+
+
 class EarlierText:
     def __init__(self) -> None:
         self._long: dict[str, Written] = {}
@@ -54,10 +57,12 @@ class EarlierText:
             self._long[written.line.text] = written
 
     def note_removed(self, written: Written) -> None:
+        if not written.ids:
+            return
         self._see(written)
         if len(written.ids) >= COPIED_TOKENS:
             self._long[written.line.text] = written
-        elif written.ids:
+        else:
             self._short.setdefault(written.line.text, []).append(written)
 
     def index(self, written: Written, start: int, stop: int) -> None:
@@ -74,11 +79,15 @@ class EarlierText:
 
     def line_of(self, text: str) -> Line:
         """Spares cutting a restored line into tokens again."""
+        if not text:
+            return _BLANK.line
         if same := self._short.get(text):
             return same[-1].line
         return written.line if (written := self._long.get(text)) else Line(text)
 
     def take(self, text: str) -> Written | None:
+        if not text:
+            return _BLANK
         return same.pop() if (same := self._short.get(text)) else self._long.get(text)
 
     def matches(self, line: Line, start: int, stop: int) -> Iterator[tuple[int, "array[int]"]]:
