@@ -18,8 +18,8 @@ from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, Wik
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly.details import stored_details
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.tables.edit_hourly_live.as_history import live_details
 from wikiedits_assets.tables.edit_hourly_live.counts import current_rows
+from wikiedits_assets.tables.edit_hourly_live.cube import live_details
 from wikiedits_assets.tables.editor_month.retention import retention
 from wikiedits_assets.tables.history.table import HISTORY
 

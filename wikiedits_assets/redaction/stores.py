@@ -12,6 +12,7 @@ from wikiedits_assets.redaction.ledger import REDACTIONS, gather_hidden, hidden_
 from wikiedits_assets.redaction.redact import redact, showing_hidden
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 
 
@@ -80,4 +81,6 @@ def _draft(
     is_narrowed = not partition and set(files) <= set(draft.paths)
     paths = [path for path in draft.paths if path in files] if is_narrowed else None
     redact(sql, draft, declared.redactable, wiki, hidden, paths)
+    if declared.table == EDIT_EVENTS and draft.checkpoint:  # So that live counts are made anew.
+        draft.checkpoint = EventsCheckpoint.after_redaction(draft.checkpoint, wiki)
     return draft

@@ -34,6 +34,8 @@ class WikiProgress(BaseModel):
     gaps: list[Gap] = []
     batch: int = 0
     """The last one with events of this wiki."""
+    redactions: int = 0
+    """How often its stored events were emptied on the word of a dump, and not of a new event."""
     is_polled: bool = False
 
     def extend(self, since: datetime, until: datetime, retention: timedelta) -> None:
@@ -65,6 +67,13 @@ class EventsCheckpoint(BaseModel):
     @classmethod
     def stored_in(cls, stored: StoredTable) -> Self:
         return cls.model_validate_json(stored.checkpoints().get((), "{}"))
+
+    @classmethod
+    def after_redaction(cls, stored: str, wiki: str) -> str:
+        checkpoint = cls.model_validate_json(stored)
+        if wiki in checkpoint.wikis:
+            checkpoint.wikis[wiki].redactions += 1
+        return checkpoint.model_dump_json()
 
     def domain(self, wiki: str) -> str | None:
         progress = self.wikis.get(wiki)

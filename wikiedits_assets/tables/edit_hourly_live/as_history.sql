@@ -1,10 +1,10 @@
 -- One wiki's events as history-shaped rows, for edit_hourly's edits.sql.
 --
--- $events
+-- $events: the wiki's, from $since on
 -- $counted: the latest snapshot's edits from $since on, which must not count again
 -- $earlier: all of its edits if it lacks deleted pages, else none. Then editors' counts
 --     and reverts carry on from it, as the next dump's will.
--- $wiki, $since, $carries_on, $bot_name
+-- $since, $carries_on, $has_tags, $bot_name
 -- $lacks_moves: the snapshot counts each edit under its page's last namespace
 
 -- Texts are only compared, so their hashes stand in for them, in a fraction of the memory.
@@ -16,7 +16,7 @@ WITH own AS NOT MATERIALIZED (
         if(page_id IS NULL, title, hash(page_id)) AS page,
         if(revision_sha1 IS NULL, NULL, hash(revision_sha1)) AS sha1,
         if(revision_parent_sha1 IS NULL, NULL, hash(revision_parent_sha1)) AS stated_parent_sha1
-    FROM $events WHERE wiki_db = $wiki AND event_dt >= $since
+    FROM $events
 ),
 
 before AS NOT MATERIALIZED (
@@ -139,7 +139,7 @@ SELECT
     is_deleted IS true AS revision_is_deleted_by_page_deletion,
     revision_id IN (FROM reverted) AS revision_is_identity_reverted,
     -- The tags stream says nothing of an edit with no tags. A recording may lack that stream.
-    coalesce(latest_tags, revision_tags, if(EXISTS (FROM tags), [], NULL)) AS revision_tags
+    coalesce(latest_tags, revision_tags, if($has_tags, [], NULL)) AS revision_tags
 FROM edits
 LEFT JOIN pages USING (page)
 LEFT JOIN fates USING (page)

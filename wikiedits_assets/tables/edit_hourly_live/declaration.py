@@ -8,8 +8,8 @@ from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly.details import latest_details
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
-from wikiedits_assets.tables.edit_hourly_live.as_history import live_details
 from wikiedits_assets.tables.edit_hourly_live.counts import CHECKS, audit_live_counts, current_rows
+from wikiedits_assets.tables.edit_hourly_live.cube import live_details
 from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE, LiveCheckpoint
 
 

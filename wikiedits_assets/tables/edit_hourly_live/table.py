@@ -26,6 +26,12 @@ class LiveWiki(BaseModel):
 
     base: Coverage | None
     batch: int
+    redactions: int = 0
+    events: int | None = None
+    """How many there were. Format 1 did not say."""
+    has_tags: bool = False
+    layout: str = ""
+    """A digest of the project's name and the table's columns."""
 
 
 class LiveCheckpoint(BaseModel):

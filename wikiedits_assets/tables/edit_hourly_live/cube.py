@@ -1,0 +1,94 @@
+"""A wiki's edits since its latest snapshot: from events to history's shape, and then to counts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.mediawiki.editors import BOT_NAME
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.tables.coverage import Coverage
+from wikiedits_assets.tables.edit_events.checkpoint import WikiProgress
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.edit_hourly.details import details_of
+from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
+from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots
+from wikiedits_assets.tables.edit_hourly_live.table import LIVE
+from wikiedits_assets.tables.history.summary import IS_EDIT
+from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.times import FIRST_WIKI_EDIT
+
+
+@dataclass
+class Cube:
+    lake: Lakehouse
+    sql: Session
+    wiki: str
+    project: str
+    partition: Partition | None
+    base: Coverage | None
+    """That of the wiki's latest snapshot, which the live rows follow."""
+
+    @property
+    def since(self) -> datetime:
+        return (self.base and self.base.complete_until) or FIRST_WIKI_EDIT
+
+    @property
+    def carries_on(self) -> bool:
+        """The stream's own counts include edits of deleted pages, which such a history lacks."""
+        return bool(self.base and self.base.is_whole and not self.base.has_deleted_pages)
+
+    def events(self, stored: StoredTable) -> Relation:
+        paths = stored.paths_during("event_dt", self.since, datetime.max)
+        return self.sql.relation(
+            f"FROM $rows WHERE wiki_db = {literal(self.wiki)} AND event_dt >= '{self.since}'",
+            rows=self.sql.read_parquet(EDIT_EVENTS.schema, paths),
+        )
+
+    def history(self, events: Relation, has_tags: bool | None = None) -> Relation:
+        """A page's rows are right only if `events` has all of its events.
+
+        `has_tags` says whether the wiki has events of tags, where `events` are only some.
+        """
+        sql, base = self.sql, self.base
+        paths = self.lake.open(HISTORY).paths(self.partition) if self.partition else []
+        edits = f"FROM $rows WHERE {IS_EDIT}"
+        snapshot = sql.relation(edits, rows=sql.read_parquet(HISTORY.schema, paths))
+        # A view takes no parameters, so the values are written into the query.
+        values = {
+            "since": f"TIMESTAMP '{self.since}'",
+            "carries_on": str(self.carries_on),
+            "lacks_moves": str(self.carries_on and not (base and base.has_log_events)),
+            "has_tags": "EXISTS (FROM tags)" if has_tags is None else str(has_tags),
+            "bot_name": literal(BOT_NAME),
+        }
+        counted = f"SELECT revision_id FROM $snapshot WHERE event_timestamp >= {values['since']}"
+        return sql.relation(
+            sql_beside(__file__, "as_history.sql"),
+            events=events,
+            counted=sql.relation(counted, snapshot=snapshot),
+            earlier=sql.relation(f"FROM $snapshot WHERE {self.carries_on}", snapshot=snapshot),
+            **{name: Relation(text) for name, text in values.items()},
+        )
+
+    def count(self, history: Relation) -> Relation:
+        return self.sql.materialize(
+            edit_hourly_query(),
+            history=history,
+            wiki=self.wiki,
+            snapshot=LIVE,
+            project=self.project,
+            since=datetime.min,
+            until=datetime.max,
+        )
+
+
+def live_details(lake: Lakehouse, sql: Session, wiki: str, progress: WikiProgress) -> Relation:
+    """The rows that edit_details_now adds for the wiki."""
+    partition, base = latest_snapshots(lake, [wiki]).get(wiki, (None, None))
+    cube = Cube(lake, sql, wiki, project_of(wiki, progress.domain), partition, base)
+    return details_of(sql, cube.history(cube.events(lake.open(EDIT_EVENTS))), {wiki: cube.project})
