@@ -164,8 +164,8 @@ def click_bar(page, plot, number):
 
 def test_from_a_bar_to_its_pages_and_on_to_an_editor(page):
     page.goto("/explore?wiki=madewiki&grain=year&facet=is_reverted")
-    edits = figures(page)["2025", "yes · Edits"]
-    click_bar(page, ".panels > div:has(h3:text-is('yes'))", 1)
+    edits = figures(page)["2025", "Reverted: yes · Edits"]
+    click_bar(page, ".panels > div:has(h3:text-is('Reverted: yes'))", 1)
     expect(page.locator("h2")).to_have_text("Top pages by edits")
     assert sum(int(row[2]) for row in cells(page, ".ranking")[1:]) == edits
 

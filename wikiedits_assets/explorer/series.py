@@ -40,6 +40,8 @@ class TimeSeries:
     names: list[str]
     """Of the series. A name has the same colour in every panel."""
     panels: list[str]
+    panel_prefix: str
+    """Says what a panel's label is of, where that is only a number, yes or no."""
     series: list[Series]
     notes: list[str]
 
@@ -113,6 +115,7 @@ def time_series(
         bounds=[*(str(period.start) for period in periods), str(periods[-1].end)],
         names=names,
         panels=panels,
+        panel_prefix=f"{facet.title}: " if facet and (facet.is_flag or facet.is_number) else "",
         series=[series(p, name) for p in panels for name in names if (p, name) in cells],
         notes=notes,
     )

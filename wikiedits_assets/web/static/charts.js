@@ -178,7 +178,7 @@ export function draw(element, answer, follow) {
   // All are laid out first, so that each is drawn at its final width.
   const boxes = panels.map((panel) => {
     const box = add(element, "div");
-    add(box, "h3", { textContent: panel });
+    add(box, "h3", { textContent: answer.figure.panel_prefix + panel });
     return add(box, "div", { className: "panel" });
   });
   boxes.forEach((box, n) => plot(box, answer, panels[n], follow));

@@ -46,7 +46,7 @@ export function tabulate(answer) {
     ]);
   } else {
     const shared = sharedMarks(figure.series);
-    names = [grain, ...figure.series.map(({ panel, name }) => (panel ? `${panel} · ${name}` : name))];
+    names = [grain, ...figure.series.map(({ panel, name }) => (panel ? `${figure.panel_prefix}${panel} · ${name}` : name))];
     lines = figure.periods.map((period, n) => [
       marked(period, shared[n]),
       ...figure.series.map(({ panel, values, marks }) =>
