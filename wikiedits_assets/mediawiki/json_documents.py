@@ -38,4 +38,5 @@ def as_json_lines(path: Path, blocks: Iterator[bytes], limit: int) -> Iterator[b
         line, held = line + held.count("\n", 0, position), held[position:]
         if max(map(len, [held, *events])) > limit:
             raise UserError(f"{path} has an event over the limit of {limit // 2**20} MiB.")
-        yield "\n".join([*events, ""]).encode("latin-1")
+        if events:
+            yield "\n".join([*events, ""]).encode("latin-1")
