@@ -50,7 +50,7 @@ class _OpenConnections:
         self._storage, self._first_time = storage, storage._connect
         self._engines: dict[str, Engine] = {}
         storage._connect = self._connect  # type: ignore[method-assign]
-        storage.has_table = cache(storage.has_table)  # type: ignore[method-assign, assignment]
+        storage.has_table = cache(storage.has_table)  # type: ignore[method-assign]
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[Connection]:

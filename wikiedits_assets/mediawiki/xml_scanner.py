@@ -134,7 +134,9 @@ def _require(condition: bool | np.bool_) -> None:
         raise NotPlainError
 
 
-def _strings(offsets: Elements, characters: bytes | Bytes | pa.Buffer) -> pa.StringArray:
+def _strings(
+    offsets: Elements | NDArray[np.int32], characters: bytes | Bytes | pa.Buffer
+) -> pa.StringArray:
     """Without copying the characters."""
     buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(characters)
     return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
@@ -168,7 +170,7 @@ def _levels(names: Elements, changes: NDArray[np.int8]) -> NDArray[np.int8]:
     """How deep each tag lies. There must be one root, and each element must be closed."""
     depths = np.cumsum(changes, dtype=np.int32)
     _require(depths[-1] == 0 and depths[:-1].min(initial=1) > 0 and depths.max() <= _MAX_DEPTH)
-    levels = (depths - (changes == 1)).astype(np.int8)
+    levels: NDArray[np.int8] = (depths - (changes == 1)).astype(np.int8)
     # Among the tags of one level, each opening tag is followed by its closing tag.
     paired = np.flatnonzero(changes)
     paired = paired[np.argsort(levels[paired], kind="stable")]

@@ -28,7 +28,7 @@ class Tree(ABC):
         self._has_children[parents[1:]] = True
 
     def name(self, element: int) -> str:
-        return list(self._codes)[self._names[element]]
+        return list(self._codes)[int(self._names[element])]
 
     def named(self, name: str) -> Elements:
         return np.flatnonzero(self._names == self._codes.get(name, ABSENT))
