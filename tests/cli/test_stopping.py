@@ -4,14 +4,18 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+from datetime import datetime
 
 import dagster as dg
 import psutil
 import pytest
 
 from resources.errors import UserError, cause_of, for_the_user
-from tests.support.dumps import event, page, revision, tsv, write, xml
+from tests.support.dumps import event, tsv, write
+from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, start
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 
 
 def test_a_cycle_of_causes_ends():
@@ -31,8 +35,11 @@ def test_a_fault_of_ours_inside_a_run_is_shown_whole(tmp_path):
 
 
 def workers(process):
-    children = psutil.Process(process.pid).children()
-    return [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
+    found = []
+    for child in psutil.Process(process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * ("LokyProcess" in " ".join(child.cmdline()))
+    return found
 
 
 @pytest.mark.parametrize(
@@ -43,10 +50,10 @@ def workers(process):
     ],
     ids=["Ctrl-C", "a killed worker"],
 )
-def test_a_load_that_is_stopped_says_so_in_one_line(tmp_path, stop, message, status):
-    pages = (page(n, revision(n, "words " * 20_000)) for n in range(1, 700))
-    dump, home = write(tmp_path / "dump.xml", xml(*pages)), tmp_path / "lake"
-    process = start(home, "load", dump, process_group=0, stdin=subprocess.DEVNULL)
+def test_a_run_that_is_stopped_says_so_in_one_line(tmp_path, stop, message, status):
+    edit = SyntheticStream().change(datetime(2026, 8, 1), 1, "Frog", editor(1))
+    recording, home = jsonl(tmp_path / "events.jsonl", [edit] * 30_000), tmp_path / "lake"
+    process = start(home, "replay", recording, process_group=0, stdin=subprocess.DEVNULL)
     eventually(lambda: workers(process), pause=0.02)
     stop(process)
     (said,) = process.communicate(timeout=120)[1].splitlines()

@@ -56,6 +56,16 @@ def test_a_whole_dump_replaces_every_lost_file(lake, parts, tmp_path):
     assert lake.column(TEXTS) == ["text 1"]
 
 
+def test_loading_again_repairs_a_lake_that_lost_all_its_files(lake):
+    lake.load(dump := write(lake.home.parent / "dump.xml", xml(page(1, revision(1, "text 1")))))
+    before = lake.rows("FROM mediawiki_history"), lake.rows("FROM namespaces")
+    for path in lake.home.glob("warehouse/**/*.parquet"):
+        path.unlink()
+    lake.load(dump)
+    assert lake.column(TEXTS) == ["text 1"]
+    assert (lake.rows("FROM mediawiki_history"), lake.rows("FROM namespaces")) == before
+
+
 def test_content_current_is_made_again_from_content_history(lake, parts):
     for how, path in zip(DAMAGE.values(), lake.house.open(CONTENT_CURRENT).paths(), strict=True):
         how(Path(path))

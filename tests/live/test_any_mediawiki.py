@@ -25,11 +25,12 @@ BOT_PASSWORD = "0123456789abcdefghijklmnopqrstuv"
 FOLLOWER = """
 from resources.settings import load_settings
 from wikiedits_assets.ingest import follower
+from wikiedits_assets.defs.graph import definitions
 from wikiedits_assets.defs.runner import open_runner
 from wikiedits_assets.ingest import sources
 follower.SECONDS_BETWEEN_COMMITS = sources.SECONDS_BETWEEN_POLLS = 0.5
 with open_runner(load_settings()) as runner:
-    runner.run("follow")
+    runner.execute(definitions(runner.settings).resolve_job_def("follow"), {})
 """
 COUNTS = """SELECT * EXCLUDE (snapshot, edit_count, text_bytes_diff),
     sum(edit_count), sum(text_bytes_diff)

@@ -33,6 +33,7 @@ from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint, files_digest
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 
 def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
@@ -99,7 +100,7 @@ def _loaded_unchanged(pipeline: Pipeline, wiki: str, new: XmlDump) -> Partition 
     )
     if not checkpoint or checkpoint.files != files_digest(content.paths((wiki,))):
         return None
-    if content.damaged((wiki,)) or lake.open(XML_REVISIONS).damaged((wiki,)):
+    if any(lake.open(t).damaged((wiki,)) for t in (CONTENT_HISTORY, XML_REVISIONS, NAMESPACES)):
         return None
 
     def is_same(dump: StagedDump) -> bool:

@@ -16,7 +16,9 @@ _SOME_REDIRECTS = """
 def known_redirect_words(pipeline: Pipeline, wiki: str) -> set[str]:
     if stated := redirect_words(pipeline.lake, wiki):
         return set(stated)
-    if not (paths := pipeline.lake.open(CONTENT_CURRENT).paths((wiki,))):
+    stored = pipeline.lake.open(CONTENT_CURRENT)
+    damaged = stored.damaged((wiki,))  # This may be the load that repairs them.
+    if not (paths := [path for path in stored.paths((wiki,)) if path not in damaged]):
         return set()
     pages = pipeline.duckdb.read_parquet(CONTENT_CURRENT.schema, paths)
     texts = [text for (text,) in pipeline.duckdb.rows(_SOME_REDIRECTS, pages=pages)]

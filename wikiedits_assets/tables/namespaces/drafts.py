@@ -1,6 +1,6 @@
 """Drafts of a wiki's namespaces. A dump knows less than the API, and takes nothing away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
@@ -19,6 +19,7 @@ _ROW = pa.struct(field for field in NAMESPACES.schema if field.name != WIKI.name
 
 def draft_from_api(lake: Lakehouse, sql: Session, wiki: str, site: SiteInfo) -> Draft:
     draft = Draft(lake.open(NAMESPACES), (wiki,))
+    draft.removed.update(draft.stored.damaged((wiki,)))  # The wiki gives every row again.
     replace_namespaces(sql, draft, site.namespaces)
     checkpoint = NamespacesCheckpoint(is_from_api=True, redirect_words=site.redirect_words)
     draft.checkpoint = checkpoint.model_dump_json()
@@ -31,7 +32,9 @@ def draft_from_dump(lake: Lakehouse, sql: Session, wiki: str, header: Header) ->
         return None  # The dump lists none.
     draft = Draft(lake.open(NAMESPACES), (wiki,))
     is_from_api = NamespacesCheckpoint.model_validate_json(draft.checkpoint or "{}").is_from_api
-    known = {space.id: space for space in stored_namespaces(lake, sql, wiki)}
+    if not is_from_api:  # Then a dump gives every row again.
+        draft.removed.update(draft.stored.damaged((wiki,)))
+    known = {space.id: space for space in _namespaces_in(sql, draft.paths)}
     merged = dict(known)
     for space in namespaces_of_dump(header.titles):
         if (old := known.get(space.id)) is None:
@@ -45,7 +48,11 @@ def draft_from_dump(lake: Lakehouse, sql: Session, wiki: str, header: Header) ->
 
 
 def stored_namespaces(lake: Lakehouse, sql: Session, wiki: str) -> list[Namespace]:
-    rows = sql.read_parquet(pa.schema(_ROW), lake.open(NAMESPACES).paths((wiki,)))
+    return _namespaces_in(sql, lake.open(NAMESPACES).paths((wiki,)))
+
+
+def _namespaces_in(sql: Session, paths: Sequence[str]) -> list[Namespace]:
+    rows = sql.read_parquet(pa.schema(_ROW), paths)
     return list(map(Namespace._make, sql.rows("FROM $rows", rows=rows)))
 
 
