@@ -1,5 +1,8 @@
 """Loading pages-logging dumps."""
 
+import pytest
+
+from resources.errors import UserError
 from tests.support.dumps import HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
 from tests.support.logs import item, move
@@ -52,3 +55,15 @@ def test_a_log_joins_stored_revisions_and_an_older_one_shows_nothing_hidden(lake
         ("move", "B", None, None),
         ("create", "B", None, 1),
     ]
+
+
+def test_a_log_is_refused_with_the_pages_that_it_came_with(lake, tmp_path):
+    def load_all(**dumps):
+        paths = [write(tmp_path / f"{name}.xml", content) for name, content in dumps.items()]
+        load(lake.pipeline, paths, LoadOptions())
+
+    load_all(first=xml(page(1, revision(1)), page(2, revision(2))))
+    files = sorted(lake.home.glob("warehouse/**/*.*"))
+    with pytest.raises(UserError, match="lacks 1 stored page"):
+        load_all(second=xml(page(1, revision(1), revision(3))), log=xml(move(2, "A", "B")))
+    assert sorted(lake.home.glob("warehouse/**/*.*")) == files

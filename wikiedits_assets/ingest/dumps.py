@@ -1,6 +1,6 @@
 """Takes dumps into xml_revisions, history and content_history."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -42,13 +42,18 @@ from wikiedits_assets.times import utc_now
 
 
 def ingest(
-    pipeline: Pipeline, partition: Partition, manifest: InputManifest, xml: Iterable[ParsedDump]
+    pipeline: Pipeline,
+    partition: Partition,
+    manifest: InputManifest,
+    xml: Iterable[ParsedDump],
+    once_admitted: Callable[[], None] = lambda: None,
 ) -> None:
     """Builds every table that one snapshot's files feed. What is refused changes none."""
     lake, wiki = pipeline.lake, partition.wiki
     notices.info(f"Building {partition}.")
     with lake.lock(f"xml-{wiki}"):
         admitted = [replace(new, dump=admit(lake, pipeline.engine, wiki, new)) for new in xml]
+        once_admitted()
         if manifest.tsv:
             history_from_tsv(pipeline, partition, manifest)
         for parsed in sorted(admitted, key=lambda new: (new.dump.made.first, new.dump.as_of)):

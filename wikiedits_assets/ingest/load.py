@@ -8,7 +8,7 @@ from pathlib import Path
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.dumps import ingest
-from wikiedits_assets.ingest.log_dumps import load_logs
+from wikiedits_assets.ingest.log_dumps import parse_logs
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.ingest.redirect_words import known_redirect_words
 from wikiedits_assets.inputs.discovery import (
@@ -44,12 +44,13 @@ def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> lis
                 way_out = f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
                 refuse_another_site(pipeline.lake, wiki, inputs.files, way_out)
             xml = _parse_by_snapshot(pipeline, wiki, inputs)
-            of_logs = load_logs(pipeline, wiki, inputs, [*chain(*xml.values())])
-            for snapshot in sorted({*inputs.tsv, *xml, *of_logs}):
+            logs = parse_logs(pipeline, wiki, inputs, [*chain(*xml.values())])
+            for snapshot in sorted({*inputs.tsv, *xml, *logs.snapshots}):
                 manifest = InputManifest(
                     tsv=tuple(inputs.tsv.get(snapshot, ())), scope=options.scope
                 )
-                ingest(pipeline, partition := Partition(wiki, snapshot), manifest, xml[snapshot])
+                partition = Partition(wiki, snapshot)
+                ingest(pipeline, partition, manifest, xml[snapshot], once_admitted=logs.store)
                 loaded.append(partition)
             choose_changes(pipeline, wiki, options.changes)
         except UserError as error:

@@ -1,6 +1,6 @@
 """Takes pages-logging dumps into the table of log items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from wikiedits_assets.ingest.dumps import inputs_report, store_namespaces
@@ -35,24 +35,38 @@ class _ParsedLog:
     snapshot: str
 
 
-def load_logs(
+@dataclass
+class PendingLogs:
+    """They wait until the dumps that they came with are admitted."""
+
+    pipeline: Pipeline
+    wiki: str
+    logs: list[_ParsedLog] = field(default_factory=list)
+    has_revisions: bool = False
+    snapshots: list[str] = field(default_factory=list)
+    """To build for them, besides those of the dumps."""
+
+    def store(self) -> None:
+        """Under the wiki's lock. Each is stored once."""
+        while self.logs:
+            _store(self.pipeline, self.wiki, self.logs.pop(0), self.has_revisions)
+
+
+def parse_logs(
     pipeline: Pipeline, wiki: str, inputs: WikiInputs, xml: list[ParsedDump]
-) -> list[str]:
-    """Stores the logs that come with these dumps. Returns any other snapshot to build for them."""
+) -> PendingLogs:
     lake = pipeline.lake
     if not inputs.logs:
-        return []
+        return PendingLogs(pipeline, wiki)
     if inputs.tsv or has_tsv(lake, wiki):
         notices.info(f"{wiki} has Wikimedia's own history, which has the events of its log.")
-        return []
+        return PendingLogs(pipeline, wiki)
     logs = [_parse(pipeline, wiki, dump) for dump in inputs.logs]
-    held = [key for key in staged_by_partition(lake, wiki) if history_dumps(lake, key)]
-    comes_with_revisions = any(not parsed.dump.is_current_only for parsed in xml)
-    for log in logs:
-        _store(pipeline, wiki, log, has_revisions=comes_with_revisions or bool(held))
-    if comes_with_revisions:
-        return []
-    return [held[-1].snapshot] if held else [log.snapshot for log in logs]
+    if any(not parsed.dump.is_current_only for parsed in xml):
+        return PendingLogs(pipeline, wiki, logs, has_revisions=True)
+    held = [key.snapshot for key in staged_by_partition(lake, wiki) if history_dumps(lake, key)]
+    snapshots = held[-1:] or [log.snapshot for log in logs]
+    return PendingLogs(pipeline, wiki, logs, bool(held), snapshots)
 
 
 def _parse(pipeline: Pipeline, wiki: str, dump: XmlDump) -> _ParsedLog:
@@ -101,9 +115,8 @@ def _store(pipeline: Pipeline, wiki: str, log: _ParsedLog, has_revisions: bool) 
         redact_dump(lake, sql, declarations()["log_items"], draft)
         return draft
 
-    with lake.lock(f"xml-{wiki}"):
-        pipeline.publish("log_items", prepare, sql)
-        store_namespaces(pipeline, wiki, file)
+    pipeline.publish("log_items", prepare, sql)
+    store_namespaces(pipeline, wiki, file)
     if not has_revisions:
         partition = Partition(wiki, log.snapshot)
         report = inputs_report(lake, partition, log.dump.files)
