@@ -10,6 +10,7 @@ from resources.errors import UserError
 from resources.settings import load_settings
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import everything_in, open_test_lake, start
+from tests.support.logs import move
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest.build import due_snapshot
 from wikiedits_assets.tables.discovery import stored_wikis
@@ -115,6 +116,13 @@ def test_dropping_a_wrong_dump_takes_its_text_out_and_lets_the_right_one_back(la
         lake.runner.drop("my_wiki", "2026-01")
     with pytest.raises(UserError, match=r"no wiki called 'mywiki'\. It has my_wiki"):
         lake.runner.drop("mywiki")
+
+
+def test_the_last_snapshot_takes_the_log_and_the_namespaces_with_it(lake, tmp_path):
+    pages = write(tmp_path / "pages.xml", xml(page(1, revision(1))))
+    lake.load(pages, write(tmp_path / "log.xml", xml(move(2, "A", "B"))))
+    lake.runner.drop("my_wiki", "2020-01")
+    assert stored_wikis(lake.house) == []
 
 
 def test_the_command_shows_what_would_go_and_asks(lake, tmp_path):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import partial
 
 from wikiedits_assets.inputs.downloads import site_paths
+from wikiedits_assets.inputs.log_table import LOG
 from wikiedits_assets.inputs.manifest import StagedDump
 from wikiedits_assets.inputs.wiki_options import changing_options
 from wikiedits_assets.inputs.xml_revisions import (
@@ -29,6 +30,7 @@ from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 
 def drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
@@ -54,6 +56,9 @@ def drop_snapshot(
             options.dropped = sorted({*options.dropped, partition.snapshot})
     if with_content and dumps:
         reports += _drop_content(context, wiki, dumps)
+    # These belong to no one snapshot, so they go with the last, unless the wiki's API fills them.
+    if stored_snapshots(context, wiki) == [partition.snapshot] and wiki not in lake.settings.apis:
+        reports += _clear(context, [NAMESPACES, LOG], (wiki,))
     return reports + _clear(context, [t for t in all_tables() if t.has_snapshots], partition)
 
 
