@@ -16,9 +16,9 @@ _HEAD_BYTES = 2**18
 _SCRIPT = re.compile(r"/(api|index)\.php\b.*")
 
 
-def find_api(settings: Settings, address: str) -> str:
+def find_api(settings: Settings, given: str) -> str:
     """Sends no password, so it may follow redirects."""
-    check_address(address)
+    check_address(address := with_scheme(given))
     try:
         with (
             http_session(settings.contact, retries=2) as session,
@@ -26,7 +26,8 @@ def find_api(settings: Settings, address: str) -> str:
         ):
             page, head = response.url, next(response.iter_content(_HEAD_BYTES), b"")
     except requests.RequestException as error:
-        raise UserError(f"Could not reach {address}: {cause_of(error)}.") from None
+        advice = "" if address == given else f" If it has no https, give http://{given}."
+        raise UserError(f"Could not reach {address}: {cause_of(error)}.{advice}") from None
     for url in _candidates(page, head):
         with ActionApi(url, settings.contact, limit=rate_limit(settings, url)) as api:
             try:
@@ -41,6 +42,15 @@ def find_api(settings: Settings, address: str) -> str:
         f"{response.status_code}). If it is one, give the address of its api.php, which "
         "Special:Version shows."
     )
+
+
+def is_address(text: str) -> bool:
+    """No wiki's name has a dot, a colon or a slash."""
+    return bool(re.match(r"\w+://|[\w-]+((\.[\w-]+)+(:\d+)?|:\d+)(/|$)", text))
+
+
+def with_scheme(address: str) -> str:
+    return address if re.match(r"\w+://", address) else f"https://{address}"
 
 
 def check_address(address: str) -> None:

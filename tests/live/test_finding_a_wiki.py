@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from resources.action_api import ActionApi
-from resources.api_address import find_api
+from resources.api_address import find_api, is_address
 from resources.errors import UserError
 from resources.settings import Settings
 from tests.support.lake import NOWHERE
@@ -62,6 +62,13 @@ def test_the_api_is_found(given, replies, found):
 def test_what_is_no_open_wiki_is_refused(reply, message):
     with Site({"/": reply}) as site, pytest.raises(UserError, match=message):
         find_api(Settings(), site.url)
+
+
+def test_an_address_may_lack_its_scheme():
+    assert all(map(is_address, ("wiki.example.org/wiki/A", "localhost:8080", "intranet:81/w/")))
+    assert not any(map(is_address, ("nnwiki", "zh-min-nan", "2026-07|nnwiki")))
+    with Site({}) as site, pytest.raises(UserError, match=f"no https, give {site.url}"):
+        find_api(Settings(), site.url.removeprefix("http://"))
 
 
 @pytest.mark.parametrize(

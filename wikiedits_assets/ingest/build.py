@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from resources.api_address import is_address
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.content_gaps import repair_from_api
 from wikiedits_assets.ingest.dumps import ingest
-from wikiedits_assets.ingest.from_address import build_through_api, is_address
+from wikiedits_assets.ingest.from_address import build_through_api
 from wikiedits_assets.ingest.load import refuse_another_site
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.downloads import site_paths

@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from resources.action_api import IDS_PER_REQUEST, ActionApi, login_variables
-from resources.api_address import find_api
+from resources.api_address import find_api, is_address, with_scheme
 from resources.errors import UserError
 from resources.gateway import is_wikimedia
 from resources.settings import load_settings
@@ -30,11 +30,6 @@ from wikiedits_assets.times import month_of, utc_now
 _LARGE_AT_WIKIMEDIA, _LARGE_ELSEWHERE = 100_000, 1_000_000
 
 
-def is_address(text: str) -> bool:
-    """No wiki's name has a dot or a slash."""
-    return bool(re.match(r"\w+://|[\w-]+(\.[\w-]+)+(:\d+)?(/|$)", text))
-
-
 def build_through_api(
     pipeline: Pipeline, given: str, name: str | None, snapshot: str | None, deep: bool
 ) -> Partition:
@@ -42,7 +37,7 @@ def build_through_api(
     # An earlier wiki of the same command may have saved its address.
     lake = replace(pipeline.lake, settings=load_settings(pipeline.lake.home))
     if is_address(given):
-        wiki, url = _wiki_at(lake, given if "://" in given else f"https://{given}", name)
+        wiki, url = _wiki_at(lake, given, name)
     else:
         wiki, url = given, str(lake.settings.apis[given])
     held = {key.snapshot for key in history_checkpoints(lake, wiki)}
@@ -68,7 +63,7 @@ def _wiki_at(lake: Lakehouse, address: str, name: str | None) -> tuple[str, str]
     name = name and checked_wiki(name)
     url = find_api(lake.settings, address)
     refuse_shared_password(lake, wiki := name or _name_for(lake, url))
-    is_elsewhere = urlsplit(url).hostname != urlsplit(address).hostname
+    is_elsewhere = urlsplit(url).hostname != urlsplit(with_scheme(address)).hostname
     is_new = url != str(lake.settings.apis.get(wiki))
     if is_elsewhere and is_new and login_variables(wiki)[1] in os.environ:
         raise UserError(
