@@ -12,6 +12,7 @@ from backports import zstd
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from wikiedits_assets.mediawiki.formats import format_of
+from wikiedits_assets.mediawiki.tsv_reader import TsvReader
 from wikiedits_assets.mediawiki.unpack import text_blocks
 
 DUMP = xml(page(1, revision(1)))
@@ -86,6 +87,18 @@ def test_content_tells_the_format(tmp_path, content, expected):
 def test_an_empty_or_cut_file_is_refused(tmp_path, content, message):
     with pytest.raises(UserError, match=message):
         format_of(write(tmp_path / "file", content))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["", *map(str, range(70))], ['""', *(f'"X{n}"' for n in range(1, 79))]],
+    ids=["pandas", "R"],
+)
+def test_a_history_that_was_filtered_to_no_rows_is_told_so(tmp_path, labels):
+    path = write(tmp_path / "filtered.csv", ",".join(labels) + "\n")
+    assert format_of(path) == "tsv"
+    with pytest.raises(UserError, match="holds no events"):
+        TsvReader(path)
 
 
 @pytest.mark.parametrize("kind", ARCHIVERS)

@@ -17,6 +17,8 @@ _LINE_OF_HISTORY = re.compile(
     |"?event_entity"?[\t,;])""",
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
+_NUMBERED_HEADER = re.compile(rb'[\w"\t,;]*[\t,;]"?[XV]?68"?[\t,;]"?[XV]?69[\w"\t,;]*+\s*')
+"""All that pandas or R saves of a history when a filter leaves no rows."""
 _DUMP_SUFFIX = re.compile(
     r"\.(?:(?:xml(?:-p\d+p\d+)?|tsv)(?:\.(?:bz2|gz|xz|lzma|zst))?|7z|zip|tar(?:\.\w+)?|t[gx]z)$",
     re.IGNORECASE,
@@ -29,7 +31,7 @@ def format_starting_with(start: bytes) -> Format | None:
     if line and (not root or line.start() < root.start()):
         return "tsv"
     if not root:
-        return None
+        return "tsv" if len(start) < 2**10 and _NUMBERED_HEADER.fullmatch(start) else None
     first = END_OF_XML_HEADER.search(start, root.end())
     return "log" if first and first[1] == b"logitem" else "xml"
 
