@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
 import pytest
+import yaml
 from filelock import FileLock
 
 from resources.dump_site import DumpSite
@@ -40,6 +41,17 @@ def test_a_launchpad_job_is_one_run_whose_errors_name_its_fields(lake, tmp_path)
     cause = launch(lake, "load_files", "load_paths", paths=[str(dump)])
     assert ("scope: complete" in cause, "--" in cause) == (True, False)
     assert [run.job_name for run in lake.runner.instance.get_runs()] == ["load_files"] * 3
+
+
+def test_each_launchpad_field_can_be_typed_as_yaml(lake):
+    fields = [
+        name
+        for job in lake.definitions.resolve_all_job_defs()
+        for step in job.graph.iterate_op_defs()
+        for name in getattr(step.config_schema.config_type, "fields", ())
+    ]
+    assert "confirm" in fields
+    assert [yaml.safe_load(name) for name in fields] == fields
 
 
 def test_following_is_a_job(lake, monkeypatch):

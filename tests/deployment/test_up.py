@@ -173,7 +173,7 @@ def test_in_chromium_a_backfill_of_everything_fills_every_asset(lake, tmp_path):
         eventually(lambda: len(up.runs()) > before, pause=1)
         assert up.final_status(up.runs()[0]["id"]) == "SUCCESS"
 
-        config = {"wiki": "sewiki", "yes": True}
+        config = {"wiki": "sewiki", "confirm": True}
         dropping = up.launch("drop", {"ops": {"drop_data": {"config": config}}})
         assert up.final_status(dropping) == "SUCCESS"
         assert (shown(up)["history"][0], shown(up)["content_current"][0]) == ((2, 2, 0), (1, 1, 0))

@@ -67,7 +67,8 @@ class WikiToFollow(dg.Config):
 class WhatToDrop(dg.Config):
     wiki: str = Field(description="The wiki's name in this lake.")
     snapshot: str | None = Field(default=None, description="YYYY-MM. By default the whole wiki.")
-    yes: bool = Field(default=False, description="Drop it. If false, only log what would go.")
+    # Not `yes` as in the command, since YAML reads that key as a truth value.
+    confirm: bool = Field(default=False, description="Drop it. If false, only log what would go.")
 
 
 @dg.op(pool=LARGE_RUNS)
@@ -131,10 +132,14 @@ def drop_data(
     context: dg.OpExecutionContext, config: WhatToDrop, lake: Lake, duckdb: DuckDB, engine: Engine
 ) -> list[StepReport]:
     with pipeline_for(context, lake, duckdb, engine) as pipeline:
-        reports = drop_from_lake(pipeline, config.wiki, config.snapshot, is_dry_run=not config.yes)
+        reports = drop_from_lake(
+            pipeline, config.wiki, config.snapshot, is_dry_run=not config.confirm
+        )
         sync_partitions(context.instance, lake)
     listed = "; ".join(f"{report.count:,} {report.what}" for report in reports) or "no rows"
-    context.log.info(f"Dropped {listed}." if config.yes else f"yes: true would drop {listed}.")
+    context.log.info(
+        f"Dropped {listed}." if config.confirm else f"confirm: true would drop {listed}."
+    )
     return reports
 
 

@@ -64,7 +64,7 @@ class Runner:
         self.run_step(launchpad.replay, launchpad.Recordings(recordings=_absolute(paths)))
 
     def drop(self, wiki: str, snapshot: str | None = None, yes: bool = True) -> list[StepReport]:
-        config = launchpad.WhatToDrop(wiki=wiki, snapshot=snapshot, yes=yes)
+        config = launchpad.WhatToDrop(wiki=wiki, snapshot=snapshot, confirm=yes)
         return list(self.run_step(launchpad.drop, config))
 
     def maintain(self, config: Maintenance) -> list[StepReport]:
