@@ -87,7 +87,8 @@ def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
 def test_a_lake_of_events_alone_then_months_apart(lake, tmp_path):
     lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::50])
     with serving_here(lake.home) as (_, get):
-        assert "madewiki live" in get("/explore").text
+        page = get("/explore").text
+        assert ("madewiki live" in page, "An earlier wikiedits" in page) == (True, False)
         lake.load(
             *(
                 write(

@@ -65,7 +65,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
         with _explained():
             available = explorer.available(section)
             wikis, snapshots = available.wikis, available.snapshots(View())
-            is_outdated = bool(wikis and available.stored.new_columns)
+            is_outdated = available.stored.exists and bool(available.stored.new_columns)
             if wikis:
                 view = _view(section, request, explorer)
                 snapshots = available.snapshots(view)
