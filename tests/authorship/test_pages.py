@@ -77,10 +77,11 @@ def test_from_a_page_to_its_authors_a_change_and_a_search(url):
 def test_a_search_as_csv(url):
     answer = requests.get(f"{url}/explore/search.csv", {"wiki": "my_wiki", "q": "junk"})
     rows = csv.DictReader(io.StringIO(answer.text))
-    assert [(row["user_text"], row["times_after"]) for row in rows] == [
-        ("192.0.2.1", "1"),
-        ("User 3", "0"),
+    assert [(row["wiki_db"], row["user_text"], row["times_after"]) for row in rows] == [
+        ("my_wiki", "192.0.2.1", "1"),
+        ("my_wiki", "User 3", "0"),
     ]
+    assert answer.headers["Content-Disposition"].endswith('"my_wiki-search-junk.csv"')
 
 
 @pytest.mark.parametrize(

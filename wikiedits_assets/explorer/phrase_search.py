@@ -25,6 +25,7 @@ _ROWS = pa.schema(
         "page_title": STRING,
         "user_text": STRING,
         **dict.fromkeys(("page_id", "revision_id", "times_before", "times_after"), BIGINT),
+        "wiki_db": STRING,
     }
 )
 
@@ -68,9 +69,9 @@ class Search:
         busiest = (added + removed).most_common()
         return [Tally(name, added[name], removed[name]) for name, _ in busiest]
 
-    def rows(self) -> pa.Table:
+    def rows(self, wiki: str) -> pa.Table:
         rows = [
-            revision._asdict() | {"times_before": before, "times_after": after}
+            revision._asdict() | {"times_before": before, "times_after": after, "wiki_db": wiki}
             for revision, before, after in self.events
         ]
         return pa.Table.from_pylist(rows, _ROWS)

@@ -60,5 +60,9 @@ def file_name(view: View, wikis: Sequence[str]) -> str:
         what,
         *(str(day) for day in (view.first_day, view.last_day) if day),
     ]
-    # Plain ASCII, since an editor's name goes into a header here.
+    return csv_name(*parts)
+
+
+def csv_name(*parts: str) -> str:
+    # Plain ASCII, since an editor's name or a phrase goes into a header here.
     return re.sub(r"[^A-Za-z0-9_]+", "-", " ".join(parts))[:150].strip("-") + ".csv"

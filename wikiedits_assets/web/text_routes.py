@@ -14,6 +14,7 @@ from resources.errors import UserError, first_line
 from wikiedits_assets.explorer import revisions
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.phrase_search import Search, search
+from wikiedits_assets.explorer.wording import csv_name
 from wikiedits_assets.query.blame import Blame, blame
 from wikiedits_assets.query.output import save
 from wikiedits_assets.query.wiki_text import WikiText
@@ -68,11 +69,11 @@ class TextPages:
 
     def search_csv(self, request: Request, explorer: Explorer) -> Response:
         sql, path = explorer.sql, explorer.lake.scratch / "search.csv"
-        found = self._search(
-            _wiki_text(explorer, request), request.query_params.get("q", "").strip()
-        )
-        save(sql.result("FROM $rows", rows=sql.from_arrow(found.rows())), "csv", path)
-        headers = {"Content-Disposition": 'attachment; filename="search.csv"'}
+        wiki, phrase = _wiki_text(explorer, request), request.query_params.get("q", "").strip()
+        rows = sql.from_arrow(self._search(wiki, phrase).rows(wiki.wiki))
+        save(sql.result("FROM $rows", rows=rows), "csv", path)
+        name = csv_name(wiki.wiki, "search", phrase)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(path.read_bytes(), media_type="text/csv", headers=headers)
 
     def _blame(self, wiki: WikiText, page_id: int, at: datetime | None) -> Blame:
