@@ -94,6 +94,7 @@ def test_a_search_as_csv(url):
         ("text/card?wiki=now_wiki&page_id=1", "no text of old revisions"),
         ("change?wiki=my_wiki&revision_id=99", "no revision 99"),
         ("search?wiki=my_wiki&q=[[", "at least one letter"),
+        ("text?title=Orphan", "Name the wiki"),
         ("search?wiki=nowhere&q=a", "no wiki called"),
     ],
 )

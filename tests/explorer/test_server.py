@@ -51,6 +51,19 @@ def test_an_empty_lake_says_how_to_fill_it_and_where_the_demo_is(tmp_path):
             assert f"WIKIEDITS_HOME={tmp_path}/lake-demo wikiedits serve" in get(path).text
 
 
+def test_a_browser_gets_a_page_for_a_mistake_and_a_program_gets_json(tmp_path):
+    mistakes = {
+        "/explore/nope": "no page at <code>/explore/nope",
+        "/trending.atom?hours=2": "or 24",
+    }
+    with serving_here(tmp_path) as (port, get):
+        for path, message in mistakes.items():
+            url, accept = f"http://127.0.0.1:{port}{path}", "text/html,*/*;q=0.8"
+            page = requests.get(url, headers={"Accept": accept}, timeout=60)
+            assert (message in page.text, "<nav" in page.text) == (True, True)
+            assert get(path).json()["status"] == page.status_code
+
+
 def test_many_wikis_are_listed_only_when_asked_for(full_lake, monkeypatch):
     real(REAL_WIKIS["laguna"])
     for module in (available, explorer_routes):

@@ -136,8 +136,10 @@ def _page(
 
 
 def _wiki_text(explorer: Explorer, request: Request) -> WikiText:
+    if not (wiki := request.query_params.get("wiki")):
+        raise UserError("Name the wiki in the address, as in wiki=nnwiki.")
     deadline = time.monotonic() + explorer_worker.MAX_SECONDS
-    return WikiText(explorer.lake, explorer.sql, request.query_params.get("wiki", ""), deadline)
+    return WikiText(explorer.lake, explorer.sql, wiki, deadline)
 
 
 def _id(request: Request, name: str) -> int:
