@@ -98,6 +98,16 @@ def test_a_change_is_shown_with_some_of_its_line():
 
 
 @pytest.mark.parametrize(
+    ("before", "after", "removed"),
+    [("a b", "a", " b"), ("a b.", "a.", " b"), ("a.", "a", "."), ("a b c", "a c", "b ")],
+)
+def test_removed_words_are_shown_with_the_space_that_they_had(before, after, removed):
+    (hunk,) = compare(before, after)
+    pieces = list(in_context(hunk))
+    assert (pieces[1], "".join(piece.text for piece in pieces)) == (("removed", removed), before)
+
+
+@pytest.mark.parametrize(
     "vandalised", ["", "junk", FROGS.replace("eggs", "socks"), f"{FROGS} " * 2]
 )
 def test_restored_text_keeps_its_author_though_the_revert_adds_more(vandalised):

@@ -47,9 +47,12 @@ def in_context(hunk: Hunk) -> Iterator[Piece]:
     """The hunk's changes, with some of the kept text around each."""
     done = 0
     for removed, added in hunk.changes():
-        yield from _kept(hunk, range(done, added.start))
+        yield from (kept := list(_kept(hunk, range(done, added.start))))
         if removed:
-            yield _piece("removed", hunk.old, removed)
+            # Kept text has its new spacing, which may lack the space before what was removed.
+            is_joined = kept and not kept[-1].text[-1].isspace()
+            space = _space_before(hunk.old, removed.start) if is_joined else ""
+            yield Piece("removed", space + _piece("removed", hunk.old, removed).text)
         if added:
             yield _piece("added", hunk.new, added)
         done = added.stop
@@ -63,6 +66,11 @@ def _kept(hunk: Hunk, tokens: range) -> Iterator[Piece]:
         tokens = tokens[-CONTEXT_TOKENS:]
     if tokens:
         yield _piece("kept", hunk.new, tokens)
+
+
+def _space_before(lines: Lines, token: int) -> str:
+    before = _piece("kept", lines, range(token - 1, token)).text
+    return before[len(before.rstrip()) :]
 
 
 def _piece(kind: str, lines: Lines, tokens: range) -> Piece:
