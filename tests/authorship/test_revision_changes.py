@@ -4,6 +4,7 @@ import pytest
 
 from resources.errors import UserError
 from tests.authorship.pond import FROGS, SCRIPT, TOADS
+from tests.explorer.test_notebook import examples
 from tests.maintenance.test_maintain import everything_in
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
@@ -32,6 +33,13 @@ def test_the_rows(pond):
     assert rows[6] == (7, [SCRIPT], [], 6, 17, 5, 0, 5, 5)
     assert pond.value("SELECT base_revision_id FROM revision_changes WHERE revision_id = 8") == 9
     assert pond.column("SELECT DISTINCT wiki_id FROM revision_changes") == ["my_wiki"]
+
+
+def test_the_cookbooks_queries(pond):
+    queries = [query for query in examples("cookbook.md", "sql") if "revision_changes" in query]
+    authors, removals = (pond.rows(query.replace("madewiki", "my_wiki")) for query in queries)
+    assert authors == [("User 1", 11, 11), ("User 2", 5, 5), (None, 5, 5), ("192.0.2.1", 1, 0)]
+    assert removals == [("Tree_frog", 3, "192.0.2.1", 11, [f"{FROGS}\n\n{TOADS}"])]
 
 
 def loader(lake, tmp_path):

@@ -132,14 +132,22 @@ def answers(pages, complete_until):
     }
     yield [(year, len(undone)) for year, undone in by_year(limited)]
 
+    yield [(edits[0].title, edits[0].time, edits[0].get("text"))]
+    then = [[edit for edit in page if edit.is_article and edit.time.year < 2017] for page in pages]
+    sizes = [(page[-1].title, size(page[-1])) for page in then if page]
+    yield sorted(sizes, key=lambda row: (-row[1], row[0]))[:10]
+
 
 @pytest.mark.parametrize("wiki", REAL_WIKIS)
 def test_each_query_equals_a_count_from_the_xml(full_lake, tmp_path, wiki):
     pages = list(read(real(REAL_WIKIS[wiki]), tmp_path))
     last_edit = max(page[-1].time for page in pages)
     expectations = answers(pages, datetime(2026, 1, 1) if wiki == "aawiki" else last_edit)
-    for query, expected in zip(examples("cookbook.md", "sql"), expectations, strict=True):
-        rows = full_lake.rows(query.replace("madewiki", wiki), all_snapshots=False)
+    first_id = min((page[0] for page in pages), key=lambda edit: edit.time).get("id")
+    queries = [query for query in examples("cookbook.md", "sql") if "revision_changes" not in query]
+    for example, expected in zip(queries, expectations, strict=True):
+        query = example.replace("madewiki", wiki).replace("id = 42", f"id = {first_id}")
+        rows = full_lake.rows(query, all_snapshots=False)
         assert rows, query
         if isinstance(expected, dict):
             rows = {row[0]: row[1:] for row in rows}
