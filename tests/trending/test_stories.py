@@ -124,6 +124,15 @@ def test_a_late_item_joins_the_story_with_no_second_announcement(api, lake, edit
     assert len(announced(lake, "enwiki")) == 2
 
 
+@pytest.mark.parametrize(("status", "titles"), [(200, ["Quake"]), (500, ["Quake", "Beben"])])
+def test_the_feed_of_all_wikis_waits_once_for_items(api, lake, edits, follow, status, titles):
+    api.status = status
+    follow(edits("enwiki", "Quake", range(6)) + edits("dewiki", "Beben", range(5)))
+    assert (announced(lake, ALL_WIKIS), len(announced(lake, "dewiki"))) == ([], 1)
+    follow(edits("enwiki", "Quake", [6], after_minutes=1))
+    assert [title for title, _ in announced(lake, ALL_WIKIS)] == titles
+
+
 def test_what_is_hidden_or_deleted_leaves_the_lists_and_the_tables(api, lake, edits, follow):
     api.extract = "{} is a libel."
     quake = edits("enwiki", "Quake", range(5))

@@ -1,8 +1,8 @@
 """Brings the trending tables up to the events, and chooses what to ask Wikimedia's APIs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from itertools import chain, zip_longest
 
@@ -62,6 +62,8 @@ class LiveTrending:
     sql: Session
     views: ViewCache
     fetcher: Fetcher
+    _last_asked: set[tuple[str, str]] = field(default_factory=set)
+    """The wikis and titles whose items the last round asked for."""
 
     def update(self) -> Finding:
         lake, sql, events = self.lake, self.sql, events_checkpoint(self.lake)
@@ -71,14 +73,18 @@ class LiveTrending:
         tracked = _tracked(lake, sql, events)
         public = [wiki for wiki in followed(lake.settings) if events.is_public(wiki)]
         tracked |= {w: self._with_views(w, tracked[w]) for w in public if w in tracked}
-        ranks = _publish(lake, sql, events, tracked)
-        if was_idle and tracked:
-            at, items = tracked[ALL_WIKIS].at, []
-            if wikis := _joined_wikipedias(lake, events):
-                items = item_lookups(lake, sql, wikis, at - _DAY, at)
-            summaries = self._summary_lookups(public, tracked)
-            # In turn, so that neither kind starves the other under a low rate limit.
-            self.fetcher.start([found for found in chain(*zip_longest(summaries, items)) if found])
+        if not (was_idle and tracked):
+            return _publish(lake, sql, events, tracked)
+        at, items = tracked[ALL_WIKIS].at, []
+        if wikis := _joined_wikipedias(lake, events):
+            items = item_lookups(lake, sql, wikis, at - _DAY, at)
+        asked = {(lookup.wiki, title) for lookup in items for title in lookup.page_ids}
+        # An item is awaited only once, so that a failing API silences no feed.
+        ranks = _publish(lake, sql, events, tracked, awaited=asked - self._last_asked)
+        self._last_asked = asked
+        summaries = self._summary_lookups(public, tracked)
+        # In turn, so that neither kind starves the other under a low rate limit.
+        self.fetcher.start([found for found in chain(*zip_longest(summaries, items)) if found])
         return ranks
 
     def _with_views(self, wiki: str, tracked: Tracked) -> Tracked:
@@ -154,11 +160,15 @@ def _tracked(lake: Lakehouse, sql: Session, events: EventsCheckpoint) -> dict[st
 
 
 def _publish(
-    lake: Lakehouse, sql: Session, events: EventsCheckpoint, tracked: Mapping[str, Tracked]
+    lake: Lakehouse,
+    sql: Session,
+    events: EventsCheckpoint,
+    tracked: Mapping[str, Tracked],
+    awaited: Collection[tuple[str, str]] = (),
 ) -> Finding:
     lists = {name: Lists.of(state) for name, state in tracked.items()}
     ranks = store_lists(lake, sql, {wiki: lists[wiki] for wiki in lists if wiki != ALL_WIKIS})
-    announce(lake, sql, {} if ranks.problem else lists)
+    announce(lake, sql, {} if ranks.problem else lists, awaited)
     oldest_kept = {
         wiki: datetime.combine(progress.watermark - RETENTION, time())
         for wiki, progress in events.wikis.items()

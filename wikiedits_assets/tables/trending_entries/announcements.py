@@ -1,6 +1,6 @@
 """Records each story once when it enters a list, and reads those records back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import groupby
@@ -15,7 +15,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.tables.edit_events.withdrawals import drop_withdrawn, without_withdrawn
-from wikiedits_assets.tables.trending_entries.table import TRENDING_ENTRIES
+from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS, TRENDING_ENTRIES
 from wikiedits_assets.tables.trending_snapshot.entries import Entry
 from wikiedits_assets.tables.trending_snapshot.snapshot import Lists
 
@@ -44,14 +44,21 @@ class Announcement:
     pages: list[AnnouncedPage]
 
 
-def announce(lake: Lakehouse, sql: Session, lists: Mapping[str, Lists]) -> None:
+def announce(
+    lake: Lakehouse,
+    sql: Session,
+    lists: Mapping[str, Lists],
+    awaited: Collection[tuple[str, str]] = (),
+) -> None:
+    """`awaited` has the wiki and title of each page whose Wikidata item is on its way."""
+
     def with_new_entries() -> Draft:
         draft = Draft(lake.open(TRENDING_ENTRIES), ())
         last_listed = _CHECKPOINT.validate_json(draft.checkpoint or "{}")
         rows = [
             row
             for name, taken in lists.items()
-            for row in new_entries(name, taken, last_listed.setdefault(name, {}))
+            for row in new_entries(name, taken, last_listed.setdefault(name, {}), awaited)
         ]
         if rows:
             new = sql.from_arrow(pa.Table.from_pylist(rows, TRENDING_ENTRIES.schema))
@@ -64,7 +71,10 @@ def announce(lake: Lakehouse, sql: Session, lists: Mapping[str, Lists]) -> None:
 
 
 def new_entries(
-    name: str, lists: Lists, last_listed: dict[int, dict[str, datetime]]
+    name: str,
+    lists: Lists,
+    last_listed: dict[int, dict[str, datetime]],
+    awaited: Collection[tuple[str, str]] = (),
 ) -> Iterator[dict[str, object]]:
     """Also brings `last_listed` up to date.
 
@@ -73,7 +83,10 @@ def new_entries(
     for hours, trending in lists.by_period.items():
         earlier, start = last_listed.get(hours, {}), lists.at - timedelta(hours=hours)
         listed = last_listed[hours] = {page: at for page, at in earlier.items() if at > start}
+        may_join = name == ALL_WIKIS and len(trending.entries) > 1
         for entry in trending.entries:
+            if may_join and (entry.languages[0].wiki, entry.title) in awaited:
+                continue  # It may turn out to be another entry's story, in another language.
             pages = _page_hashes(entry)
             if all(earlier.get(page, datetime.min) < entry.first_edit_dt for page in pages):
                 entry_id = uuid5(NAMESPACE_URL, f"{name}/{hours}/{lists.at}/{min(pages)}")
