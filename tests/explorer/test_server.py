@@ -102,6 +102,7 @@ def test_a_lake_of_events_alone_then_months_apart(lake, tmp_path):
     with serving_here(lake.home) as (_, get):
         page = get("/explore").text
         assert ("madewiki live" in page, "An earlier wikiedits" in page) == (True, False)
+        assert "reach the charts every 5 minutes" in get("/explore?namespace_id=999").text
         lake.load(
             *(
                 write(

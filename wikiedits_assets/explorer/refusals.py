@@ -6,7 +6,7 @@ from resources.errors import UserError
 from wikiedits_assets.explorer.available import Extent, span_of
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.sections import EDITORS
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.view import LIVE, View
 
 MAX_ROWS = 20_000
 _NO_EDITORS = {
@@ -63,9 +63,10 @@ def refuse_nothing(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -
     if matched:
         title = split.title if split and is_all_unknown else view.measure.title
         raise UserError(f"{title}: unknown here. The source does not record it for these edits.")
-    raise UserError(
-        f"No edits match this view. Try fewer filters or a longer range. {_covered(extents)}"
-    )
+    advice = "Try fewer filters or a longer range."
+    if view.snapshot == LIVE and not view.reads_details:
+        advice += " Live edits reach the charts every 5 minutes, and the top lists sooner."
+    raise UserError(f"No edits match this view. {advice} {_covered(extents)}")
 
 
 def _covered(extents: Sequence[Extent]) -> str:
