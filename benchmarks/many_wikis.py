@@ -50,7 +50,7 @@ def fill(home, wikis):
                 properties[property_name(SOURCE_VERSION, partition)] = stored.source_version(
                     original
                 )
-            commit(stored.storage, stored.iceberg, files, (), properties)
+            commit(stored.iceberg, files, (), properties)
         sync_partitions(instance, pipeline.lake)
 
 

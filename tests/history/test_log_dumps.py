@@ -30,6 +30,8 @@ def test_a_real_log_alone_gives_its_events_and_its_namespaces(lake, caplog):
         ("gnwikibooks", 14, "Ñemohenda", "Category", None, None),
         ("gnwikibooks", 828, "Módulo", None, None, None),
     ]
+    monthly = "SELECT count(edits), count(editors), sum(new_users) > 0 FROM wikistats_monthly"
+    assert lake.rows(monthly) == [(0, 0, True)]
     lake.rebuild("gnwikibooks", "2022-12")
     lake.runner.drop("gnwikibooks")
     assert not any(lake.contents().values())

@@ -144,10 +144,11 @@ def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_p
         lake.maintain(expire_days=0)
         assert (uncommitted.exists(), resumed.exists()) == (True, True)
     monkeypatch.setattr(runs, "RUNS_KEPT", timedelta(0))
-    assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 3
+    # The first load is still the latest run of namespaces, and the third that of the other tables.
+    assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 1
     assert (uncommitted.exists(), resumed.exists()) == (False, False)
     check = dg.AssetCheckKey(dg.AssetKey("content_history"), "unique_key")
-    assert len(instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 1
+    assert len(instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 2
     assert (len(lake.house.open(CONTENT_CURRENT).paths()), lake.contents()) == (1, contents)
 
 

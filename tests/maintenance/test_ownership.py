@@ -66,7 +66,7 @@ def test_two_catalogs_that_came_to_share_a_warehouse_keep_each_others_files(fill
     with open_test_lake(other, filled.runner.instance) as second:
         second.load(write(tmp_path / "2026-07.sewiki.all-time.tsv", tsv(event(wiki_db="sewiki"))))
     shutil.copytree(ours, folder, dirs_exist_ok=True)
-    for marker in [folder / "owner.json", *folder.rglob("last-commit")]:
+    for marker in [folder / "owner.json", *folder.glob("last-commit/*")]:
         marker.unlink()
     for home, wiki in [(other, "sewiki"), (filled.home, "nnwiki"), (other, "sewiki")]:
         with open_test_lake(home, filled.runner.instance) as lake:

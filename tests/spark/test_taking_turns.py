@@ -12,6 +12,7 @@ from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 
+@pytest.mark.deployment
 def test_the_engines_take_turns_also_with_delete_files_and_the_changelog(
     on_spark, tmp_path, caplog
 ):

@@ -53,6 +53,9 @@ def _print_authors(found: "Blame") -> None:
 
     shown, authors = found.shown, found.authors()
     when = f", of {shown.revision_dt:%Y-%m-%d %H:%M} UTC," if shown.revision_dt else ""
+    if not authors:
+        print(f"Revision {shown.revision_id}{when} has no words. For an earlier text, pass --at.")
+        return
     words = f"{counted(found.words, 'word')} by {counted(len(authors), 'author')}"
     print(f"Revision {shown.revision_id}{when} has {words}.\n")
     rows: list[tuple[object, ...]] = [

@@ -34,7 +34,6 @@ from pyiceberg.typedef import Record
 from pyiceberg.types import PrimitiveType
 
 from wikiedits_assets.lakehouse.manifests import next_manifests
-from wikiedits_assets.lakehouse.ownership import note_commit
 from wikiedits_assets.lakehouse.position_deletes import FILE_PATH_ID
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.storage import Storage
@@ -43,7 +42,6 @@ _SNAPSHOTS_KEPT = 60
 
 
 def commit(
-    storage: Storage,
     table: Table,
     added: Sequence[DataFile],
     removed: Collection[DataFile],
@@ -68,7 +66,6 @@ def commit(
         updates.append(RemoveSnapshotsUpdate(snapshot_ids=needless))
     unchanged = AssertRefSnapshotId(ref="main", snapshot_id=snapshot.parent_snapshot_id)
     table._do_commit(tuple(updates), (unchanged,))
-    note_commit(storage, table)
 
 
 def data_file(
@@ -130,7 +127,9 @@ def _write_snapshot(
     snapshot_id, number = metadata.new_snapshot_id(), metadata.next_sequence_number()
     parent_id = parent.snapshot_id if parent else None
     manifests = next_manifests(table, snapshot_id, added, removed)
-    listing = table.io.new_output(f"{table.location()}/metadata/snap-{snapshot_id}-{uuid4()}.avro")
+    listing = table.io.new_output(
+        f"{table.location()}/metadata/snap-{snapshot_id}-0-{uuid4()}.avro"
+    )
     with write_manifest_list(2, listing, snapshot_id, parent_id, number, "deflate") as writer:
         writer.add_manifests(manifests)
     counts = SnapshotSummaryCollector()

@@ -11,6 +11,7 @@ from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.manifest import DataFile
 
 from wikiedits_assets.lakehouse.commits import commit, data_file, delete_file
+from wikiedits_assets.lakehouse.ownership import note_commit
 from wikiedits_assets.lakehouse.position_deletes import deleted_positions, write_deletes
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.storage import DataPath, name_of
@@ -99,7 +100,8 @@ class Draft:
             if self._state() != self._base:
                 break
             try:
-                commit(stored.storage, stored.iceberg, added, removed, properties)
+                commit(stored.iceberg, added, removed, properties)
+                note_commit(stored.storage, stored.iceberg)
                 stored.refresh(stored.iceberg)
                 return
             except CommitFailedException:  # Perhaps only another partition has changed.

@@ -10,7 +10,7 @@ from pyiceberg.table.snapshots import Snapshot
 
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.manifests import entries_of, manifests_of
-from wikiedits_assets.lakehouse.ownership import LAST_COMMIT, tables_with_rows
+from wikiedits_assets.lakehouse.ownership import tables_with_rows
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.storage import name_of
 from wikiedits_assets.lakehouse.stored_table import StoredTable
@@ -63,7 +63,7 @@ def _plan(
     named = {ref.snapshot_id for ref in iceberg.refs().values()}
     expired = {s.snapshot_id: s for s in expiring if s.snapshot_id not in named}
     kept = [snapshot for snapshot in iceberg.snapshots() if snapshot.snapshot_id not in expired]
-    needed = _files_of(iceberg, kept) | {iceberg.metadata_location, LAST_COMMIT}
+    needed = _files_of(iceberg, kept) | {iceberg.metadata_location}
     needed |= {entry.metadata_file for entry in iceberg.metadata.metadata_log}
     released = _files_of(iceberg, expired.values())
     # By name, since engines spell the same folder in different ways.

@@ -166,7 +166,7 @@ def _write(
     count = ceil(len(entries) / ENTRIES_PER_MANIFEST)
     for number in range(count):
         start, end = (n * len(entries) // count for n in (number, number + 1))
-        file = table.io.new_output(f"{table.location()}/metadata/{uuid4()}-m.avro")
+        file = table.io.new_output(f"{table.location()}/metadata/{uuid4()}-m0.avro")
         with writer_class(table.spec(), table.schema(), file, snapshot_id, "deflate") as writer:
             for entry in entries[start:end]:
                 writer.add_entry(entry)

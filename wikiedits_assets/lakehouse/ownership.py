@@ -14,9 +14,6 @@ from wikiedits_assets.lakehouse.catalogs import catalog_address
 from wikiedits_assets.lakehouse.scratch import is_read_only
 from wikiedits_assets.lakehouse.storage import Storage
 
-LAST_COMMIT = "last-commit"
-"""A file in each table's folder, by which a catalog that was restored from a backup is told."""
-
 
 class Owner(BaseModel):
     catalog: str
@@ -71,20 +68,20 @@ def tables_with_rows(storage: Storage, paths: Iterable[str]) -> set[str]:
 
 
 def note_commit(storage: Storage, table: Table) -> None:
-    with storage.create(_last_commit_path(table)) as file:
-        file.write(f"{table.metadata.table_uuid} {_commits(table)}".encode())
+    """So that a catalog that was restored from an older backup can be told."""
+    with storage.create(_last_commit_path(storage, table)) as file:
+        file.write(str(_commits(table)).encode())
 
 
 def refuse_outdated_catalog(storage: Storage, table: Table) -> None:
-    uuid, _, number = (storage.read_text(_last_commit_path(table)) or "").partition(" ")
-    if uuid != str(table.metadata.table_uuid) or not number.isdecimal():
+    if not (number := storage.read_text(_last_commit_path(storage, table)) or "").isdecimal():
         return
     # The commit may have landed just after the table was read.
     if _commits(table) < int(number) > _commits(table.refresh()):
         raise UserError(
             f"The catalog {catalog_address(storage.settings)} is older than its warehouse: it "
             f"lacks the last commit to {'.'.join(table.name())}. Restore the newer catalog. Or, to "
-            f"give up what was written since, delete {_last_commit_path(table)}."
+            f"give up what was written since, delete {_last_commit_path(storage, table)}."
         )
 
 
@@ -92,8 +89,9 @@ def _commits(table: Table) -> int:
     return table.metadata.next_sequence_number() - 1
 
 
-def _last_commit_path(table: Table) -> str:
-    return f"{table.location()}/metadata/{LAST_COMMIT}"
+def _last_commit_path(storage: Storage, table: Table) -> str:
+    """Outside the table's folder, where a REST catalog may allow only Iceberg's own files."""
+    return f"{storage.warehouse}/last-commit/{table.metadata.table_uuid}"
 
 
 def _owner_path(storage: Storage) -> str:

@@ -66,7 +66,7 @@ def relocated(storage: Storage, into: Path) -> SqlCatalog:
             ToOutputFile.table_metadata(empty, DurableFileIO().new_output(path))
             catalog.create_namespace_if_not_exists(namespace)
             table = catalog.register_table((namespace, name), path)
-            commit(storage, table, list(_files(storage, io, old.current_snapshot(), table)), (), {})
+            commit(table, list(_files(storage, io, old.current_snapshot(), table)), (), {})
     return _open(unfinished.replace(into / "catalog.db"))
 
 

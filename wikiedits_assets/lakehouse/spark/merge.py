@@ -94,7 +94,7 @@ def _branch(draft: Draft) -> Iterator[str]:
         if stored.planned(draft.partition).keys() != draft.before.keys():
             raise CommitConflictError(f"Another writer changed {table.name} first.")
         if not stored.iceberg.current_snapshot():  # A branch needs a snapshot to start from.
-            commit(lake.storage, stored.iceberg, (), (), {})
+            commit(stored.iceberg, (), (), {})
         with stored.iceberg.transaction() as transaction, ManageSnapshots(transaction) as refs:
             transaction.set_properties({"write.merge.mode": mode})
             refs.create_branch(stored.iceberg.metadata.current_snapshot_id or 0, name)

@@ -130,28 +130,31 @@ metrics AS (
     WHERE event_entity = 'user' AND event_type = 'create' AND user_is_created_by_self
         AND event_timestamp >= $since AND event_timestamp < $until
     GROUP BY date_trunc('month', event_timestamp)
-)
+),
+
+-- A log that came with no revisions cannot tell that a month had no edits.
+known AS (SELECT CASE WHEN $is_whole OR count(*) > 0 THEN 0 END AS zero FROM edits)
 
 SELECT
     $wiki AS wiki_db,
     strftime(m.month, '%Y-%m') AS month,
     coalesce(m.editor_type, 'all') AS editor_type,
     coalesce(m.page_type, 'all') AS page_type,
-    sum(if(metric = 'edits', amount, 0)) AS edits,
+    sum(if(metric = 'edits', amount, zero)) AS edits,
     -- With no edits, no byte changed. With edits of unknown size, the change is unknown.
-    if(bool_or(metric = 'edits'), sum(m.net_bytes), 0) AS net_bytes,
-    if(bool_or(metric = 'edits'), sum(m.absolute_bytes), 0) AS absolute_bytes,
-    sum(if(metric = 'editors', amount, 0)) AS editors,
-    sum(if(metric = 'editors' AND n < 5, amount, 0)) AS editors_1_to_4,
-    sum(if(metric = 'editors' AND n BETWEEN 5 AND 24, amount, 0)) AS editors_5_to_24,
-    sum(if(metric = 'editors' AND n BETWEEN 25 AND 99, amount, 0)) AS editors_25_to_99,
-    sum(if(metric = 'editors' AND n >= 100, amount, 0)) AS editors_100_or_more,
-    sum(if(metric = 'editors' AND n_as_user >= 5, amount, 0)) AS active_editors,
-    sum(if(metric = 'pages', amount, 0)) AS edited_pages,
-    sum(if(metric = 'pages' AND n < 5, amount, 0)) AS edited_pages_1_to_4,
-    sum(if(metric = 'pages' AND n BETWEEN 5 AND 24, amount, 0)) AS edited_pages_5_to_24,
-    sum(if(metric = 'pages' AND n BETWEEN 25 AND 99, amount, 0)) AS edited_pages_25_to_99,
-    sum(if(metric = 'pages' AND n >= 100, amount, 0)) AS edited_pages_100_or_more,
+    if(bool_or(metric = 'edits'), sum(m.net_bytes), zero) AS net_bytes,
+    if(bool_or(metric = 'edits'), sum(m.absolute_bytes), zero) AS absolute_bytes,
+    sum(if(metric = 'editors', amount, zero)) AS editors,
+    sum(if(metric = 'editors' AND n < 5, amount, zero)) AS editors_1_to_4,
+    sum(if(metric = 'editors' AND n BETWEEN 5 AND 24, amount, zero)) AS editors_5_to_24,
+    sum(if(metric = 'editors' AND n BETWEEN 25 AND 99, amount, zero)) AS editors_25_to_99,
+    sum(if(metric = 'editors' AND n >= 100, amount, zero)) AS editors_100_or_more,
+    sum(if(metric = 'editors' AND n_as_user >= 5, amount, zero)) AS active_editors,
+    sum(if(metric = 'pages', amount, zero)) AS edited_pages,
+    sum(if(metric = 'pages' AND n < 5, amount, zero)) AS edited_pages_1_to_4,
+    sum(if(metric = 'pages' AND n BETWEEN 5 AND 24, amount, zero)) AS edited_pages_5_to_24,
+    sum(if(metric = 'pages' AND n BETWEEN 25 AND 99, amount, zero)) AS edited_pages_25_to_99,
+    sum(if(metric = 'pages' AND n >= 100, amount, zero)) AS edited_pages_100_or_more,
     sum(if(metric = 'new_pages', amount, 0)) AS new_pages,
     CASE
         WHEN $has_log_events AND m.editor_type IS NULL AND m.page_type IS NULL
@@ -159,6 +162,6 @@ SELECT
     END AS new_users,
     $snapshot AS snapshot,
     NOT $has_groups AS bots_by_name_only
-FROM metrics AS m
-GROUP BY m.month, m.editor_type, m.page_type
+FROM metrics AS m CROSS JOIN known
+GROUP BY m.month, m.editor_type, m.page_type, zero
 ORDER BY month, editor_type, page_type
