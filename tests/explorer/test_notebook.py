@@ -8,8 +8,8 @@ import pytest
 
 import wikiedits_assets
 from resources.errors import UserError
-from tests.support.dumps import real, write
-from tests.support.lake import PROJECT, wikiedits
+from tests.support.dumps import write
+from tests.support.lake import PROJECT, real, wikiedits
 
 EDITS = "SELECT sum(edit_count) FROM wmf.edit_hourly WHERE wiki_db = 'madewiki'"
 
