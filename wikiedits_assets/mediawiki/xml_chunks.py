@@ -130,9 +130,10 @@ def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
             if (found := block.rfind(_END_OF_REVISION)) >= 0:
                 cut = found + len(_END_OF_REVISION)
                 xml = b"".join([*held, memoryview(block)[:cut], b"</page></mediawiki>"])
-                if not _is_opaque(xml, len(xml)):
+                is_plain = not _has_comment_or_cdata(xml)
+                if is_plain or not _is_opaque(xml, len(xml)):
                     yield Chunk(path, xml, line)
-                    reopening = b"<mediawiki>" + _last_page_opening(xml)
+                    reopening = b"<mediawiki>" + _last_page_opening(xml, is_plain)
                     line += _count_lines(xml) - reopening.count(b"\n")
                     held, block = [reopening], block[cut:]
             held.append(block)
@@ -158,18 +159,24 @@ def _count_lines(xml: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(xml, np.uint8) == ord("\n")))
 
 
-def _last_page_opening(xml: bytes) -> bytes:
+def _last_page_opening(xml: bytes, is_plain: bool) -> bytes:
     position = len(xml)
     while (position := xml.rfind(b"<page", 0, position)) >= 0:
-        if (opening := _PAGE_OPENING.match(xml, position)) and not _is_opaque(xml, position):
+        opening = _PAGE_OPENING.match(xml, position)
+        if opening and (is_plain or not _is_opaque(xml, position)):
             return opening[0]
     return b""
 
 
+def _has_comment_or_cdata(xml: bytes) -> bool:
+    """Comparing pairs of bytes is many times faster than searching for `<!`."""
+    pairs = (np.frombuffer(xml, "<u2", (len(xml) - odd) // 2, odd) for odd in (0, 1))
+    return any((some == int.from_bytes(b"<!", "little")).any() for some in pairs)
+
+
 def _is_opaque(xml: bytes, position: int) -> bool:
     """Only in CDATA or a comment can what looks like a tag be none."""
-    data = np.frombuffer(xml, np.uint8, position)  # Many times faster than searching for either.
-    return bool(((data[:-1] == ord("<")) & (data[1:] == ord("!"))).any()) and any(
+    return any(
         (opened := xml.rfind(start, 0, position)) >= 0 and xml.find(end, opened, position) < 0
         for start, end in _OPAQUE
     )
