@@ -1,5 +1,6 @@
 """Loading XML, and merging into content_current."""
 
+import logging
 import shutil
 import sys
 from functools import partial
@@ -40,6 +41,7 @@ def against_mwxml():
 
 def upsert_seconds(lake, pages):
     """PyIceberg's upsert of the changed rows, on a table of its own with the same files."""
+    logging.getLogger("pyiceberg").setLevel(logging.ERROR)  # It names each column with no bounds.
     stored = lake.open(CONTENT_CURRENT)
     peer = lake.catalog.create_table("wmf_content.peer", CONTENT_CURRENT.schema)
     peer.add_files([shutil.copy(path, lake.scratch) for path in stored.paths()])

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_DELETED_SHARE = 0.3
 """A file with more of its rows marked as deleted is rewritten."""
 SMALL_FILE_BYTES = FILE_BYTES // 8
-MAX_SMALL_FILES = 8
+MAX_SMALL_FILES = 16
 LONG_TEXT_BYTES = 8 * 2**10
 
 
