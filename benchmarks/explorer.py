@@ -51,7 +51,7 @@ def built_lake(rows):
     return home
 
 
-def against_bare_duckdb(rows=3_000_000):
+def against_bare_duckdb(rows=30_000_000):
     home = built_lake(rows)
     with (
         open_lake(load_settings(home)) as (lake, sql),

@@ -44,7 +44,8 @@ def plain_spark(spark, dump, folder):
     ]
     rows = spark.read.csv(str(dump), schema, sep="\t", quote="")
     rows.selectExpr(cells).write.parquet(f"{folder}/history")
-    spark.read.parquet(f"{folder}/history").createOrReplaceTempView("history")
+    stored = spark.read.parquet(f"{folder}/history").selectExpr("*", "'x' AS snapshot")
+    stored.createOrReplaceTempView("history")
     given = dict.fromkeys(["wiki", "project", "snapshot"], "x") | {
         "since": datetime.min,
         "until": datetime.max,

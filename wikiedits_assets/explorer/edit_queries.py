@@ -87,20 +87,29 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
 
 
 def top_list(view: View, bind: Bind) -> str:
+    """Only those that are listed are then described: labels of millions would not fit in memory."""
     if view.chart == "pages":
         # A recording of recent changes has no page ids, so there the title tells pages apart.
         key, shown = "page_id", OF_PAGE
-        groups = "page_id, if(page_id IS NULL, namespace_id || ':' || page_title, NULL)"
+        others = {"title_if_no_id": "if(page_id IS NULL, namespace_id || ':' || page_title, NULL)"}
     else:
-        key, shown, groups = "user_text", OF_EDITOR, "user_text"
-    columns = ["wiki_db", key, *named(shown | _SUMS[view.measure.name])]
-    counted = f"{_counted(view, bind, columns)}\nGROUP BY wiki_db, {groups}"
-    names = ["wiki_db", key, *shown]
-    result = select([*names, "edits", *_measure(view, "sum(edits) OVER ()")], "counted")
-    order = dict.fromkeys([f"{view.measure.name} DESC", "edits DESC", *names])
-    return with_steps(
-        {"counted": counted}, f"{result}\nORDER BY {', '.join(order)}\nLIMIT {MAX_LISTED}"
-    )
+        key, shown, others = "user_text", OF_EDITOR, {}
+    keys = {"wiki_db": "wiki_db", key: key} | others
+    measure = _measure(view, "sum(edits) OVER ()")
+    order = [*dict.fromkeys([f"{view.measure.name} DESC", "edits DESC", *keys])]
+    counted = _counted(view, bind, named(keys | _SUMS[view.measure.name]))
+    is_listed = f"({key} IN (SELECT {key} FROM listed) OR {key} IS NULL)"
+    steps = {
+        "counted": f"{counted}\nGROUP BY ALL",
+        "listed": select([*keys, "edits", *measure], "counted")
+        + f"\nORDER BY {', '.join(order)}\nLIMIT {MAX_LISTED}",
+        "described": f"{_counted(view, bind, named(keys | shown), is_listed)}\nGROUP BY ALL",
+    }
+    columns = ["listed.wiki_db", f"listed.{key}", *shown]
+    columns += dict.fromkeys(["edits", *[view.measure.name] * bool(measure)])
+    same = " AND ".join(f"listed.{name} IS NOT DISTINCT FROM described.{name}" for name in keys)
+    result = select(columns, f"listed JOIN described ON {same}")
+    return with_steps(steps, f"{result}\nORDER BY listed.{', listed.'.join(order)}")
 
 
 def reverts(view: View, bind: Bind) -> str:
@@ -128,8 +137,8 @@ def reverts(view: View, bind: Bind) -> str:
     return with_steps(steps, f"{result}\nGROUP BY ALL\nORDER BY {order}\nLIMIT {MAX_LISTED}")
 
 
-def _counted(view: View, bind: Bind, columns: list[str]) -> str:
-    filters = [condition(chosen, bind) for chosen in view.whole]
+def _counted(view: View, bind: Bind, columns: list[str], *also: str) -> str:
+    filters = [*(condition(chosen, bind) for chosen in view.whole), *also]
     return select(columns, relation_of(view), scope(view, bind) + during_days(view, bind) + filters)
 
 
