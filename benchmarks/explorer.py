@@ -75,10 +75,11 @@ def against_bare_duckdb(rows=30_000_000):
             report(f"Explorer ÷ bare DuckDB: {name}", ours / theirs, 1.5, detail=detail)
         explorer = Explorer(lake, sql)
         _row_groups(explorer, "one month by day", EDIT_HOURLY, "ts")
-        _row_groups(explorer, "one month's top pages", HISTORY, "event_timestamp")
+        _row_groups(explorer, "one month's top pages", HISTORY, "event_timestamp", scans=2)
 
 
-def _row_groups(explorer, name, table, column):
+def _row_groups(explorer, name, table, column, scans=1):
+    """A top list scans twice: to count, and to describe those that it lists."""
     query = query_for(explorer.answer(view_at(URLS[name])).view, ["madewiki"])
     _, profile = explorer.sql.row(
         f"EXPLAIN (ANALYZE, FORMAT json) {query.text}", **query.parameters
@@ -90,4 +91,6 @@ def _row_groups(explorer, name, table, column):
         column=column,
     )
     read = json.loads(profile)["query"]["total_row_groups_scanned"]
-    report(f"Row groups read: {name}", read, of_month, detail=f"of {of_table} in {table.name}")
+    report(
+        f"Row groups read: {name}", read / scans, of_month, detail=f"of {of_table} in {table.name}"
+    )

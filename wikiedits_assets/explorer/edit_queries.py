@@ -98,7 +98,8 @@ def top_list(view: View, bind: Bind) -> str:
     measure = _measure(view, "sum(edits) OVER ()")
     order = [*dict.fromkeys([f"{view.measure.name} DESC", "edits DESC", *keys])]
     counted = _counted(view, bind, named(keys | _SUMS[view.measure.name]))
-    is_listed = f"({key} IN (SELECT {key} FROM listed) OR {key} IS NULL)"
+    # Unlike single values, rows with a null in the same place are equal.
+    is_listed = f"({', '.join(keys.values())}) IN (SELECT ({', '.join(keys)}) FROM listed)"
     steps = {
         "counted": f"{counted}\nGROUP BY ALL",
         "listed": select([*keys, "edits", *measure], "counted")
