@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
+from multiprocessing import resource_tracker
 from typing import TypeVar
 
 import loky
@@ -31,6 +32,7 @@ def in_processes(
     if len(first_two := deque(islice(items, 2))) < 2:
         yield from map(work, first_two)
         return
+    resource_tracker.ensure_running()  # If a worker started it, that would lift the mask below.
     # Idle workers end by themselves, so a killed command leaves none behind.
     with loky.ProcessPoolExecutor(workers, timeout=20) as pool:
         yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))

@@ -34,6 +34,16 @@ def test_a_fault_of_ours_inside_a_run_is_shown_whole(tmp_path):
     assert "'NoneType' object is not callable" in process.communicate(timeout=120)[1]
 
 
+def test_workers_never_get_a_ctrl_c():
+    """In a process of its own, as only the first workers start the resource tracker."""
+    script = """
+import functools, signal
+from wikiedits_assets.parallel import in_processes
+masks = in_processes(functools.partial(signal.pthread_sigmask, signal.SIG_BLOCK), [[]] * 6)
+print(all(signal.SIGINT in mask for mask in masks))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+
+
 def workers(process):
     found = []
     for child in psutil.Process(process.pid).children():
