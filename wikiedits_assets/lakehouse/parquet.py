@@ -14,7 +14,7 @@ ROW_GROUP_ROWS = 120_000
 
 # For tables with a large column. All are unpacked sizes.
 LARGE_ROW_GROUP_BYTES = 8 * 2**20
-REPEATING_ROW_GROUP_BYTES = 32 * 2**20
+REPEATING_ROW_GROUP_BYTES = 24 * 2**20
 FILE_BYTES = 128 * 2**20
 
 
