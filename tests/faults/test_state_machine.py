@@ -64,7 +64,9 @@ class LakeMachine(RuleBasedStateMachine):
         self.has_tsv = False
 
     def teardown(self):
-        self.held.close()
+        """Leaks show only after `maintain`, so every sequence ends with one."""
+        with self.held:
+            self.maintain()
         shutil.rmtree(self.folder)
 
     def change(self, changes):
