@@ -1,6 +1,7 @@
 """Finds the events that new events are about.
 
-Each lookup names its values in the query, so that DuckDB skips the files that cannot hold them.
+A lookup of a few values names them in the query, so that DuckDB skips the files that lack them.
+Values that are many, or that any file may hold, are joined, which tests each row faster.
 """
 
 from collections.abc import Collection, Iterable
@@ -8,7 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+import pyarrow as pa
+
 from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.lakehouse.session import Relation
 
 Page = int | str
@@ -76,8 +80,6 @@ class Selection:
     ) -> Relation:
         """With all columns and tags for the edits saved at these times or in these hours."""
         is_chosen = f"coalesce({_IS_EDIT} AND {at_times('revision_dt', times, hours)}, false)"
-        query = f"SELECT revision_id FROM $outlines WHERE {is_chosen} AND revision_id IS NOT NULL"
-        revisions = [revision for (revision,) in self.sql.rows(query, outlines=outlines)]
         in_hours = _during("revision_dt", hours)
         return self.sql.materialize(
             f"""FROM $outlines WHERE NOT {is_chosen}
@@ -89,7 +91,8 @@ class Selection:
                 AND {_PAGE} IN (SELECT {_PAGE} FROM $outlines WHERE {_IS_EDIT})
             UNION ALL BY NAME
             SELECT event_kind, event_dt, batch, revision_id, revision_tags FROM $events
-            WHERE event_kind = 'tags' AND {_is_in("revision_id", revisions)}""",
+            WHERE event_kind = 'tags'
+                AND revision_id IN (SELECT revision_id FROM $outlines WHERE {is_chosen})""",
             outlines=outlines,
             events=self.events,
         )
@@ -124,13 +127,15 @@ class Selection:
         return {(title or "") if page_id is None else page_id for page_id, title in rows}
 
     def _of_pages(self, pages: Collection[Page], columns: str) -> Relation:
-        by_id = _is_in("page_id", (page for page in pages if isinstance(page, int)))
+        ids = pa.array((page for page in pages if isinstance(page, int)), BIGINT)
         by_title = _is_in("coalesce(page_title, '')", (p for p in pages if isinstance(p, str)))
         rows = f"FROM $events WHERE ({_IS_EDIT} OR {_IS_DELETION})"
         titled = columns if "page_title" in columns else f"{columns}, page_title"
-        query = f"""SELECT {columns} {rows} AND {by_id} UNION ALL BY NAME
+        query = f"""SELECT {columns} {rows} AND page_id IN (FROM $ids) UNION ALL BY NAME
             SELECT {titled} {rows} AND page_id IS NULL AND {by_title}"""
-        return self.sql.relation(query, events=self.events)
+        return self.sql.relation(
+            query, events=self.events, ids=self.sql.from_arrow(pa.table({"page_id": ids}))
+        )
 
     def _hours(self, events: Relation, condition: str) -> set[datetime]:
         query = f"""SELECT DISTINCT date_trunc('hour', revision_dt) FROM $events
