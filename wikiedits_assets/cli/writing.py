@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from resources.errors import UserError
+from wikiedits_assets.inputs.checksums import start_checksums
 
 if TYPE_CHECKING:
     from wikiedits_assets.mediawiki.snapshots import Partition
@@ -103,6 +104,7 @@ def load(
     """Build a wiki from dump files that you have."""
     if complete and partial:
         raise UserError("Pass --complete or --partial, not both.")
+    start_checksums(paths)
 
     from resources.settings import load_settings
     from wikiedits_assets.defs.runner import open_runner

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from resources.errors import UserError
+from wikiedits_assets.inputs.checksums import checksum
 from wikiedits_assets.inputs.classifier import ADD_THE_PART
-from wikiedits_assets.inputs.manifest import checksum
 from wikiedits_assets.mediawiki.dump_names import xml_name
 
 

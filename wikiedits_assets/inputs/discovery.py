@@ -9,9 +9,10 @@ from pathlib import Path
 
 from resources.errors import UserError
 from wikiedits_assets.inputs.checksum_lists import verify_set
+from wikiedits_assets.inputs.checksums import checksum
 from wikiedits_assets.inputs.classifier import Labels, Scope, refuse_missing_part
 from wikiedits_assets.inputs.dump_files import dump_files
-from wikiedits_assets.inputs.manifest import DumpFile, TsvFile, XmlDump, checksum
+from wikiedits_assets.inputs.manifest import DumpFile, TsvFile, XmlDump
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.snapshots import Partition

@@ -2,13 +2,13 @@
 
 import hashlib
 from datetime import datetime, timedelta
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from resources.errors import UserError
+from wikiedits_assets.inputs.checksums import checksum
 from wikiedits_assets.inputs.classifier import Labels, Scope
 from wikiedits_assets.mediawiki.origin import Origin, Span
 from wikiedits_assets.times import FIRST_WIKI_EDIT
@@ -18,17 +18,6 @@ Content = Literal["none", "current", "history"]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
-
-
-def checksum(path: Path, algorithm: str = "sha256") -> str:
-    status = path.stat()
-    return _checksum(path, algorithm, (status.st_ino, status.st_size, status.st_ctime_ns))
-
-
-@lru_cache(maxsize=4096)
-def _checksum(path: Path, algorithm: str, _version: object) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 class DumpFile(Record):

@@ -93,7 +93,8 @@ class ScannedTree(Tree):
     def _check_namespaces(self) -> None:
         """Scripts that copy pages out of a dump declare its namespaces again on each."""
         for name in {"xmlns", "xmlns:xsi"} & {a for s in self._shapes for a in s.attributes}:
-            addresses = self.attribute(np.arange(len(self._tag)), name).drop_null().unique()
+            declares = np.array([name in shape.attributes for shape in self._shapes])
+            addresses = self.attribute(np.flatnonzero(declares[self._shape]), name).unique()
             _require(not pc.match_substring_regex(addresses, _NAMESPACE).false_count)
 
     def _read_tags(self, tags: pa.StringArray) -> Elements:
@@ -158,7 +159,8 @@ def _check_characters(xml: bytes) -> None:
 def _bounds(xml: bytes) -> Elements:
     """Where each tag begins and ends, and where the document ends."""
     data = np.frombuffer(xml, np.uint8)
-    marks = np.flatnonzero(data | 2 == ord(">"))  # `<` differs from `>` in that bit alone.
+    folded = data | 2  # `<` differs from `>` in that bit alone.
+    marks = np.flatnonzero(np.equal(folded, ord(">"), out=folded.view(bool)))
     _require(len(marks) > 0 and len(marks) % 2 == 0)
     _require((data[marks[::2]] == ord("<")).all() and (data[marks[1::2]] == ord(">")).all())
     marks[1::2] += 1
@@ -208,5 +210,8 @@ def _unescaped(strings: pa.StringArray) -> pa.StringArray:
     bounds = np.empty(2 * len(starts) + 2, np.int32)
     bounds[0], bounds[1:-1:2], bounds[2:-1:2], bounds[-1] = 0, starts, starts + cut, len(data)
     kept = _strings(bounds, padded).take(np.arange(0, len(bounds), 2))
-    cut_before = np.append(0, np.cumsum(cut))[np.searchsorted(starts, offsets)]
+    following = np.searchsorted(offsets, starts.astype(np.int32), "right")
+    cut_before = np.repeat(
+        np.append(0, np.cumsum(cut)), np.diff(following, prepend=0, append=len(offsets))
+    )
     return _strings(offsets - cut_before, kept.buffers()[2])
