@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from wikiedits_assets.mediawiki.text.words import Line
 
@@ -42,7 +43,7 @@ class EarlierText:
         self._long: dict[str, Written] = {}
         self._short: dict[str, list[Written]] = {}
         """Only while they are out of the page, since two people may well write the same one."""
-        self._shingles: dict[tuple[str, ...], tuple[Written, int]] = {}
+        self._shingles: dict[int, tuple[Written, int]] = {}
         self._clock = self._edit_start = self._forgotten = 0
         """The clock counts what has been stored, so an age is also an amount of memory."""
 
@@ -72,9 +73,10 @@ class EarlierText:
             return
         written.is_indexed = stop - start == len(tokens)
         start = max(0, start - SHINGLE + 1)
-        shingles = list(enumerate(_shingles(tokens[start : stop + SHINGLE - 1]), start))
+        shingles = list(_shingles(tokens[start : stop + SHINGLE - 1]))
         # Of equal shingles the first is kept, since a match grows forwards.
-        self._shingles.update({shingle: (written, at) for at, shingle in reversed(shingles)})
+        places = zip(repeat(written), reversed(range(start, start + len(shingles))))
+        self._shingles.update(zip(reversed(shingles), places, strict=True))
         self._clock += _SHINGLE_COST * len(shingles)
 
     def line_of(self, text: str) -> Line:
@@ -137,8 +139,9 @@ class EarlierText:
         }
 
 
-def _shingles(tokens: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    return zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)
+def _shingles(tokens: Sequence[str]) -> Iterator[int]:
+    """As hashes, which the garbage collector need not visit."""
+    return map(hash, zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False))
 
 
 def _sentence_words(line: Line, old: Line, shift: int, first: int, last: int) -> int:
