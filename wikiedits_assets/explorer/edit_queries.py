@@ -87,7 +87,7 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
 
 
 def top_list(view: View, bind: Bind) -> str:
-    """Only those that are listed are then described: labels of millions would not fit in memory."""
+    """Only those that are listed are then described, as labelling millions is slow."""
     if view.chart == "pages":
         # A recording of recent changes has no page ids, so there the title tells pages apart.
         key, shown = "page_id", OF_PAGE
