@@ -1,7 +1,7 @@
 """Parses an XML dump into Parquet files, once for every table that it feeds."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,13 +16,11 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.lakehouse.storage import Storage
-from wikiedits_assets.mediawiki.xml_chunks import Chunk, chunks, read_header
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS, write_chunks
+from wikiedits_assets.mediawiki.xml_chunks import chunks, read_header
+from wikiedits_assets.mediawiki.xml_reader import REVISIONS, write_chunk
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.parallel import in_threads
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow, utc_now
-
-_XML_BYTES_PER_FILE = 16 * 2**20
 
 _DISAGREEMENTS = """
     SELECT count(DISTINCT revision_id) < count(DISTINCT hash(
@@ -104,18 +102,7 @@ def _parse_file(
     header = read_header(file.path)
     header = replace(header, redirect_words=header.redirect_words.union(words))
     with closing(chunks(file.path, header)) as documents:
-        jobs = zip((f"{stem}-{n:07}" for n in count()), _batched(documents), strict=False)
-        write = partial(write_chunks, storage, header)
+        jobs = zip((f"{stem}-{n:07}" for n in count()), documents, strict=False)
+        write = partial(write_chunk, storage, header)
         deque(in_threads(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
     file.verify()
-
-
-def _batched(documents: Iterable[Chunk]) -> Iterator[list[Chunk]]:
-    batch: list[Chunk] = []
-    for chunk in documents:
-        batch.append(chunk)
-        if sum(len(held.xml) for held in batch) >= _XML_BYTES_PER_FILE:
-            yield batch
-            batch = []
-    if batch:
-        yield batch

@@ -4,6 +4,7 @@ SQL chooses and orders the rows by their narrow columns. Joining or sorting a la
 take memory in step with the table.
 """
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -45,6 +46,7 @@ class RowCopy:
         self._storage, self._sql, self._schema, self._sources = lake.storage, sql, schema, sources
         self._columns = [name for name in schema.names if name not in columns]
         self._spilled: dict[int, list[tuple[Path, int]]] | None = None
+        self._last_read = threading.local()
         # A wiki's own figure for a size can be wrong, so the row group's mean is a floor.
         size = f"greatest(_bytes, _mean_bytes // 4, {batch_bytes // ROW_GROUP_ROWS})"
         self._picks = sql.materialize(
@@ -108,8 +110,7 @@ class RowCopy:
         order = np.lexsort((groups, files))
         starts = np.flatnonzero(np.diff(files[order]) | np.diff(groups[order])) + 1
         for chosen in np.split(order, starts):
-            with self._storage.parquet(self._sources[files[chosen[0]]]) as file:
-                rows = file.read_row_group(groups[chosen[0]], self._columns, use_threads=False)
+            rows = self._row_group(files[chosen[0]], groups[chosen[0]])
             wanted = positions[chosen]
             is_run = (np.diff(wanted) == 1).all() and 2 * len(wanted) > len(rows)
             rows = rows.slice(wanted[0], len(wanted)) if is_run else rows.take(wanted)
@@ -117,6 +118,15 @@ class RowCopy:
             for name in ("_rank", "_batch"):
                 rows = rows.append_column(name, picks[name].take(chosen))
             yield rows
+
+    def _row_group(self, file: int, group: int) -> pa.Table:
+        """Each thread keeps its last, since the next batch mostly begins in it."""
+        last = self._last_read
+        if getattr(last, "address", None) != (file, group):
+            with self._storage.parquet(self._sources[file]) as parquet:
+                last.rows = parquet.read_row_group(group, self._columns, use_threads=False)
+            last.address = file, group
+        return last.rows
 
     def _spill(self, folder: Path) -> None:
         self._spilled = defaultdict(list)

@@ -20,6 +20,8 @@ from wikiedits_assets.mediawiki.unpack import text_blocks, text_start
 from wikiedits_assets.notices import notices
 
 MAX_REVISION_BYTES = 256 * 2**20
+CHUNK_BYTES = 12 * 2**20
+"""Large, since threads take turns in the Python that is run for each chunk."""
 
 _END_OF_REVISION = b"</revision>"
 _END_OF_DUMP = b"</mediawiki>"
@@ -121,21 +123,26 @@ def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
         _mention_stray(path, "before", XML_ROOT.split(start[: header.size], 1)[0])
         line = 1 + start.count(b"\n", 0, header.size)
         held: list[bytes | memoryview] = [b"<mediawiki>"]
+        ended = 0  # How many of the held bytes are whole revisions.
         for block in chain([start[header.size :]], blocks):
-            if sum(map(len, held)) + _until_end_of_revision(block) > MAX_REVISION_BYTES:
+            size = sum(map(len, held))
+            if size - ended + _until_end_of_revision(block) > MAX_REVISION_BYTES:
                 raise UserError(
                     f"{path}, after line {line:,}: a revision is over the limit of "
                     f"{MAX_REVISION_BYTES // 2**20} MiB of XML."
                 )
-            if (found := block.rfind(_END_OF_REVISION)) >= 0:
-                cut = found + len(_END_OF_REVISION)
+            found = block.rfind(_END_OF_REVISION)
+            cut = found + len(_END_OF_REVISION)
+            if found >= 0 and size + cut < CHUNK_BYTES:
+                ended = size + cut
+            elif found >= 0:
                 xml = b"".join([*held, memoryview(block)[:cut], b"</page></mediawiki>"])
                 is_plain = not _has_comment_or_cdata(xml)
                 if is_plain or not _is_opaque(xml, len(xml)):
                     yield Chunk(path, xml, line)
                     reopening = b"<mediawiki>" + _last_page_opening(xml, is_plain)
                     line += _count_lines(xml) - reopening.count(b"\n")
-                    held, block = [reopening], block[cut:]
+                    held, ended, block = [reopening], 0, block[cut:]
             held.append(block)
         rest, end, stray = b"".join(held).rpartition(_END_OF_DUMP)
         if end and not _PART_OF_A_DUMP.search(stray):

@@ -28,7 +28,7 @@ from wikiedits_assets.mediawiki.xml_tree import (
 )
 from wikiedits_assets.mediawiki.xml_values import numbers, times
 
-__all__ = ["REVISIONS", "SLOTS", "TEXT_ROW_GROUP_BYTES", "read_chunk", "write_chunks"]
+__all__ = ["REVISIONS", "SLOTS", "TEXT_ROW_GROUP_BYTES", "read_chunk", "write_chunk"]
 
 TEXT_ROW_GROUP_BYTES = 8 * 2**20
 
@@ -74,9 +74,9 @@ def read_chunk(header: Header, chunk: Chunk) -> pa.Table:
         raise chunk.error(error.line, error.cause) from None
 
 
-def write_chunks(storage: Storage, header: Header, job: tuple[str, list[Chunk]]) -> None:
-    stem, chunks = job
-    write_revisions(storage, stem, (read_chunk(header, chunk) for chunk in chunks))
+def write_chunk(storage: Storage, header: Header, job: tuple[str, Chunk]) -> None:
+    stem, chunk = job
+    write_revisions(storage, stem, [read_chunk(header, chunk)])
 
 
 def write_revisions(storage: Storage, stem: str, tables: Iterable[pa.Table]) -> list[str]:
