@@ -17,7 +17,8 @@ from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 START = datetime(2026, 8, 1)
 EDITS_PER_SECOND = 2
 """English Wikipedia's pace."""
-REFRESHES = 3
+REFRESHES = 12
+"""An hour's, since the one in three that meets a hiding costs up to four times the others."""
 
 # Edit n. One in 20 reverts the edit before it, half have tags, one in 300 is followed by a
 # deletion of its page, and one in 1,800 by a hiding of its text.
