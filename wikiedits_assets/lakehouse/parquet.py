@@ -88,8 +88,9 @@ def write_rows(
 
 def with_columns(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     """In the schema's order, with nulls for the columns that the rows lack."""
+    present = set(rows.column_names)
     columns = [
-        rows[field.name] if field.name in rows.column_names else pa.nulls(len(rows), field.type)
+        rows[field.name] if field.name in present else pa.nulls(len(rows), field.type)
         for field in schema
     ]
     return pa.table(columns, schema=schema)
