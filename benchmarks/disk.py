@@ -14,6 +14,8 @@ _QUERIES = {
     "Reading one page's text": f"SELECT sum(strlen({_BODY})) FROM $rows WHERE page_id = $page",
     "A search of all text": f"SELECT count(*) FROM $rows WHERE contains({_BODY}, 'Bakunin')",
 }
+_RUNS = 51
+"""Many, since a small wiki's query takes about ten milliseconds."""
 
 
 def loosely_packed(paths, target):
@@ -54,7 +56,7 @@ def _compare_reading(lake, sql):
     for what, query in _QUERIES.items():
         pairs = [
             [seconds(lambda r=r, q=query: sql.rows(q, rows=r, page=page)) for r in (ours, loose)]
-            for _ in range(7)
+            for _ in range(_RUNS)
         ]
         packed, peer = map(median, zip(*pairs, strict=True))
         detail = f"{1000 * packed:.0f} ms against {1000 * peer:.0f} ms"
