@@ -49,8 +49,10 @@ def test_kill_9_at_random_moments(begin, tmp_path, half):
 
 def test_a_second_command_at_a_random_moment(begin, tmp_path):
     dice, expected = random.Random(1), {}
+    # Otherwise `maintain` rightly expires the old events, and so changes the result.
+    (tmp_path / "lake" / "wikiedits.toml").write_text("event_retention_days = 36500")
     save(tmp_path)
-    for _ in range(FAULTS):
+    for number in range(FAULTS):
         work = dice.choice(["load", "merge", "stream"])
         if work not in expected:
             restore(tmp_path)
@@ -59,7 +61,7 @@ def test_a_second_command_at_a_random_moment(begin, tmp_path):
         restore(tmp_path)
         first = begin(work)
         time.sleep(dice.random())
-        second = begin(rival := dice.choice([work, "maintain"]))
+        second = begin(rival := work if number % 2 else "maintain")
         assert (ended(first), ended(second)) == (0, 0), (work, rival)
         assert contents(tmp_path) == expected[work], (work, rival)
     print(f"Second commands: {FAULTS}")
