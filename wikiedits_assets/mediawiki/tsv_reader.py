@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +14,7 @@ from wikiedits_assets.lakehouse.schema import STRINGS, type_name
 from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS, LAYOUTS
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.tsv_dialects import Dialect, as_published, has_byte, header_labels
-from wikiedits_assets.mediawiki.unpack import text_blocks
+from wikiedits_assets.mediawiki.unpack import count_line_feeds, text_blocks
 from wikiedits_assets.parallel import in_threads
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
 
@@ -82,7 +81,7 @@ class TsvReader:
                 cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
                 if cut:
                     text, rest = rest + memoryview(block)[:cut], block[cut:]
-                    count = _line_feeds(text) or text.count(b"\r")
+                    count = count_line_feeds(text) or text.count(b"\r")
                     yield _Lines(text, number, count)
                     number += count
                 elif len(rest := rest + block) > MAX_LINE_BYTES:
@@ -163,11 +162,6 @@ class TsvReader:
 
     def _error(self, number: int, cause: str) -> UserError:
         return UserError(f"{self.path}, line {number:,}: {cause}.")
-
-
-def _line_feeds(text: bytes) -> int:
-    """Four times as fast as `bytes.count`, and other threads run meanwhile."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _has_long_line(text: bytes) -> bool:

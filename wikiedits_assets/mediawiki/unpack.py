@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import indexed_bzip2
+import numpy as np
 from backports import zstd
 
 from resources.errors import UserError
@@ -61,6 +62,11 @@ def text_start(path: Path) -> bytes:
     """At least START_BYTES, if the file has as many."""
     with closing(text_blocks(path)) as blocks:
         return _peek(blocks, START_BYTES)[0]
+
+
+def count_line_feeds(text: bytes) -> int:
+    """Four times as fast as `bytes.count`, and other threads run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _peek(blocks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:

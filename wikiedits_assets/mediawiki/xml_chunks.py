@@ -16,7 +16,7 @@ from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.redirects import REDIRECT_WORD, words_marked_in, words_saved_beside
 from wikiedits_assets.mediawiki.signatures import END_OF_XML_HEADER, START_BYTES, XML_ROOT
 from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
-from wikiedits_assets.mediawiki.unpack import text_blocks, text_start
+from wikiedits_assets.mediawiki.unpack import count_line_feeds, text_blocks, text_start
 from wikiedits_assets.notices import notices
 
 MAX_REVISION_BYTES = 256 * 2**20
@@ -141,7 +141,7 @@ def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
                 if is_plain or not _is_opaque(xml, len(xml)):
                     yield Chunk(path, xml, line)
                     reopening = b"<mediawiki>" + _last_page_opening(xml, is_plain)
-                    line += _count_lines(xml) - reopening.count(b"\n")
+                    line += count_line_feeds(xml) - reopening.count(b"\n")
                     held, ended, block = [reopening], 0, block[cut:]
             held.append(block)
         rest, end, stray = b"".join(held).rpartition(_END_OF_DUMP)
@@ -160,10 +160,6 @@ def _mention_stray(path: Path, where: str, text: bytes) -> None:
     if lines := _PROLOG.sub(b"", text).strip().splitlines():
         first = lines[0].decode(errors="replace")[:200]
         notices.warning(f"{path}: passed over stray text {where} the dump: {first!r}")
-
-
-def _count_lines(xml: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(xml, np.uint8) == ord("\n")))
 
 
 def _last_page_opening(xml: bytes, is_plain: bool) -> bytes:
