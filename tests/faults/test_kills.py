@@ -8,6 +8,7 @@ import pytest
 
 from tests.faults.conftest import FAULTS, KILLS
 from tests.faults.work import assert_before_or_after, contents, restore, run, save
+from tests.support.dumps import write
 
 
 @pytest.fixture
@@ -50,9 +51,9 @@ def test_kill_9_at_random_moments(begin, tmp_path, half):
 def test_a_second_command_at_a_random_moment(begin, tmp_path):
     dice, expected = random.Random(1), {}
     # Otherwise `maintain` rightly expires the old events, and so changes the result.
-    (tmp_path / "lake" / "wikiedits.toml").write_text("event_retention_days = 36500")
+    write(tmp_path / "lake/wikiedits.toml", "event_retention_days = 36500")
     save(tmp_path)
-    for number in range(FAULTS):
+    for number in range(rounds := max(FAULTS, 2)):  # So that both kinds of rival have a turn.
         work = dice.choice(["load", "merge", "stream"])
         if work not in expected:
             restore(tmp_path)
@@ -64,4 +65,4 @@ def test_a_second_command_at_a_random_moment(begin, tmp_path):
         second = begin(rival := work if number % 2 else "maintain")
         assert (ended(first), ended(second)) == (0, 0), (work, rival)
         assert contents(tmp_path) == expected[work], (work, rival)
-    print(f"Second commands: {FAULTS}")
+    print(f"Second commands: {rounds}")
