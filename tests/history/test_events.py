@@ -57,6 +57,15 @@ def titled(title, page_id, *numbers, **options):
     return page(page_id, *map(revision, numbers), title=title, **options)
 
 
+def at(second):
+    return f"2020-01-01T00:10:{second:02}Z"
+
+
+def minor(number, second, summary, text="text"):
+    comment = f"<comment>{summary}</comment>" if summary else '<comment deleted="deleted"/>'
+    return revision(number, text, at(second), parent=number - 1, extra=f"<minor/>{comment}")
+
+
 MERGE = {"4::dest": "B", "5::mergepoint": "20200101000100"}
 TITLES = {
     "there and back over the redirect": (
@@ -114,6 +123,44 @@ TITLES = {
         [titled("C", 1, 1, 2, 3), titled("B", 2, 4)],
         [move(2, "A", "B"), item(3, "move", None)],
         "CCCB",
+    ),
+    "a move that is logged after its own revision": (
+        [
+            page(1, revision(1), minor(2, 0, "moved [[A]] to [[B]]"), title="B"),
+            page(2, revision(3, at=at(0)), title="A"),
+        ],
+        [move(2, "A", "B", at=at(1))],
+        "ABA",
+    ),
+    "likewise, with its summary hidden": (
+        [page(1, revision(1), minor(2, 0, None), title="B")],
+        [move(2, "A", "B", at=at(2))],
+        "AB",
+    ),
+    "edited, moved and protected within a second": (
+        [
+            page(
+                1,
+                revision(1, "first", at(0)),
+                minor(2, 0, "before moving [[A]] to [[B]]"),
+                minor(3, 0, "moved [[A]] to [[B]]"),
+                minor(4, 0, "protected [[B]]"),
+                minor(5, 0, "links to [[A]] now go to [[B]]", "last"),
+                title="B",
+            )
+        ],
+        [item(1, "create", "A", at=at(0)), move(2, "A", "B", at=at(0))],
+        "AABBB",
+    ),
+    "there and back within a second": (
+        [page(1, revision(1), minor(2, 0, "A to B"), minor(3, 0, "B to A"), title="A")],
+        [move(2, "A", "B", "1", at=at(0)), move(3, "B", "A", "1", at=at(1))],
+        "ABA",
+    ),
+    "an edit just before a move that saved no revision": (
+        [page(1, revision(1), minor(2, 0, "typo", "better"), title="B")],
+        [move(2, "A", "B", at=at(1))],
+        "AA",
     ),
     "a log that is newer than the revisions": (
         [titled("B", 1, 1, 2)],

@@ -14,7 +14,11 @@ $wgContentNamespaces[] = NS_HELP;
 $wgGroupPermissions['sysop']['deletelogentry'] = true;
 $wgPasswordConfig['pbkdf2']['cost'] = '1';
 $wgJobRunRate = 0;
-Wikimedia\\Timestamp\\ConvertibleTimestamp::setFakeTime(file_get_contents(__DIR__ . '/clock'));
+$clock = Wikimedia\\Timestamp\\ConvertibleTimestamp::class;
+$clock::setFakeTime(file_get_contents(__DIR__ . '/clock'));
+$wgHooks['RevisionFromEditComplete'][] = function () use ($clock) {
+    $clock::setFakeTime($clock::time() + 1);
+};
 """
 _TITLES = (
     "Alpha",
@@ -35,7 +39,7 @@ _REVISIONS = """
 
 
 class WikiScript:
-    """The wiki's clock moves a minute with each act, so that none shares a second with another."""
+    """The wiki's clock moves a minute with each act, and a second with each revision saved."""
 
     def __init__(self, wiki, seed):
         self.wiki, self.random, self.done = wiki, random.Random(seed), Counter()

@@ -48,7 +48,9 @@ with_pages AS (
     LEFT JOIN $pages AS pages ON events.page_id = pages.page_id
     LEFT JOIN page_creations ON events.page_id = page_creations.page_id
     LEFT JOIN $page_titles AS titles ON events.page_id = titles.page_id
-        AND event_timestamp >= titles.since AND event_timestamp < titles.until
+        AND event_timestamp BETWEEN titles.since AND titles.until
+        AND (event_timestamp > titles.since OR coalesce(revision_id, 0) >= since_revision)
+        AND (event_timestamp < titles.until OR coalesce(revision_id, 0) < until_revision)
 ),
 
 described AS (

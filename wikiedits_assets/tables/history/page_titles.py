@@ -5,7 +5,7 @@ item after another, newest first.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -14,10 +14,14 @@ import pyarrow as pa
 
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.log_items import Title
 from wikiedits_assets.tables.history.title_spans import (
+    END,
     LOG_DELAY,
     SECOND,
+    START,
+    Moment,
     Revision,
     Span,
     are_rivals,
@@ -34,7 +38,15 @@ TRACED = pa.struct(
     }
 )
 PAGE_TITLES = pa.struct(
-    {"page_id": BIGINT, "since": TIMESTAMP, "until": TIMESTAMP, "namespace": INT, "title": STRING}
+    {
+        "page_id": BIGINT,
+        "since": TIMESTAMP,
+        "since_revision": BIGINT,
+        "until": TIMESTAMP,
+        "until_revision": BIGINT,
+        "namespace": INT,
+        "title": STRING,
+    }
 )
 _CHANGED_TITLES = """
     SELECT namespace, name FROM $log AS log WHERE namespace IS NOT NULL AND event_type != 'create'
@@ -48,9 +60,9 @@ class _Page:
     was_deleted: bool = False
     first_edit: datetime = datetime.min
     last_edit: datetime = datetime.max
-    until: datetime = datetime.max
+    until: Moment = END
     """When it left the title that it has at this point of the walk."""
-    heirs: dict[int, tuple[int, datetime]] = field(default_factory=dict)
+    heirs: dict[int, tuple[int, Moment]] = field(default_factory=dict)
     """The existing pages that have its revisions, each with a doubt, and up to what time."""
     awaits_deletion: bool = False
     """It was restored, and the walk has yet to meet the deletion before that."""
@@ -76,16 +88,28 @@ def trace_pages(
         log=log,
         changed=changed,
     )
-    walk = _Walk(existing, last_edit)
+    walk = _Walk(existing, _move_revisions(sql, log, revisions), last_edit)
     traced = pa.array(map(walk.undo, items), TRACED)
     spans = walk.finish()
     mixed = _revisions_of(sql, revisions, [page for page in spans if are_rivals(spans[page])])
     titles = (
-        (page_id, since, until, *title)
+        (page_id, *since, *until, *title)
         for page_id in spans
         for since, until, title in without_overlaps(spans[page_id], mixed.get(page_id, ()))
     )
     return sql.from_arrow(pa.table(traced)), sql.from_arrow(pa.table(pa.array(titles, PAGE_TITLES)))
+
+
+def _move_revisions(
+    sql: AnySession, log: Relation, revisions: Relation
+) -> dict[int, list[tuple[int, Moment]]]:
+    """By log id, each with its page."""
+    by_item, query = defaultdict(list), sql_beside(__file__, "move_revisions.sql")
+    for log_id, page_id, *moment in sql.rows(
+        query, log=log, revisions=revisions, delay=LOG_DELAY.seconds
+    ):
+        by_item[log_id].append((page_id, Moment(*moment)))
+    return by_item
 
 
 def _revisions_of(
@@ -104,15 +128,20 @@ def _revisions_of(
 
 
 class _Walk:
-    def __init__(self, existing: Iterable[tuple[Any, ...]], last_edit: datetime) -> None:
-        self._last_edit = last_edit
+    def __init__(
+        self,
+        existing: Iterable[tuple[Any, ...]],
+        move_revisions: Mapping[int, list[tuple[int, Moment]]],
+        last_edit: datetime,
+    ) -> None:
+        self._move_revisions, self._last_edit = move_revisions, last_edit
         self._holders: dict[Title, _Page] = {}
         self._restored: dict[Title, _Page] = {}
         self._spans: list[tuple[int, _Page, Span]] = []
         for page_id, namespace, name, first, last in existing:
             page = self._holders[namespace, name] = _Page(page_id, (namespace, name))
             page.first_edit, page.last_edit = first or datetime.min, last or datetime.max
-            page.heirs[page_id] = 0, datetime.max
+            page.heirs[page_id] = 0, END
 
     def undo(self, item: tuple[Any, ...]) -> tuple[Any, ...]:
         log_id, time, event_type, page_id, namespace, name, *target, left_redirect, merged_until = (
@@ -122,14 +151,14 @@ class _Walk:
         if event_type == "move":
             if left_redirect and (redirect := self._holders.get(title)):
                 redirect.awaits_deletion = False  # It was made here, and restored onto.
-            page = self._move(title, tuple(target), time, page_id)
+            page = self._move(log_id, title, tuple(target), time, page_id)
         elif event_type == "delete":
             page = self._delete(title, time, page_id)
         elif event_type == "create" and self._unaware(title, time):
             page = _Page(page_id, title)
         elif event_type == "create":
             page = self._holder(title, time, page_id)
-            self._arrive(title, time)
+            self._arrive(title, Moment(time))
             page.awaits_deletion = False
         else:
             # Either may have left the page with none of its older revisions.
@@ -138,24 +167,31 @@ class _Walk:
             if event_type == "restore":
                 self._restored[title], page.awaits_deletion = page, True
             elif heir := self._holders.get(tuple(target)):
+                merged = Moment(merged_until + SECOND)
                 for page_id, (doubt, until) in heir.heirs.items():
-                    page.heirs.setdefault(page_id, (doubt - 1, min(until, merged_until + SECOND)))
+                    page.heirs.setdefault(page_id, (doubt - 1, min(until, merged)))
         return log_id, page.id, *page.last_title, page.was_deleted
 
     def finish(self) -> dict[int, list[Span]]:
         for title in list(self._holders):
-            self._arrive(title, datetime.min)
+            self._arrive(title, START)
         spans = defaultdict(list)
         for heir, page, span in self._spans:
-            spans[heir].append(replace(span, born=page.until))
+            spans[heir].append(replace(span, born=page.until.time))
         return spans
 
-    def _move(self, source: Title, target: Title, time: datetime, page_id: int | None) -> _Page:
+    def _move(
+        self, log_id: int, source: Title, target: Title, time: datetime, page_id: int | None
+    ) -> _Page:
         if page := self._unaware(source, time):
             return page
         page = self._holder(target, time, page_id)
-        self._arrive(target, time)
-        self._arrive(source, time)  # The redirect that the move left.
+        # A move is logged last, so the revision that it saved tells better when it was made.
+        saved = self._move_revisions.get(log_id, ())
+        own = (at for holder, at in saved if holder in page.heirs and at < page.until)
+        moved = next(own, Moment(time))
+        self._arrive(target, moved)
+        self._arrive(source, moved)  # The redirect that the move left.
         self._holders[source], page.awaits_deletion = page, False
         return page
 
@@ -163,11 +199,11 @@ class _Walk:
         restored = self._restored.get(title)
         if not restored and (page := self._unaware(title, time)):
             return page
-        self._arrive(title, time)
+        self._arrive(title, Moment(time))
         if restored and restored.awaits_deletion and page_id in (None, restored.id):
             page, restored.awaits_deletion = restored, False
         else:
-            page = _Page(page_id, title, was_deleted=True, until=time)
+            page = _Page(page_id, title, was_deleted=True, until=Moment(time))
             for heir, (doubt, until) in restored.heirs.items() if restored else ():
                 page.heirs[heir] = max(doubt, 0) + 1, until
         self._holders[title] = page
@@ -176,7 +212,7 @@ class _Walk:
     def _holder(self, title: Title, time: datetime, page_id: int | None) -> _Page:
         """A page that began later is another, as when the log hides how this one left."""
         if (page := self._holders.get(title)) is None or page.first_edit > time:
-            self._arrive(title, time)
+            self._arrive(title, Moment(time))
             page = self._holders[title] = _Page(page_id, title)
         return page
 
@@ -186,9 +222,9 @@ class _Walk:
         is_later = page and time - self._last_edit > LOG_DELAY and page.last_edit < time
         return page if page and is_later and not page.awaits_deletion else None
 
-    def _arrive(self, title: Title, time: datetime) -> None:
-        """Records that the title's holder came to it at `time`, and frees the title."""
+    def _arrive(self, title: Title, since: Moment) -> None:
+        """Records when the title's holder came to it, and frees the title."""
         if page := self._holders.pop(title, None):
             for heir, (doubt, until) in page.heirs.items():
-                self._spans.append((heir, page, Span(time, min(page.until, until), title, doubt)))
-            page.until = time
+                self._spans.append((heir, page, Span(since, min(page.until, until), title, doubt)))
+            page.until = since

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import NamedTuple
 
 from wikiedits_assets.mediawiki.log_items import Title
 
@@ -15,10 +16,20 @@ Revision = tuple[int, int | None, datetime]
 """Its id, its parent's, and its time."""
 
 
+class Moment(NamedTuple):
+    """Times are whole seconds, and the ids of revisions give the order within one."""
+
+    time: datetime
+    revision_id: int = 0
+
+
+START, END = Moment(datetime.min), Moment(datetime.max)
+
+
 @dataclass(eq=False)
 class Span:
-    since: datetime
-    until: datetime
+    since: Moment
+    until: Moment
     title: Title
     doubt: int
     """0 for the page's own title, less for a merged page's, and more for a restored one's."""
@@ -32,26 +43,26 @@ def are_rivals(spans: Sequence[Span]) -> bool:
 
 def without_overlaps(
     spans: Sequence[Span], revisions: Sequence[Revision]
-) -> Iterator[tuple[datetime, datetime, Title]]:
+) -> Iterator[tuple[Moment, Moment, Title]]:
     """Covers all of time. `revisions`, oldest first, tell rivals apart by their parents."""
     roots: dict[int | None, datetime] = {}
     for revision_id, parent_id, time in revisions:
         roots[revision_id] = roots.get(parent_id, time)
     root_at = {time: roots[revision_id] for revision_id, _, time in revisions}
-    cuts = {time for span in spans for time in (span.since, span.until)}
-    cuts |= {time + step * SECOND for time in root_at for step in (0, 1)}
+    cuts = {moment for span in spans for moment in (span.since, span.until)}
+    cuts |= {Moment(time + step * SECOND) for time in root_at for step in (0, 1)}
     # An import may be older than its page, and then takes the page's first title.
     first = min(spans, key=lambda span: (abs(span.doubt), span.since))
-    start, title = datetime.min, None
-    for since, _ in pairwise(sorted(cuts | {datetime.min, datetime.max})):
+    start, title = START, None
+    for since, _ in pairwise(sorted(cuts | {START, END})):
         covering = [span for span in spans if span.since <= since < span.until]
-        root = root_at.get(since)
+        root = root_at.get(since.time)
         best = min(covering, key=lambda span: (_mismatch(span, root), span.doubt), default=first)
         if title and title != best.title:
             yield start, since, title
             start = since
         title = best.title
-    yield start, datetime.max, title or first.title
+    yield start, END, title or first.title
 
 
 def _mismatch(span: Span, root: datetime | None) -> int:
