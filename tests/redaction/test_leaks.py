@@ -43,6 +43,18 @@ def test_a_pages_creation_event_loses_its_first_revisions_name_and_comment(lake,
     assert lake.column(names) == ["Kept", "Kept"]
 
 
+def test_a_move_that_is_logged_late_loses_its_revisions_name_and_comment(lake, load):
+    move = {"event_entity": "page", "event_type": "move"}
+    moves = event("", "2020-01-01 00:00:01", **move, **SAID)
+    later = event("", "2020-01-01 00:01:00", **move, event_user_text="Kept")
+    null = {"revision_parent_id": 1, "revision_minor_edit": "true", "revision_text_bytes_diff": 0}
+    load("2026-05", "all-time", event(2, **null, **SAID), moves, later)
+    load("2026-06", "all-time", event(2, **null, **HIDDEN))
+    assert not leaks(lake)
+    names = "SELECT event_user_text FROM mediawiki_history WHERE event_user_text IS NOT NULL"
+    assert lake.column(names) == ["Kept"]
+
+
 def test_every_snapshot_is_consulted_though_it_holds_only_some_years(lake, load):
     later = event(2, "2026-02-01 00:00:00", event_user_text="Kept")
     load("2026-05", "all-time", event(1, **SAID), later)

@@ -4,6 +4,7 @@ from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 from wikiedits_assets.tables.history.checks import CHECKS, audit_history
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.title_spans import LOG_DELAY
 
 DECLARATION = Declaration(
     "history",
@@ -32,6 +33,6 @@ DECLARATION = Declaration(
                     OR list_contains(_parts, part)
             ), revision_deleted_parts)"""
         },
-        also=sql_beside(__file__, "page_events.sql"),
+        also=sql_beside(__file__, "page_events.sql").format(delay=LOG_DELAY.seconds),
     ),
 )
