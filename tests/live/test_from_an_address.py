@@ -8,7 +8,7 @@ import pytest
 from resources.action_api import ActionApi
 from resources.errors import UserError
 from tests.support.dumps import page, revision, write, xml
-from tests.support.lake import open_test_lake
+from tests.support.lake import everything_in, open_test_lake
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
 from tests.support.wiki_script import WikiScript
 from wikiedits_assets.defs.instance import open_instance
@@ -111,6 +111,37 @@ def test_three_rounds_of_random_acts(wiki, lake, tmp_path, monkeypatch):
         )
 
 
+def test_a_first_build_finds_each_redirect_and_a_move_hides_its_reason_with_its_revision(
+    wiki, lake
+):
+    script = WikiScript(wiki, seed=1)
+    targets = ["Page 2", "Page 3", "Page 3", "Help:Nowhere#part", "Special:Version"]
+    texts = [f"#REDIRECT [[{target}]]" for target in targets] + ["text"] * 55
+    pages = (page(n, revision(n, text)) for n, text in enumerate(texts, 1))
+    wiki.script("importDump", "--username-prefix=old", given=xml(*pages))
+    script.admin.move("Page 60", "Moved", reason="Secret reason", noredirect=1)
+    ((moved,),) = wiki.select(
+        "SELECT page_latest FROM page WHERE CAST(page_title AS TEXT) = 'Moved'"
+    )
+    build(lake.pipeline, None, [wiki.url], name="ours")
+    assert_equal_to_the_wiki(lake, wiki)
+    found = "SELECT page_title, page_redirect_target FROM pages WHERE page_redirect_target NOTNULL"
+    assert dict(lake.rows(found)) == {
+        "Page_1": "Page_2",
+        "Page_2": "Page_3",
+        "Page_3": "Page_3",
+        "Page_4": "Help:Nowhere",
+        "Page_5": "Special:Version",
+    }
+
+    script.tick()
+    script.admin.edit("Moved", "newer")
+    script.admin.hide(moved, hide="comment")
+    build(lake.pipeline, None, [wiki.url], name="ours")
+    lake.maintain(expire_days=0)
+    assert not any("Secret" in text for text in everything_in(lake.home))
+
+
 def test_a_build_resumes_goes_on_from_a_dump_and_spares_another_wiki(
     wiki, lake, tmp_path, monkeypatch, caplog
 ):
@@ -125,12 +156,12 @@ def test_a_build_resumes_goes_on_from_a_dump_and_spares_another_wiki(
 
     def failing_once(api, parameters):
         asked.append(parameters)
-        if sum("garvlimit" in one for one in asked) == 3 and "garvlimit" in parameters:
+        if sum("arvlimit" in one for one in asked) == 3 and "arvlimit" in parameters:
             raise UserError("The line went dead.")
         return send(api, parameters)
 
     def with_text():
-        return sum("|content|" in f"{one.get('rvprop')}|" for one in asked)
+        return sum(one.get("rvprop", one.get("arvprop", "")).endswith("|content") for one in asked)
 
     monkeypatch.setattr(ActionApi, "_send", failing_once)
     with pytest.raises(UserError, match="went dead"):

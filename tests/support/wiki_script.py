@@ -46,7 +46,7 @@ class WikiScript:
         self.clock = utc_now() - timedelta(days=1)
         wiki.select(f"UPDATE revision SET rev_timestamp = '{self.clock:%Y%m%d%H%M%S}'")
         wiki.select(f"UPDATE logging SET log_timestamp = '{self.clock:%Y%m%d%H%M%S}'")
-        self._tick()
+        self.tick()
         wiki.configure(_SETTINGS)
         self.admin = Client(wiki.api, "Admin")
         self.admin.act("managetags", operation="create", tag="visualeditor")
@@ -68,10 +68,10 @@ class WikiScript:
                     waiting.append(act)
                 elif self.random.random() < 0.7:
                     self._try(self._edit)
-        self._tick()
+        self.tick()
 
     def _try(self, act):
-        self._tick()
+        self.tick()
         try:
             act()
         except (AssertionError, IndexError):  # The wiki refused, or has nothing to act on.
@@ -91,7 +91,7 @@ class WikiScript:
                 )
         return True
 
-    def _tick(self):
+    def tick(self):
         self.clock += timedelta(minutes=1)
         (self.wiki.folder / "clock").write_text(f"{self.clock:%Y%m%d%H%M%S}")
 
@@ -134,7 +134,7 @@ class WikiScript:
         """From one page only, so that the user goes on editing."""
         if blocked := self.wiki.select("SELECT CAST(ipb_address AS TEXT) FROM ipblocks"):
             self.admin.act("unblock", user=blocked[0][0])
-        self._tick()
+        self.tick()
         self.admin.act(
             "block",
             user=self._user(),
@@ -167,7 +167,7 @@ class WikiScript:
             self.admin.move(source, target)
 
         assert self._try(_move_away)
-        self._tick()
+        self.tick()
 
     def _delete(self):
         self.admin.act("delete", title=self._title())

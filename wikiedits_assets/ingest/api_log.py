@@ -20,6 +20,7 @@ from wikiedits_assets.notices import notices
 from wikiedits_assets.redaction.stores import redact_dump
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.history.moves import move_revisions
 
 SECONDS_PER_COMMIT = 60
 _FEW_ACCOUNTS, _MANY_ACCOUNTS = 1000, 100_000
@@ -99,15 +100,21 @@ def _stretch(api: ActionApi, checkpoint: LogCheckpoint) -> Iterator[pa.Table]:
 
 def _store(pipeline: Pipeline, wiki: str, paths: list[str], checkpoint: LogCheckpoint) -> None:
     lake, sql = pipeline.lake, pipeline.duckdb
+    items = sql.read_parquet(LOG_ITEMS, paths)
+    content = sql.read_parquet(CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths((wiki,)))
     # The API does not say which revision an item repeats, and redaction must know.
-    items = sql.relation(
-        """SELECT items.* REPLACE (saved.revision_id AS revision_id) FROM $items AS items
+    items = sql.materialize(
+        """SELECT items.* REPLACE (coalesce(first_id, move_id) AS revision_id) FROM $items AS items
         LEFT JOIN (
-            SELECT page_id, revision_dt, min(revision_id) AS revision_id FROM $content GROUP BY ALL
-        ) AS saved ON subject_id = page_id AND log_dt = revision_dt
-            AND event_entity = 'page' AND event_type IN ('create', 'move')""",
-        items=sql.read_parquet(LOG_ITEMS, paths),
-        content=sql.read_parquet(CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths((wiki,))),
+            SELECT page_id, revision_dt, min(revision_id) AS first_id FROM $content GROUP BY ALL
+        ) AS created ON subject_id = created.page_id AND log_dt = revision_dt
+            AND event_entity = 'page' AND event_type = 'create'
+        LEFT JOIN (
+            SELECT log_id, page_id, max(revision_id) AS move_id FROM $moves GROUP BY ALL
+        ) AS moved ON items.log_id = moved.log_id AND subject_id = moved.page_id""",
+        items=items,
+        content=content,
+        moves=move_revisions(sql, items, content),
     )
 
     def prepare() -> Draft:

@@ -57,7 +57,7 @@ class Comparison:
         wanted = logged.revisions | self._reverted(last_id)
         yield from fetcher.revisions(wanted - fetcher.tags.keys(), text=False)
         for user in sorted(logged.renamed):
-            yield from fetcher.newest_first(False, garvuser=user)
+            yield from fetcher.stubs_newest_first(garvuser=user)
         prefixes = {space.id: f"{space.name}:" if space.id else "" for space in site.namespaces}
         unseen = logged.titles - self._titles().keys()
         names = [prefixes[number] + name for number, name in unseen if number in prefixes]
@@ -70,12 +70,13 @@ class Comparison:
             SEMI JOIN $latest AS latest ON revision_id = id
             WHERE page_redirect_target IS NOT NULL""",
             stored=self.stored,
-            latest=self._ids(page["lastrevid"] for page in self.fetcher.pages.values()),
+            latest=self._ids(page.get("lastrevid", 0) for page in self.fetcher.pages.values()),
         )
         return self.fetcher.page_rows(dict(known))
 
     def _listing(self, text: bool, is_enough: Callable[[], bool]) -> Iterator[pa.Table]:
-        for rows in self.fetcher.newest_first(text, **self.resume):
+        listing = self.fetcher.texts_newest_first if text else self.fetcher.stubs_newest_first
+        for rows in listing(**self.resume):
             yield rows
             places = zip(
                 *rows.select(["revision_dt", "revision_id"]).to_pydict().values(), strict=True

@@ -1,7 +1,7 @@
 """Fetches revisions as they are now, in the shape that a dump's are staged in."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -15,7 +15,9 @@ from wikiedits_assets.times import parsed_time
 
 STUBS_PER_REQUEST = 500
 REVERT_TAGS = {"mw-rollback", "mw-undo", "mw-manual-revert"}
-_PROPERTIES = "ids|timestamp|user|userid|comment|size|slotsize|sha1|slotsha1|flags|tags"
+_PROPERTIES = (
+    "ids|timestamp|user|userid|comment|size|slotsize|sha1|slotsha1|flags|tags|contentmodel"
+)
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Fetcher:
     keeps_stubs: bool = False
     """Whether a revision that came without its text is a row too."""
     pages: dict[int, Json] = field(default_factory=dict)
-    """Those that exist, each as the wiki last described it."""
+    """Those that exist, each as the wiki last described it. `redirect` says that it may be one."""
     missing_pages: set[int] = field(default_factory=set)
     tags: dict[int, list[str]] = field(default_factory=dict)
     """Of every revision that came."""
@@ -35,7 +37,9 @@ class Fetcher:
     stubs: set[int] = field(default_factory=set)
     """Revisions that last came without their text, which is not hidden."""
     resume: Json | None = None
-    """The last reply's: what `newest_first` takes to go on after it, and {} at the end."""
+    """The last reply's: what a listing takes to go on after it, and {} at the end."""
+    _targets: dict[int, str | None] = field(default_factory=dict)
+    """By page, where it redirects to, as far as that is known."""
 
     def revisions(self, revision_ids: Iterable[int], text: bool = True) -> Iterator[pa.Table]:
         for ids in by_request(sorted(revision_ids)):
@@ -52,62 +56,84 @@ class Fetcher:
     def whole_page(self, page_id: int, text: bool = True) -> Iterator[pa.Table]:
         yield from self._tables(text, pageids=page_id, rvlimit=IDS_PER_REQUEST if text else "max")
 
-    def newest_first(self, text: bool, **selection: object) -> Iterator[pa.Table]:
-        """All of the wiki's revisions."""
-        limit = IDS_PER_REQUEST if text else STUBS_PER_REQUEST
-        yield from self._tables(text, generator="allrevisions", garvlimit=limit, **selection)
+    def stubs_newest_first(self, **selection: object) -> Iterator[pa.Table]:
+        """All of the wiki's revisions, without their text."""
+        limit = STUBS_PER_REQUEST
+        yield from self._tables(False, generator="allrevisions", garvlimit=limit, **selection)
+
+    def texts_newest_first(self, **resume: object) -> Iterator[pa.Table]:
+        """A list costs the wiki a sixth less than a generator, but does not mark redirects.
+
+        So each request also asks where the pages of the reply before it redirect to.
+        """
+        listing = {"list": "allrevisions", "arvslots": "*", "arvlimit": IDS_PER_REQUEST}
+        listing["arvprop"] = f"{_PROPERTIES}|content"
+        new: list[int] = []
+        while True:
+            about = {"pageids": next(by_request(new)), "redirects": 1} if new else {}
+            reply = next(self.api.query(**listing, **resume, **about))
+            self._note_targets(new, reply)
+            pages = [page | {"redirect": True} for page in reply.get("allrevisions", ())]
+            new = sorted({page["pageid"] for page in pages} - self.pages.keys())
+            # With `continue` the wiki would take the pages for answered.
+            self.resume = resume = {k: v for k, v in reply["resume"].items() if k != "continue"}
+            yield self._table(pages)
+            if not resume:
+                return
 
     def page_rows(self, known_targets: dict[int, str] | None = None) -> list[Json]:
         """`known_targets` are by revision, and save asking where those redirect to."""
         known = known_targets or {}
-        targets = {
-            redirect["from"]: as_stored(redirect["to"])
-            for ids in by_request(self._redirects(known))
-            for reply in self.api.query(pageids=ids, redirects=1)
-            for redirect in reply.get("redirects", ())
-        }
+        for page_id, page in self.pages.items():
+            if page.get("redirect") and page.get("lastrevid") in known:
+                self._targets.setdefault(page_id, known[page["lastrevid"]])
+        redirects = {page_id for page_id, page in self.pages.items() if page.get("redirect")}
+        for ids in by_request(sorted(redirects - self._targets.keys())):
+            for reply in self.api.query(pageids=ids, redirects=1):
+                self._note_targets(map(int, ids.split("|")), reply)
         return [
             {
                 "page_id": page_id,
                 "page_namespace_id": page["ns"],
                 "page_title": as_stored(page["title"]),
-                "page_redirect_target": targets.get(page["title"])
-                or (known.get(page["lastrevid"]) if page.get("redirect") else None),
+                "page_redirect_target": self._targets.get(page_id),
             }
             for page_id, page in self.pages.items()
         ]
 
-    def _redirects(self, known: Container[int]) -> Iterator[int]:
-        for page_id, page in self.pages.items():
-            if page.get("redirect") and page.get("lastrevid") not in known:
-                yield page_id
+    def _note_targets(self, page_ids: Iterable[int], reply: Json) -> None:
+        targets = {found["from"]: as_stored(found["to"]) for found in reply.get("redirects", ())}
+        self._targets |= {n: targets.get(self.pages[n]["title"]) for n in page_ids}
 
     def _tables(self, text: bool, **selection: object) -> Iterator[pa.Table]:
-        properties = f"{_PROPERTIES}|contentmodel{'|content' * text}"
+        properties = f"{_PROPERTIES}{'|content' * text}"
         for reply in self.api.query(
             prop="info|revisions", rvslots="*", rvprop=properties, **selection
         ):
-            rows = []
-            for page in reply.get("pages", ()):
-                if page.get("missing") or page.get("invalid"):
-                    self.missing_pages |= {page["pageid"]} if "pageid" in page else set()
-                    continue
-                revisions = page.pop("revisions", ())
-                self.pages[page["pageid"]] = self.pages.get(page["pageid"], {}) | page
-                self.tags |= {revision["revid"]: revision.get("tags", []) for revision in revisions}
-                rows += [_row(page["pageid"], revision) for revision in revisions]
-            self.reverts |= {
-                row["revision_id"]: (row["page_id"], row["revision_sha1"])
-                for row in rows
-                if REVERT_TAGS.intersection(self.tags[row["revision_id"]])
-            }
-            whole = {row["revision_id"] for row in rows if not _is_stub(row)}
-            self.fetched |= whole
-            self.stubs |= {row["revision_id"] for row in rows}
-            self.stubs -= whole
             self.resume = reply["resume"]
-            kept = [row for row in rows if self.keeps_stubs or not _is_stub(row)]
-            yield pa.Table.from_pylist(kept, REVISIONS)
+            yield self._table(reply.get("pages", ()))
+
+    def _table(self, pages: Iterable[Json]) -> pa.Table:
+        rows = []
+        for page in pages:
+            if page.get("missing") or page.get("invalid"):
+                self.missing_pages |= {page["pageid"]} if "pageid" in page else set()
+                continue
+            revisions = page.pop("revisions", ())
+            self.pages[page["pageid"]] = self.pages.get(page["pageid"], {}) | page
+            self.tags |= {revision["revid"]: revision.get("tags", []) for revision in revisions}
+            rows += [_row(page["pageid"], revision) for revision in revisions]
+        self.reverts |= {
+            row["revision_id"]: (row["page_id"], row["revision_sha1"])
+            for row in rows
+            if REVERT_TAGS.intersection(self.tags[row["revision_id"]])
+        }
+        whole = {row["revision_id"] for row in rows if not _is_stub(row)}
+        self.fetched |= whole
+        self.stubs |= {row["revision_id"] for row in rows}
+        self.stubs -= whole
+        kept = [row for row in rows if self.keeps_stubs or not _is_stub(row)]
+        return pa.Table.from_pylist(kept, REVISIONS)
 
 
 def user_id_of(entry: Json) -> int | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 
@@ -22,6 +22,9 @@ from wikiedits_assets.mediawiki.namespaces import USER
 
 Title = tuple[int, str]
 """A namespace, and a title with underscores and no prefix."""
+
+LOG_DELAY = timedelta(seconds=5)
+"""An item may be logged this long after the revision that goes with it."""
 
 LOG_COLUMNS = (
     Column("log_id", BIGINT, "The item's id."),

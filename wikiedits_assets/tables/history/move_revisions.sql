@@ -1,4 +1,4 @@
--- The revisions that each move may have saved to mark itself in its page's history, newest first.
+-- The revisions that each move may have saved to mark itself in its page's history.
 -- Such a revision leaves the text as it was, and its summary names both titles in any language.
 --
 -- Reads   $log, $revisions: one row each
@@ -20,4 +20,3 @@ WHERE own.revision_is_minor_edit
     AND coalesce(own.revision_sha1 = parent.revision_sha1, true)
     AND coalesce(contains(own.revision_comment, source), true)
     AND coalesce(contains(own.revision_comment, target), true)
-ORDER BY own.revision_id DESC

@@ -14,11 +14,10 @@ import pyarrow as pa
 
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import AnySession, Relation
-from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.log_items import Title
+from wikiedits_assets.mediawiki.log_items import LOG_DELAY, Title
+from wikiedits_assets.tables.history.moves import move_revisions
 from wikiedits_assets.tables.history.title_spans import (
     END,
-    LOG_DELAY,
     SECOND,
     START,
     Moment,
@@ -88,7 +87,7 @@ def trace_pages(
         log=log,
         changed=changed,
     )
-    walk = _Walk(existing, _move_revisions(sql, log, revisions), last_edit)
+    walk = _Walk(existing, _saved_by_moves(sql, log, revisions), last_edit)
     traced = pa.array(map(walk.undo, items), TRACED)
     spans = walk.finish()
     mixed = _revisions_of(sql, revisions, [page for page in spans if are_rivals(spans[page])])
@@ -100,13 +99,13 @@ def trace_pages(
     return sql.from_arrow(pa.table(traced)), sql.from_arrow(pa.table(pa.array(titles, PAGE_TITLES)))
 
 
-def _move_revisions(
+def _saved_by_moves(
     sql: AnySession, log: Relation, revisions: Relation
 ) -> dict[int, list[tuple[int, Moment]]]:
-    """By log id, each with its page."""
-    by_item, query = defaultdict(list), sql_beside(__file__, "move_revisions.sql")
+    """By log id, newest first, each with its page."""
+    by_item = defaultdict(list)
     for log_id, page_id, *moment in sql.rows(
-        query, log=log, revisions=revisions, delay=LOG_DELAY.seconds
+        "FROM $saved AS saved ORDER BY revision_id DESC", saved=move_revisions(sql, log, revisions)
     ):
         by_item[log_id].append((page_id, Moment(*moment)))
     return by_item
@@ -131,10 +130,10 @@ class _Walk:
     def __init__(
         self,
         existing: Iterable[tuple[Any, ...]],
-        move_revisions: Mapping[int, list[tuple[int, Moment]]],
+        saved: Mapping[int, list[tuple[int, Moment]]],
         last_edit: datetime,
     ) -> None:
-        self._move_revisions, self._last_edit = move_revisions, last_edit
+        self._saved, self._last_edit = saved, last_edit
         self._holders: dict[Title, _Page] = {}
         self._restored: dict[Title, _Page] = {}
         self._spans: list[tuple[int, _Page, Span]] = []
@@ -187,7 +186,7 @@ class _Walk:
             return page
         page = self._holder(target, time, page_id)
         # A move is logged last, so the revision that it saved tells better when it was made.
-        saved = self._move_revisions.get(log_id, ())
+        saved = self._saved.get(log_id, ())
         own = (at for holder, at in saved if holder in page.heirs and at < page.until)
         moved = next(own, Moment(time))
         self._arrive(target, moved)

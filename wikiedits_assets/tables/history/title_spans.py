@@ -6,11 +6,9 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from wikiedits_assets.mediawiki.log_items import Title
+from wikiedits_assets.mediawiki.log_items import LOG_DELAY, Title
 
 SECOND = timedelta(seconds=1)
-LOG_DELAY = 5 * SECOND
-"""An item may be logged this long after the revision that goes with it."""
 
 Revision = tuple[int, int | None, datetime]
 """Its id, its parent's, and its time."""
