@@ -123,7 +123,7 @@ def test_a_first_build_finds_each_redirect_and_a_move_hides_its_reason_with_its_
     ((moved,),) = wiki.select(
         "SELECT page_latest FROM page WHERE CAST(page_title AS TEXT) = 'Moved'"
     )
-    build(lake.pipeline, None, [wiki.url], name="ours")
+    lake.runner.build([wiki.url], name="ours")
     assert_equal_to_the_wiki(lake, wiki)
     found = "SELECT page_title, page_redirect_target FROM pages WHERE page_redirect_target NOTNULL"
     assert dict(lake.rows(found)) == {
@@ -137,9 +137,9 @@ def test_a_first_build_finds_each_redirect_and_a_move_hides_its_reason_with_its_
     script.tick()
     script.admin.edit("Moved", "newer")
     script.admin.hide(moved, hide="comment")
-    build(lake.pipeline, None, [wiki.url], name="ours")
+    lake.runner.build([wiki.url], name="ours")
     lake.maintain(expire_days=0)
-    assert not any("Secret" in text for text in everything_in(lake.home))
+    assert not [text[:500] for text in everything_in(lake.home) if "Secret" in text]
 
 
 def test_a_build_resumes_goes_on_from_a_dump_and_spares_another_wiki(
