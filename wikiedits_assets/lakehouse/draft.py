@@ -21,6 +21,7 @@ from wikiedits_assets.lakehouse.stored_table import (
     StoredTable,
     property_name,
 )
+from wikiedits_assets.parallel import in_threads
 
 _ATTEMPTS = 50
 
@@ -142,7 +143,7 @@ class Draft:
     def _added_files(self) -> list[DataFile]:
         """Moves them into the table's folder."""
         storage, iceberg = self.stored.storage, self.stored.iceberg
-        self.added = list(map(self._move_into_table, self.added))
+        self.added = list(in_threads(self._move_into_table, self.added))  # Each waits for the disk.
         moved = {path: self._move_into_table(path) for path in self._new_deletes()}
         self.deletes = {
             path: tuple(moved.get(name, name) for name in names)

@@ -13,6 +13,7 @@ from pyarrow import csv
 from wikiedits_assets.lakehouse.schema import BOOLEAN, DOUBLE, STRING, STRINGS, TIMESTAMP
 from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS, LAYOUTS
 
+MAX_LINE_BYTES = 2**20
 CELL_TYPES = {
     column.name: STRING if column.type == STRINGS else column.type for column in HISTORY_COLUMNS
 }
@@ -148,5 +149,6 @@ def _converted(cells: pa.StringArray, kind: pa.DataType) -> pa.Array:
 def _read(
     text: bytes, names: list[str], parsing: csv.ParseOptions, converting: csv.ConvertOptions
 ) -> pa.Table:
-    options = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1)
+    # A block must hold any line. A larger one would not stay in the processor's cache.
+    options = csv.ReadOptions(column_names=names, use_threads=False, block_size=MAX_LINE_BYTES + 2)
     return csv.read_csv(pa.py_buffer(text), options, parsing, converting)

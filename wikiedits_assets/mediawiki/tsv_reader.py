@@ -13,12 +13,16 @@ from resources.errors import UserError
 from wikiedits_assets.lakehouse.schema import STRINGS, type_name
 from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS, LAYOUTS
 from wikiedits_assets.mediawiki.origin import Span
-from wikiedits_assets.mediawiki.tsv_dialects import Dialect, as_published, has_byte, header_labels
+from wikiedits_assets.mediawiki.tsv_dialects import (
+    MAX_LINE_BYTES,
+    Dialect,
+    as_published,
+    has_byte,
+    header_labels,
+)
 from wikiedits_assets.mediawiki.unpack import count_line_feeds, text_blocks
 from wikiedits_assets.parallel import in_threads
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow
-
-MAX_LINE_BYTES = 2**20
 
 _TYPES = {column.name: column.type for column in HISTORY_COLUMNS}
 
