@@ -22,6 +22,9 @@ from wikiedits_assets.mediawiki.event_reader import decode
 from wikiedits_assets.query.run import run_query
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 
+COMPARED = 18
+"""Enough refreshes to hold their share of compaction."""
+
 
 class SyntheticApi(LoopbackServer):
     """Knows the revisions that it made up itself."""
@@ -113,11 +116,16 @@ def one_refresh():
 
 
 def hundred_refreshes():
-    """At a tenth of the pages and of the pace."""
-    with live_lake(50_000) as (_, _, works):
-        _, *costs = zip(*([*map(processor_seconds, works)] for _ in range(100)), strict=True)
-    for what, times in zip(("Refresh", "Search of all text"), costs, strict=True):
-        # Means, and of enough refreshes that each holds its share of compaction.
-        early, late = mean(times[:18]), mean(times[-18:])
-        detail = f"{late:.2f} against {early:.2f} processor seconds, means of 18"
+    """At a tenth of the pages and of the pace. A new lake takes turns with the old one."""
+
+    def an_hour(works):
+        return [*map(processor_seconds, works)][1:]
+
+    with live_lake(50_000) as (_, _, old), live_lake(50_000) as (_, _, new):
+        for _ in range(100 - COMPARED):
+            an_hour(old)
+        firsts, lasts = zip(*((an_hour(new), an_hour(old)) for _ in range(COMPARED)), strict=True)
+    for number, what in enumerate(("Refresh", "Search of all text")):
+        early, late = (mean(hour[number] for hour in hours) for hours in (firsts, lasts))
+        detail = f"{late:.2f} against {early:.2f} processor seconds, means of {COMPARED}"
         report(f"{what}, last ÷ first of 100", late / early, 1.5, detail=detail)
