@@ -119,7 +119,7 @@ def _update(
             named = """FROM $known WHERE part = 'page' OR revision_id IN (
                 SELECT unnest([revision_id, revision_parent_id]) FROM $events)"""
             known = sql.relation(named, known=known, **sources)
-        states.append(sql.materialize(sql_beside(__file__, "hidden.sql"), ledger=known, **sources))
+        states.append(_state(sql, known, sources))
         given = {"state": states[-1], "known": known, "wiki": wiki}
         news = "SELECT $wiki AS wiki_db, * FROM $state EXCEPT FROM $known"
         if saves and sql.value(f"SELECT count(*) FROM ({news})", **given):
@@ -132,3 +132,18 @@ def _update(
 
     write_audit_publish(prepare, lambda _: ())
     return sql.relation("FROM $state WHERE is_hidden", state=states[-1])
+
+
+def _state(sql: Session, ledger: Relation, sources: dict[str, Relation]) -> Relation:
+    revisions = sql.relation(sql_beside(__file__, "visibility.sql"), **sources)
+    given = {"ledger": ledger, "revisions": revisions, **sources}
+    given["hidden"] = sql.materialize(sql_beside(__file__, "hidden.sql"), **given)
+    oldest = sql.value(
+        """SELECT min(newest) FROM (
+            SELECT coalesce(max(as_of), $never) AS newest
+            FROM $hidden GROUP BY revision_id, page_id, part
+        )""",
+        never=datetime.min,
+        **given,
+    )
+    return sql.materialize(sql_beside(__file__, "latest_word.sql"), oldest=oldest, **given)
