@@ -57,7 +57,7 @@ def _manifests(file: _Immutable) -> list[ManifestFile]:
     return file.source.manifests(file.io)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)  # A follower fills it with outdated ones, at about 150 kB each.
 def _entries(file: _Immutable) -> list[ManifestEntry]:
     assert isinstance(file.source, ManifestFile)
     return file.source.fetch_manifest_entry(file.io, discard_deleted=True)
