@@ -90,8 +90,16 @@ class ActionApi:
             self._log_in()
         continuation: Json = {}
         while True:
-            reply = self._call(action="query", curtimestamp=1, **parameters | continuation)
+            asked = parameters | continuation
+            reply = self._call(action="query", curtimestamp=1, **asked)
             continuation = reply.get("continue", {})
+            # It would go on for ever, where one revision does not fit into a reply.
+            places = continuation.keys() - {"continue"}
+            if places and all(continuation[name] == asked.get(name) for name in places):
+                raise UserError(
+                    f"{self.url} cannot send one of its revisions, which is larger than its "
+                    "$wgAPIMaxResultSize. Ask its operator to raise that, or for a dump."
+                )
             resume = continuation if reply.get("batchcomplete") else None
             yield (reply.get("query") or {}) | {"now": reply.get("curtimestamp"), "resume": resume}
             if not continuation:

@@ -153,9 +153,56 @@ TITLES = {
         "AABBB",
     ),
     "there and back within a second": (
-        [page(1, revision(1), minor(2, 0, "A to B"), minor(3, 0, "B to A"), title="A")],
+        [
+            page(
+                1,
+                revision(1),
+                minor(2, 0, "[[A]] to [[B]]"),
+                minor(3, 0, "[[B]] to [[A]]"),
+                title="A",
+            )
+        ],
         [move(2, "A", "B", "1", at=at(0)), move(3, "B", "A", "1", at=at(1))],
         "ABA",
+    ),
+    "likewise, with the way there hidden": (
+        [page(1, revision(1), minor(2, 0, None), minor(3, 0, "[[B]] to [[A]]"), title="A")],
+        [move(2, "A", "B", "1", at=at(0)), move(3, "B", "A", "1", at=at(0))],
+        "ABA",
+    ),
+    "likewise, with the way back hidden": (
+        [page(1, revision(1), minor(2, 0, "[[A]] to [[B]]"), minor(3, 0, None), title="A")],
+        [move(2, "A", "B", "1", at=at(0)), move(3, "B", "A", "1", at=at(0))],
+        "ABA",
+    ),
+    "moved to a title that holds the old one, and protected twice": (
+        [
+            page(
+                1,
+                revision(1, at=at(0)),
+                *(
+                    minor(2, 0, "[[A]] to [[AB]]"),
+                    minor(3, 0, "protected [[AB]]"),
+                    minor(4, 0, None),
+                ),
+                title="AB",
+            )
+        ],
+        [move(2, "A", "AB", at=at(0))],
+        "A" + "AB" * 3,
+    ),
+    "a summary that is cut off": (
+        [page(1, revision(1, at=at(0)), minor(2, 0, f"[[A]] to [[{'B' * 60}..."), title="B" * 99)],
+        [move(2, "A", "B" * 99, at=at(0))],
+        "A" + "B" * 99,
+    ),
+    "edited, moved, deleted and restored within a second": (
+        [page(1, revision(1, at=at(0)), minor(2, 0, "[[A]] to [[B]]"), title="B")],
+        [
+            move(2, "A", "B", at=at(0)),
+            *(item(3, "delete", "B", at=at(0)), item(4, "delete/restore", "B", at=at(0))),
+        ],
+        "AB",
     ),
     "an edit just before a move that saved no revision": (
         [page(1, revision(1), minor(2, 0, "typo", "better"), title="B")],

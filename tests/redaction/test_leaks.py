@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
 from tests.support.lake import everything_in
+from tests.support.logs import item
 from wikiedits_assets.demo.synthetic_events import SyntheticStream
 from wikiedits_assets.times import utc_now
 
@@ -46,13 +47,22 @@ def test_a_pages_creation_event_loses_its_first_revisions_name_and_comment(lake,
 def test_a_move_that_is_logged_late_loses_its_revisions_name_and_comment(lake, load):
     move = {"event_entity": "page", "event_type": "move"}
     moves = event("", "2020-01-01 00:00:01", **move, **SAID)
-    later = event("", "2020-01-01 00:01:00", **move, event_user_text="Kept")
+    later = event("", "2020-01-01 00:00:03", **move, event_user_text="Kept")
     null = {"revision_parent_id": 1, "revision_minor_edit": "true", "revision_text_bytes_diff": 0}
-    load("2026-05", "all-time", event(2, **null, **SAID), moves, later)
+    its_own = event(3, "2020-01-01 00:00:03", **null, event_comment="moved [[B]] to [[C]]")
+    load("2026-05", "all-time", event(2, **null, **SAID), moves, its_own, later)
     load("2026-06", "all-time", event(2, **null, **HIDDEN))
     assert not leaks(lake)
     names = "SELECT event_user_text FROM mediawiki_history WHERE event_user_text IS NOT NULL"
     assert lake.column(names) == ["Kept"]
+
+
+def test_a_log_loses_what_the_revisions_that_came_with_it_hide(lake, tmp_path):
+    hidden = revision(2, extra='<comment deleted="deleted"/>')
+    moved = item(2, "move", "A", {"4::target": "B", "associated_rev_id": 2}, comment="Secret")
+    pages = write(tmp_path / "pages.xml", xml(page(1, revision(1), hidden, title="B")))
+    lake.load(pages, write(tmp_path / "log.xml", xml(moved)))
+    assert not any("Secret" in text for text in everything_in(lake.home))
 
 
 def test_every_snapshot_is_consulted_though_it_holds_only_some_years(lake, load):

@@ -12,6 +12,7 @@ from wikiedits_assets.inputs.api_tables import ACCOUNTS
 from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint, add_items, log_checkpoint
 from wikiedits_assets.inputs.upserts import spooled, upsert
 from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.mediawiki import api_log
 from wikiedits_assets.mediawiki.log_changes import rehidden_items
 from wikiedits_assets.mediawiki.log_items import LOG_ITEMS, LogItem, as_arrow
@@ -23,6 +24,7 @@ from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.tables.history.moves import move_revisions
 
 SECONDS_PER_COMMIT = 60
+_MOVES = pa.struct({"log_id": BIGINT, "move_id": BIGINT})
 _FEW_ACCOUNTS, _MANY_ACCOUNTS = 1000, 100_000
 """A few are all read each time. Very many are a wiki farm's, of whom most were never here."""
 
@@ -103,18 +105,17 @@ def _store(pipeline: Pipeline, wiki: str, paths: list[str], checkpoint: LogCheck
     items = sql.read_parquet(LOG_ITEMS, paths)
     content = sql.read_parquet(CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths((wiki,)))
     # The API does not say which revision an item repeats, and redaction must know.
-    items = sql.materialize(
+    moves = [(n, saved.revision_id) for n, saved in move_revisions(sql, items, content).items()]
+    items = sql.relation(
         """SELECT items.* REPLACE (coalesce(first_id, move_id) AS revision_id) FROM $items AS items
         LEFT JOIN (
             SELECT page_id, revision_dt, min(revision_id) AS first_id FROM $content GROUP BY ALL
         ) AS created ON subject_id = created.page_id AND log_dt = revision_dt
             AND event_entity = 'page' AND event_type = 'create'
-        LEFT JOIN (
-            SELECT log_id, page_id, max(revision_id) AS move_id FROM $moves GROUP BY ALL
-        ) AS moved ON items.log_id = moved.log_id AND subject_id = moved.page_id""",
+        LEFT JOIN $moves AS moves USING (log_id)""",
         items=items,
         content=content,
-        moves=move_revisions(sql, items, content),
+        moves=sql.from_arrow(pa.table(pa.array(moves, _MOVES))),
     )
 
     def prepare() -> Draft:

@@ -46,19 +46,19 @@ def ingest(
     partition: Partition,
     manifest: InputManifest,
     xml: Iterable[ParsedDump],
-    once_admitted: Callable[[], None] = lambda: None,
+    once_staged: Callable[[], None] = lambda: None,
 ) -> None:
     """Builds every table that one snapshot's files feed. What is refused changes none."""
     lake, wiki = pipeline.lake, partition.wiki
     notices.info(f"Building {partition}.")
     with lake.lock(f"xml-{wiki}"):
         admitted = [replace(new, dump=admit(lake, pipeline.engine, wiki, new)) for new in xml]
-        once_admitted()
         if manifest.tsv:
             history_from_tsv(pipeline, partition, manifest)
         for parsed in sorted(admitted, key=lambda new: (new.dump.made.first, new.dump.as_of)):
             stage(pipeline, partition, parsed, is_asked_for=manifest.build is not None)
             store_namespaces(pipeline, wiki, parsed.dump.files[0])
+        once_staged()
         if manifest.tsv or admitted:
             report = inputs_report(lake, partition, manifest.tsv)
             pipeline.on_result(Result("dump_files", partition, report=report))

@@ -50,7 +50,7 @@ def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> lis
                     tsv=tuple(inputs.tsv.get(snapshot, ())), scope=options.scope
                 )
                 partition = Partition(wiki, snapshot)
-                ingest(pipeline, partition, manifest, xml[snapshot], once_admitted=logs.store)
+                ingest(pipeline, partition, manifest, xml[snapshot], once_staged=logs.store)
                 loaded.append(partition)
             choose_changes(pipeline, wiki, options.changes)
         except UserError as error:

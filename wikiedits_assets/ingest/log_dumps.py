@@ -37,7 +37,7 @@ class _ParsedLog:
 
 @dataclass
 class PendingLogs:
-    """They wait until the dumps that they came with are admitted."""
+    """They wait for the dumps that they came with, which may be refused or hide something."""
 
     pipeline: Pipeline
     wiki: str

@@ -12,12 +12,28 @@ WITH revisions AS (
         revision_minor_edit AND revision_text_bytes_diff = 0 AS may_mark_a_move,
         part
     FROM $rows JOIN (SELECT revision_id, part FROM $hidden) AS hidden USING (revision_id)
+),
+
+-- A move's summary links both titles.
+other_moves AS (
+    SELECT page_id, event_timestamp AS saved
+    FROM $rows ANTI JOIN $hidden USING (revision_id)
+    WHERE page_id IN (SELECT page_id FROM revisions WHERE may_mark_a_move)
+        AND revision_minor_edit AND revision_text_bytes_diff = 0 AND event_comment LIKE '%[[%]]%[[%'
 )
+
 SELECT _file, _pos, part
 FROM $rows JOIN revisions USING (page_id)
 WHERE event_entity = 'page' AND (
     event_timestamp = saved
     OR (is_first AND starts_with(event_type, 'create'))
-    OR (may_mark_a_move AND event_type = 'move'
-        AND event_timestamp BETWEEN saved AND saved + to_seconds({delay}))
+    OR (
+        may_mark_a_move AND event_type = 'move'
+        AND event_timestamp BETWEEN saved AND saved + to_seconds({delay})
+        AND NOT EXISTS (
+            FROM other_moves AS other
+            WHERE other.page_id = revisions.page_id
+                AND other.saved > revisions.saved AND other.saved <= event_timestamp
+        )
+    )
 )

@@ -15,7 +15,7 @@ import pyarrow as pa
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.mediawiki.log_items import LOG_DELAY, Title
-from wikiedits_assets.tables.history.moves import move_revisions
+from wikiedits_assets.tables.history.moves import MoveRevision, move_revisions
 from wikiedits_assets.tables.history.title_spans import (
     END,
     SECOND,
@@ -87,7 +87,7 @@ def trace_pages(
         log=log,
         changed=changed,
     )
-    walk = _Walk(existing, _saved_by_moves(sql, log, revisions), last_edit)
+    walk = _Walk(existing, move_revisions(sql, log, revisions), last_edit)
     traced = pa.array(map(walk.undo, items), TRACED)
     spans = walk.finish()
     mixed = _revisions_of(sql, revisions, [page for page in spans if are_rivals(spans[page])])
@@ -97,18 +97,6 @@ def trace_pages(
         for since, until, title in without_overlaps(spans[page_id], mixed.get(page_id, ()))
     )
     return sql.from_arrow(pa.table(traced)), sql.from_arrow(pa.table(pa.array(titles, PAGE_TITLES)))
-
-
-def _saved_by_moves(
-    sql: AnySession, log: Relation, revisions: Relation
-) -> dict[int, list[tuple[int, Moment]]]:
-    """By log id, newest first, each with its page."""
-    by_item = defaultdict(list)
-    for log_id, page_id, *moment in sql.rows(
-        "FROM $saved AS saved ORDER BY revision_id DESC", saved=move_revisions(sql, log, revisions)
-    ):
-        by_item[log_id].append((page_id, Moment(*moment)))
-    return by_item
 
 
 def _revisions_of(
@@ -130,7 +118,7 @@ class _Walk:
     def __init__(
         self,
         existing: Iterable[tuple[Any, ...]],
-        saved: Mapping[int, list[tuple[int, Moment]]],
+        saved: Mapping[int, MoveRevision],
         last_edit: datetime,
     ) -> None:
         self._saved, self._last_edit = saved, last_edit
@@ -186,9 +174,9 @@ class _Walk:
             return page
         page = self._holder(target, time, page_id)
         # A move is logged last, so the revision that it saved tells better when it was made.
-        saved = self._saved.get(log_id, ())
-        own = (at for holder, at in saved if holder in page.heirs and at < page.until)
-        moved = next(own, Moment(time))
+        moved = Moment(time)
+        if (saved := self._saved.get(log_id)) and saved.page_id in page.heirs:
+            moved = Moment(saved.time, saved.revision_id)
         self._arrive(target, moved)
         self._arrive(source, moved)  # The redirect that the move left.
         self._holders[source], page.awaits_deletion = page, False
@@ -198,11 +186,12 @@ class _Walk:
         restored = self._restored.get(title)
         if not restored and (page := self._unaware(title, time)):
             return page
-        self._arrive(title, Moment(time))
+        deleted = Moment(time + SECOND)  # After any revision of that second.
+        self._arrive(title, deleted)
         if restored and restored.awaits_deletion and page_id in (None, restored.id):
             page, restored.awaits_deletion = restored, False
         else:
-            page = _Page(page_id, title, was_deleted=True, until=Moment(time))
+            page = _Page(page_id, title, was_deleted=True, until=deleted)
             for heir, (doubt, until) in restored.heirs.items() if restored else ():
                 page.heirs[heir] = max(doubt, 0) + 1, until
         self._holders[title] = page
