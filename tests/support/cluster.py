@@ -17,7 +17,8 @@ from tests.support.lake import PROJECT, eventually
 from tests.support.servers import free_port
 
 TOOLS = PROJECT / ".tools"
-QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+# The first option shrinks the code cache to 48 MB, and Java dies once a few tests have filled it.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
 SECRET = "s3cr3t-of-this-test"
 
 
