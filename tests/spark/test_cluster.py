@@ -159,6 +159,18 @@ def test_what_spark_lacks_is_named(on_spark, tmp_path, monkeypatch, variable, me
         lake.load(made_dumps(tmp_path / "dumps", 10))
 
 
+@pytest.mark.deployment
+def test_a_run_whose_java_dies_says_so(tmp_path, monkeypatch):
+    use(monkeypatch, spark_settings())
+    dump = write(tmp_path / "dump.xml", xml(page(1, revision(1, "A frog."))))
+    with start(tmp_path / "lake", "load", dump) as run:
+        next(line for line in run.stderr if line.startswith("Building"))
+        (java,) = (child for child in psutil.Process(run.pid).children() if child.name() == "java")
+        java.kill()
+        assert "Error: Spark's Java process has died." in run.stderr.read()
+    assert run.returncode == 1
+
+
 def test_a_rest_catalog(lake, tmp_path, monkeypatch):
     with seaweedfs(tmp_path / "s3", with_rest_catalog=True) as settings:
         use(monkeypatch, settings)

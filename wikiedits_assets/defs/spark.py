@@ -42,7 +42,7 @@ class Spark(LazyPySparkResource):  # type: ignore[misc]
 
             @cache
             def start() -> SparkSession:
-                stack.callback((spark := self._start(lake.settings)).stop)
+                stack.callback(_stop, spark := self._start(lake.settings))
                 return spark
 
             sql = SparkSql(start, lake.storage)
@@ -67,3 +67,12 @@ class Spark(LazyPySparkResource):  # type: ignore[misc]
         for name, value in session_properties(settings).items():
             spark.conf.set(name, value)
         return spark
+
+
+def _stop(spark: SparkSession) -> None:
+    try:
+        spark.stop()
+    except (ConnectionError, Py4JError) as error:
+        raise UserError(
+            "Spark's Java process has died. The machine may have run out of memory."
+        ) from error
