@@ -20,5 +20,4 @@ WITH counted AS (
 )
 
 SELECT *, $project AS project, $wiki AS wiki_db, $snapshot AS snapshot, $labels
-FROM counted
-ORDER BY hour
+FROM (SELECT * FROM counted ORDER BY hour) AS in_order  -- The labels would make the sort wider.
