@@ -165,7 +165,7 @@ def test_a_run_whose_java_dies_says_so(tmp_path, monkeypatch):
     dump = write(tmp_path / "dump.xml", xml(page(1, revision(1, "A frog."))))
     with start(tmp_path / "lake", "load", dump) as run:
         next(line for line in run.stderr if line.startswith("Building"))
-        (java,) = (child for child in psutil.Process(run.pid).children() if child.name() == "java")
+        (java,) = (child for child in descendants(run) if child.name() == "java")
         java.kill()
         assert "Error: Spark's Java process has died." in run.stderr.read()
     assert run.returncode == 1
