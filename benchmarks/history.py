@@ -34,7 +34,7 @@ def against_lbzip2():
     dump = history_dump(3_000_000)
     ours, peer = between_peers(partial(in_empty_lake, "load", dump), "lbzip2", "-dc", dump)
     detail = f"{ours.seconds:.1f} s against {peer:.1f} s"
-    report("`load` of 3 million rows ÷ `lbzip2 -dc`", ours.seconds / peer, 1.5, detail=detail)
+    report("`load` of 3 million rows ÷ `lbzip2 -dc`", ours.seconds / peer, 1.4, detail=detail)
     report("Its peak memory, MiB", ours.peak_mib, 2048)
 
 
