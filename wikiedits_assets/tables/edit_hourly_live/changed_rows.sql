@@ -2,7 +2,7 @@
 --
 -- $before, $after: the counts of some edits, without and with the new events
 -- $stored: those of all edits, without them
--- $hours: those of which $after has every edit
+-- $hours: those of which $after has every edit, and $before none
 
 WITH recounted AS (SELECT strftime(hour, '%Y-%m-%d %H:00:00.0') AS ts FROM $hours),
 
@@ -14,7 +14,7 @@ differences AS MATERIALIZED (
         before.text_bytes_diff AS bytes_before,
         after.text_bytes_diff AS bytes_after
     FROM $after AS after
-    FULL JOIN (FROM $before ANTI JOIN recounted USING (ts)) AS before USING (key)
+    FULL JOIN $before AS before USING (key)
     WHERE edits_before != edits_after OR bytes_before IS DISTINCT FROM bytes_after
 ),
 

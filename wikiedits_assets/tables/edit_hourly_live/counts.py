@@ -42,6 +42,12 @@ CHECKS = (UNIQUE_KEY, KNOWN_LABELS, NO_MISSING_SPANS)
 MAX_NEW_SHARE, MAX_NEW_EVENTS = 0.1, 20_000
 """With more of a wiki's events new, counting all is quicker than amending."""
 
+# Asked apart, each of the three skips most of the files or columns.
+_SUMMARY = """SELECT
+    (SELECT count(wiki_db) FROM $events),
+    (SELECT count(wiki_db) FROM $events WHERE batch > $batch),
+    (SELECT event_kind FROM $events WHERE event_kind = 'tags' LIMIT 1) IS NOT NULL"""
+
 
 def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     """Each wiki has files of its own, which are left alone unless its events or snapshot change."""
@@ -63,17 +69,12 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
         if last and last.batch == progress.batch:
             continue
         events = cube.events(stored_events)
-        count, counted, has_tags = sql.row(
-            """SELECT count(*), count(*) FILTER (batch <= $batch),
-                count(*) FILTER (event_kind = 'tags') > 0 FROM $events""",
-            events=events,
-            batch=last.batch if last else 0,
-        )
+        count, new, has_tags = sql.row(_SUMMARY, events=events, batch=last.batch if last else 0)
         # Events that have expired, or the first tags, change rows that no new event is about.
-        is_intact = last and (last.events, last.has_tags) == (counted, has_tags)
+        is_intact = last and (last.events, last.has_tags) == (count - new, has_tags)
         # Where editors' counts carry on from a snapshot, one page's rows depend on other pages.
         may_amend = is_intact and not cube.carries_on
-        is_few = count - counted <= min(MAX_NEW_SHARE * count, MAX_NEW_EVENTS)
+        is_few = new <= min(MAX_NEW_SHARE * count, MAX_NEW_EVENTS)
         if not (last and may_amend and is_few and _amend(draft, cube, events, last)):
             draft.removed.update(_files_of(draft, wiki))
             _add(draft, cube, cube.count(cube.history(events)))

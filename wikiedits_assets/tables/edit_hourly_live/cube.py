@@ -43,10 +43,14 @@ class Cube:
         return bool(self.base and self.base.is_whole and not self.base.has_deleted_pages)
 
     def events(self, stored: StoredTable) -> Relation:
+        """Times are compared only in the files that start too early, which spares reading them."""
         paths = stored.paths_during("event_dt", self.since, datetime.max)
+        early = set(stored.paths_during("event_dt", datetime.min, self.since))
         return self.sql.relation(
-            f"FROM $rows WHERE wiki_db = {literal(self.wiki)} AND event_dt >= '{self.since}'",
-            rows=self.sql.read_parquet(EDIT_EVENTS.schema, paths),
+            f"""FROM (FROM $early WHERE event_dt >= '{self.since}' UNION ALL FROM $later)
+            WHERE wiki_db = {literal(self.wiki)}""",
+            early=self.sql.read_parquet(EDIT_EVENTS.schema, [p for p in paths if p in early]),
+            later=self.sql.read_parquet(EDIT_EVENTS.schema, [p for p in paths if p not in early]),
         )
 
     def history(self, events: Relation, has_tags: bool | None = None) -> Relation:

@@ -5,7 +5,9 @@ new events, and the difference is added to the stored rows. Where the old count 
 again, because a hiding has emptied the events that it was made from, whole hours are counted anew.
 """
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 import pyarrow as pa
 
@@ -13,7 +15,7 @@ from wikiedits_assets.lakehouse.schema import TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
-from wikiedits_assets.tables.edit_hourly_live.selection import Selection, at_times
+from wikiedits_assets.tables.edit_hourly_live.selection import Selection, during, is_in
 from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE
 
 MAX_RECOUNTED_HOURS = 24
@@ -33,16 +35,23 @@ def changed_rows(
         old = sql.relation(f"FROM $some WHERE batch <= {batch}", some=some)
         return [cube.history(old, has_tags), cube.history(some, has_tags)]
 
+    def counted(edits: Relation, when: Callable[[str], str]) -> Relation:
+        chosen = sql.relation(f"FROM $edits WHERE {when('event_timestamp')}", edits=edits)
+        return _by_key(cube, cube.count(chosen))
+
     hours = selection.hidden_hours()
     while len(hours) <= MAX_RECOUNTED_HOURS:
         # A few columns show which edits change. The rest are read only for those.
         outlines = selection.outlines(hours)
-        times = _changed_times(cube, *before_and_after(outlines)) | selection.tagged_times(outlines)
-        chosen = f"FROM $edits WHERE {at_times('event_timestamp', times, hours)}"
-        before, after = (
-            _by_key(cube, cube.count(sql.relation(chosen, edits=edits)))
-            for edits in before_and_after(selection.filled_in(outlines, times, hours))
-        )
+        changed = selection.of_changed_pages(outlines)
+        times = _changed_times(cube, *before_and_after(changed)) | selection.tagged_times(changed)
+        at_times = partial(is_in, values=[time for time in times if _hour(time) not in hours])
+        filled = selection.filled_in(changed, at_times("revision_dt"))
+        before, after = (counted(edits, at_times) for edits in before_and_after(filled))
+        if hours:
+            in_hours = partial(during, hours=hours)
+            filled = selection.filled_in(outlines, in_hours("revision_dt"))
+            after = sql.union(after, counted(cube.history(filled, has_tags), in_hours))
         changes = sql.materialize(
             sql_beside(__file__, "changed_rows.sql"),
             before=before,
@@ -61,6 +70,10 @@ def changed_rows(
 def _changed_times(cube: Cube, before: Relation, after: Relation) -> set[datetime]:
     query = "SELECT DISTINCT event_timestamp FROM (FROM $after EXCEPT ALL FROM $before)"
     return {time for (time,) in cube.sql.rows(query, before=before, after=after)}
+
+
+def _hour(time: datetime) -> datetime:
+    return time.replace(minute=0, second=0, microsecond=0)
 
 
 def _by_key(cube: Cube, rows: Relation) -> Relation:

@@ -4,7 +4,7 @@ A lookup of a few values names them in the query, so that DuckDB skips the files
 Values that are many, or that any file may hold, are joined, which tests each row faster.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +12,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from wikiedits_assets.lakehouse.duckdb_session import Session, literal
-from wikiedits_assets.lakehouse.schema import BIGINT
+from wikiedits_assets.lakehouse.schema import BIGINT, STRING
 from wikiedits_assets.lakehouse.session import Relation
 
 Page = int | str
@@ -38,14 +38,14 @@ class Selection:
         """The hours with an edit to a page of which the new events hide an editor or a text."""
         hides = "NOT (text_is_visible AND user_is_visible)"
         revisions = self._new_values("revision_id", hides)
-        pages = self._edited_pages(_is_in("revision_id", revisions))
-        pages |= self._edited_pages(_is_in("revision_parent_id", revisions))
+        pages = self._edited_pages(is_in("revision_id", revisions))
+        pages |= self._edited_pages(is_in("revision_parent_id", revisions))
         if suppressed := self._pages(self._new, f"{hides} AND event_kind = 'delete'"):
             pages |= {*suppressed, ""}
         return self._hours(self._of_pages(pages, "event_kind, revision_dt"), "true")
 
     def hours_with_unknown_sizes(self, hours: Collection[datetime]) -> set[datetime]:
-        in_hours = _during("revision_dt", hours)
+        in_hours = during("revision_dt", hours)
         return self._hours(self.events, f"revision_bytes_diff IS NULL AND {in_hours}")
 
     def outlines(self, hours: Collection[datetime]) -> Relation:
@@ -53,7 +53,7 @@ class Selection:
 
         Only the columns by which one event changes another's row are read. The rest are null.
         """
-        pages = self._changed_pages | self._edited_pages(_during("revision_dt", hours))
+        pages = self._changed_pages | self._edited_pages(during("revision_dt", hours))
         # A polled deletion may have only the title of a page whose edits have an id.
         by_title = self.sql.materialize(
             f"""SELECT event_kind, event_dt, batch, page_title FROM $events
@@ -70,36 +70,50 @@ class Selection:
             by_title=by_title,
         )
 
+    def of_changed_pages(self, outlines: Relation) -> Relation:
+        """Without the edits of pages that no new event is about."""
+        pages = [f"#{page}" if isinstance(page, int) else page for page in self._changed_pages]
+        return self.sql.materialize(
+            f"FROM $outlines WHERE {_IS_DELETION} OR {_PAGE} IN (FROM $pages)",
+            outlines=outlines,
+            pages=self.sql.from_arrow(pa.table({"page": pa.array(pages, STRING)})),
+        )
+
     def tagged_times(self, outlines: Relation) -> set[datetime]:
         query = f"""SELECT revision_dt FROM $outlines
             WHERE {_IS_EDIT} AND revision_dt IS NOT NULL AND {self._is_tagged}"""
         return {time for (time,) in self.sql.rows(query, outlines=outlines)}
 
-    def filled_in(
-        self, outlines: Relation, times: Collection[datetime], hours: Collection[datetime]
-    ) -> Relation:
-        """With all columns and tags for the edits saved at these times or in these hours."""
-        is_chosen = f"coalesce({_IS_EDIT} AND {at_times('revision_dt', times, hours)}, false)"
-        in_hours = _during("revision_dt", hours)
+    def filled_in(self, outlines: Relation, when: str) -> Relation:
+        """With all columns and tags for the edits whose `revision_dt` meets a condition."""
+        is_chosen = f"{_IS_EDIT} AND {when}"
+        chosen = self.sql.materialize(
+            f"""SELECT {_COUNTED} FROM $events
+            WHERE {is_chosen} AND {_PAGE} IN (SELECT {_PAGE} FROM $outlines WHERE {_IS_EDIT})""",
+            events=self.events,
+            outlines=outlines,
+        )
+        # An hour's revisions have neighbouring ids, and so have a file's tags.
+        spans = self.sql.rows(
+            """SELECT min(revision_id), max(revision_id) FROM $chosen WHERE revision_id IS NOT NULL
+            GROUP BY date_trunc('hour', revision_dt)""",
+            chosen=chosen,
+        )
         return self.sql.materialize(
-            f"""FROM $outlines WHERE NOT {is_chosen}
-            UNION ALL BY NAME
-            SELECT {_COUNTED} FROM $events WHERE {_IS_EDIT} AND {in_hours}
-            UNION ALL BY NAME
-            SELECT {_COUNTED} FROM $events
-            WHERE {_IS_EDIT} AND {_is_in("revision_dt", times)} AND NOT ({in_hours})
-                AND {_PAGE} IN (SELECT {_PAGE} FROM $outlines WHERE {_IS_EDIT})
+            f"""FROM $outlines WHERE ({is_chosen}) IS NOT true
+            UNION ALL BY NAME FROM $chosen
             UNION ALL BY NAME
             SELECT event_kind, event_dt, batch, revision_id, revision_tags FROM $events
-            WHERE event_kind = 'tags'
-                AND revision_id IN (SELECT revision_id FROM $outlines WHERE {is_chosen})""",
+            WHERE event_kind = 'tags' AND {_between("revision_id", spans)}
+                AND revision_id IN (SELECT revision_id FROM $chosen)""",
             outlines=outlines,
+            chosen=chosen,
             events=self.events,
         )
 
     @cached_property
     def _is_tagged(self) -> str:
-        return _is_in("revision_id", self._new_values("revision_id", "event_kind = 'tags'"))
+        return is_in("revision_id", self._new_values("revision_id", "event_kind = 'tags'"))
 
     @cached_property
     def _new(self) -> Relation:
@@ -111,7 +125,7 @@ class Selection:
         return (
             self._pages(self._new, f"{_IS_EDIT} OR {_IS_DELETION}")
             | self._edited_pages(self._is_tagged)
-            | self._edited_pages(_is_in("page_title", deleted))
+            | self._edited_pages(is_in("page_title", deleted))
         )
 
     def _new_values(self, column: str, condition: str) -> list[int | str]:
@@ -128,7 +142,7 @@ class Selection:
 
     def _of_pages(self, pages: Collection[Page], columns: str) -> Relation:
         ids = pa.array((page for page in pages if isinstance(page, int)), BIGINT)
-        by_title = _is_in("coalesce(page_title, '')", (p for p in pages if isinstance(p, str)))
+        by_title = is_in("coalesce(page_title, '')", (p for p in pages if isinstance(p, str)))
         rows = f"FROM $events WHERE ({_IS_EDIT} OR {_IS_DELETION})"
         titled = columns if "page_title" in columns else f"{columns}, page_title"
         query = f"""SELECT {columns} {rows} AND page_id IN (FROM $ids) UNION ALL BY NAME
@@ -143,15 +157,15 @@ class Selection:
         return {hour for (hour,) in self.sql.rows(query, events=events)}
 
 
-def at_times(column: str, times: Collection[datetime], hours: Collection[datetime]) -> str:
-    return f"({_is_in(column, times)} OR {_during(column, hours)})"
-
-
-def _is_in(column: str, values: Iterable[int | str | datetime]) -> str:
+def is_in(column: str, values: Iterable[int | str | datetime]) -> str:
     listed = ", ".join(str(v) if isinstance(v, int) else literal(str(v)) for v in values)
     return f"{column} IN ({listed})" if listed else "false"
 
 
-def _during(column: str, hours: Collection[datetime]) -> str:
-    spans = (f"{column} BETWEEN '{hour}' AND '{hour:%F %H}:59:59.999999'" for hour in hours)
-    return f"({' OR '.join(spans) or 'false'})"
+def during(column: str, hours: Collection[datetime]) -> str:
+    return _between(column, ((f"'{hour}'", f"'{hour:%F %H}:59:59.999999'") for hour in hours))
+
+
+def _between(column: str, spans: Iterable[Sequence[object]]) -> str:
+    conditions = (f"{column} BETWEEN {first} AND {last}" for first, last in spans)
+    return f"({' OR '.join(conditions) or 'false'})"
