@@ -59,7 +59,7 @@ def assert_refresh_equals_a_recount(lake):
     refresh_live_counts(lake.pipeline)
     sql, columns = lake.session, ", ".join(EDIT_HOURLY_LIVE.schema.names)
     cube = Cube(lake.house, sql, "madewiki", "madewiki", None, None)
-    recount = cube.count(cube.history(cube.events(lake.house.open(EDIT_EVENTS))))
+    recount = cube.count(cube.history(cube.events(lake.house.open(EDIT_EVENTS)).rows))
     expected = sql.rows(f"SELECT {columns} FROM $recount", recount=recount)
     assert Counter(map(repr, lake.rows("FROM edit_hourly_live"))) == Counter(map(repr, expected))
 

@@ -1,8 +1,9 @@
 """One state of a table: its files, and what each partition's writer committed with them."""
 
 import hashlib
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -119,6 +120,17 @@ class StoredTable:
     def paths_during(self, column: str, since: datetime, until: datetime) -> list[str]:
         spans = {path: self.time_span(file, column) for path, file in self.planned(()).items()}
         return [path for path, (first, last) in spans.items() if first <= until and last >= since]
+
+    def paths_overlapping(self, column: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+        """Those that may hold a value in one of these disjoint spans, as any without bounds may."""
+        spans = sorted(spans)
+
+        def may_hold(file: DataFile) -> bool:
+            lower, upper = self.bounds(file, column)
+            nearest = bisect_left(spans, lower, key=lambda span: span[1])
+            return lower > upper or (nearest < len(spans) and spans[nearest][0] <= upper)
+
+        return [path for path, file in self.planned(()).items() if spans and may_hold(file)]
 
     def live_rows(self, plan: Plan, path: DataPath) -> int:
         """A data file's rows, less those that are marked as deleted."""

@@ -27,6 +27,7 @@ from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots, missing_spans
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
+from wikiedits_assets.tables.edit_hourly_live.events import Events
 from wikiedits_assets.tables.edit_hourly_live.increment import changed_rows
 from wikiedits_assets.tables.edit_hourly_live.table import (
     EDIT_HOURLY_LIVE,
@@ -45,7 +46,7 @@ MAX_NEW_SHARE, MAX_NEW_EVENTS = 0.1, 20_000
 # Asked apart, each of the three skips most of the files or columns.
 _SUMMARY = """SELECT
     (SELECT count(wiki_db) FROM $events),
-    (SELECT count(wiki_db) FROM $events WHERE batch > $batch),
+    (SELECT count(wiki_db) FROM $later),
     (SELECT event_kind FROM $events WHERE event_kind = 'tags' LIMIT 1) IS NOT NULL"""
 
 
@@ -69,7 +70,8 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
         if last and last.batch == progress.batch:
             continue
         events = cube.events(stored_events)
-        count, new, has_tags = sql.row(_SUMMARY, events=events, batch=last.batch if last else 0)
+        later = events.after_batch(last.batch if last else 0)
+        count, new, has_tags = sql.row(_SUMMARY, events=events.rows, later=later)
         # Events that have expired, or the first tags, change rows that no new event is about.
         is_intact = last and (last.events, last.has_tags) == (count - new, has_tags)
         # Where editors' counts carry on from a snapshot, one page's rows depend on other pages.
@@ -77,7 +79,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
         is_few = new <= min(MAX_NEW_SHARE * count, MAX_NEW_EVENTS)
         if not (last and may_amend and is_few and _amend(draft, cube, events, last)):
             draft.removed.update(_files_of(draft, wiki))
-            _add(draft, cube, cube.count(cube.history(events)))
+            _add(draft, cube, cube.count(cube.history(events.rows)))
         checkpoint.wikis[wiki] = LiveWiki(
             base=base,
             batch=progress.batch,
@@ -90,7 +92,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     return draft
 
 
-def _amend(draft: Draft, cube: Cube, events: Relation, last: LiveWiki) -> bool:
+def _amend(draft: Draft, cube: Cube, events: Events, last: LiveWiki) -> bool:
     """Marks the changed rows as deleted, and writes small and worn files again with the new rows.
 
     Returns False, having done nothing, where a full count would be quicker.

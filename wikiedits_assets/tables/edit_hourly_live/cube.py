@@ -17,6 +17,7 @@ from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly.details import details_of
 from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots
+from wikiedits_assets.tables.edit_hourly_live.events import Events
 from wikiedits_assets.tables.edit_hourly_live.table import LIVE
 from wikiedits_assets.tables.history.summary import IS_EDIT
 from wikiedits_assets.tables.history.table import HISTORY
@@ -42,16 +43,8 @@ class Cube:
         """The stream's own counts include edits of deleted pages, which such a history lacks."""
         return bool(self.base and self.base.is_whole and not self.base.has_deleted_pages)
 
-    def events(self, stored: StoredTable) -> Relation:
-        """Times are compared only in the files that start too early, which spares reading them."""
-        paths = stored.paths_during("event_dt", self.since, datetime.max)
-        early = set(stored.paths_during("event_dt", datetime.min, self.since))
-        return self.sql.relation(
-            f"""FROM (FROM $early WHERE event_dt >= '{self.since}' UNION ALL FROM $later)
-            WHERE wiki_db = {literal(self.wiki)}""",
-            early=self.sql.read_parquet(EDIT_EVENTS.schema, [p for p in paths if p in early]),
-            later=self.sql.read_parquet(EDIT_EVENTS.schema, [p for p in paths if p not in early]),
-        )
+    def events(self, stored: StoredTable) -> Events:
+        return Events(self.sql, stored, self.wiki, self.since)
 
     def history(self, events: Relation, has_tags: bool | None = None) -> Relation:
         """A page's rows are right only if `events` has all of its events.
@@ -95,4 +88,5 @@ def live_details(lake: Lakehouse, sql: Session, wiki: str, progress: WikiProgres
     """The rows that edit_details_now adds for the wiki."""
     partition, base = latest_snapshots(lake, [wiki]).get(wiki, (None, None))
     cube = Cube(lake, sql, wiki, project_of(wiki, progress.domain), partition, base)
-    return details_of(sql, cube.history(cube.events(lake.open(EDIT_EVENTS))), {wiki: cube.project})
+    events = cube.events(lake.open(EDIT_EVENTS))
+    return details_of(sql, cube.history(events.rows), {wiki: cube.project})

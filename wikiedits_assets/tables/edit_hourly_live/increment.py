@@ -5,9 +5,7 @@ new events, and the difference is added to the stored rows. Where the old count 
 again, because a hiding has emptied the events that it was made from, whole hours are counted anew.
 """
 
-from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 
 import pyarrow as pa
 
@@ -15,14 +13,15 @@ from wikiedits_assets.lakehouse.schema import TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
-from wikiedits_assets.tables.edit_hourly_live.selection import Selection, during, is_in
+from wikiedits_assets.tables.edit_hourly_live.events import Events, Times
+from wikiedits_assets.tables.edit_hourly_live.selection import Selection
 from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE
 
 MAX_RECOUNTED_HOURS = 24
 
 
 def changed_rows(
-    cube: Cube, events: Relation, stored: Relation, batch: int, has_tags: bool
+    cube: Cube, events: Events, stored: Relation, batch: int, has_tags: bool
 ) -> Relation | None:
     """Each changed row's new measures, and its `_file` and `_pos` in `stored` if it is there.
 
@@ -35,22 +34,21 @@ def changed_rows(
         old = sql.relation(f"FROM $some WHERE batch <= {batch}", some=some)
         return [cube.history(old, has_tags), cube.history(some, has_tags)]
 
-    def counted(edits: Relation, when: Callable[[str], str]) -> Relation:
-        chosen = sql.relation(f"FROM $edits WHERE {when('event_timestamp')}", edits=edits)
+    def counted(edits: Relation, when: Times) -> Relation:
+        chosen = sql.relation(f"FROM $edits WHERE {when.include('event_timestamp')}", edits=edits)
         return _by_key(cube, cube.count(chosen))
 
     hours = selection.hidden_hours()
     while len(hours) <= MAX_RECOUNTED_HOURS:
         # A few columns show which edits change. The rest are read only for those.
-        outlines = selection.outlines(hours)
+        outlines = selection.outlines(in_hours := Times(hours, are_hours=True))
         changed = selection.of_changed_pages(outlines)
-        times = _changed_times(cube, *before_and_after(changed)) | selection.tagged_times(changed)
-        at_times = partial(is_in, values=[time for time in times if _hour(time) not in hours])
-        filled = selection.filled_in(changed, at_times("revision_dt"))
-        before, after = (counted(edits, at_times) for edits in before_and_after(filled))
+        times = _changed_times(cube, *before_and_after(changed)) | selection.tagged_times()
+        elsewhere = Times([time for time in times if _hour(time) not in hours])
+        filled = selection.filled_in(changed, elsewhere)
+        before, after = (counted(edits, elsewhere) for edits in before_and_after(filled))
         if hours:
-            in_hours = partial(during, hours=hours)
-            filled = selection.filled_in(outlines, in_hours("revision_dt"))
+            filled = selection.filled_in(outlines, in_hours)
             after = sql.union(after, counted(cube.history(filled, has_tags), in_hours))
         changes = sql.materialize(
             sql_beside(__file__, "changed_rows.sql"),
@@ -60,7 +58,7 @@ def changed_rows(
             hours=sql.from_arrow(pa.table({"hour": pa.array(hours, TIMESTAMP)})),
         )
         query = "SELECT DISTINCT key.ts::TIMESTAMP FROM $changes WHERE may_lack_sizes"
-        doubtful = [hour for (hour,) in sql.rows(query, changes=changes)]
+        doubtful = Times([hour for (hour,) in sql.rows(query, changes=changes)], are_hours=True)
         if not (unknown := selection.hours_with_unknown_sizes(doubtful)):
             return sql.relation("SELECT unnest(key), * EXCLUDE (key) FROM $rows", rows=changes)
         hours |= unknown
