@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _READS_PER_ROW_GROUP = 3
 """Past this, it is cheaper to read each row group once and spill its rows."""
+_UNPACKED_SPILL_BYTES = 256 * 2**20
 
 
 class RowCopy:
@@ -60,21 +61,21 @@ class RowCopy:
             picks=picks,
             groups=sql.from_arrow(self._row_groups(picks)),
         )
-        self.batches, reads, groups = sql.row(
-            """SELECT
-                list(DISTINCT _batch ORDER BY _batch), count(*), count(DISTINCT (_file, _group))
-            FROM (SELECT DISTINCT _batch, _file, _group FROM $picks)""",
-            picks=self._picks,
-        )
-        if reads > _READS_PER_ROW_GROUP * groups + len(self.batches or ()):
-            self._spill(lake.new_folder())
+        query = "SELECT _batch, _file, _group, max(_row) + 1 AS _end FROM $picks GROUP BY ALL"
+        reads = sql.arrow(query, picks=self._picks)
+        ends = reads.group_by(["_file", "_group"]).aggregate([("_end", "max")]).to_pylist()
+        self._rows_needed = {(end["_file"], end["_group"]): end["_end_max"] for end in ends}
+        self._batches: list[int] = reads["_batch"].unique().sort().to_pylist()
+        if len(reads) > _READS_PER_ROW_GROUP * len(ends) + len(self._batches):
+            is_large = len(self._batches) * batch_bytes > _UNPACKED_SPILL_BYTES
+            self._spill(lake.new_folder(), "zstd" if is_large else None)
 
     def __iter__(self) -> Iterator[pa.Table]:
         return map(self.read, self.picks())
 
     def picks(self) -> Iterator[pa.Table]:
         """For `read`, a batch each. This runs SQL, so it stays on the session's thread."""
-        for batch in self.batches or ():
+        for batch in self._batches:
             query = "FROM $picks WHERE _batch = $batch ORDER BY _rank"
             yield self._sql.arrow(query, picks=self._picks, batch=batch)
 
@@ -120,17 +121,19 @@ class RowCopy:
             yield rows
 
     def _row_group(self, file: int, group: int) -> pa.Table:
-        """Each thread keeps its last, since the next batch mostly begins in it."""
+        """As far as it is needed. Each thread keeps its last, where the next batch may begin."""
         last = self._last_read
         if getattr(last, "address", None) != (file, group):
             with self._storage.parquet(self._sources[file]) as parquet:
-                last.rows = parquet.read_row_group(group, self._columns, use_threads=False)
+                size = self._rows_needed[file, group]
+                batches = parquet.iter_batches(size, [group], self._columns, use_threads=False)
+                last.rows = pa.table(next(batches))
             last.address = file, group
         return last.rows
 
-    def _spill(self, folder: Path) -> None:
+    def _spill(self, folder: Path, compression: str | None) -> None:
         self._spilled = defaultdict(list)
-        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+        options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
         for (file,) in self._sql.rows("SELECT DISTINCT _file FROM $picks", picks=self._picks):
             picks = self._sql.arrow(
                 "SELECT _file, _group, _row, _rank, _batch FROM $picks WHERE _file = $file "
