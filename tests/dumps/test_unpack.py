@@ -10,7 +10,7 @@ from backports import zstd
 
 from resources.errors import UserError
 from tests.support.dumps import write
-from wikiedits_assets.mediawiki import unpack
+from wikiedits_assets.mediawiki import bzip2, unpack
 
 TEXT = random.Random(1).randbytes(100_000).hex().encode()
 
@@ -27,9 +27,14 @@ JOINABLE = {"bz2": bz2.compress, "gz": gzip.compress, "xz": lzma.compress, "zst"
 PACKERS = JOINABLE | {"lzma": lambda text: lzma.compress(text, lzma.FORMAT_ALONE), "7z": seven_zip}
 
 
-@pytest.fixture
-def read(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
     monkeypatch.setattr(unpack, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(bzip2, "BLOCK_BYTES", 10_000)
+
+
+@pytest.fixture
+def read(tmp_path):
     return lambda content: b"".join(unpack.text_blocks(write(tmp_path / "renamed", content)))
 
 
@@ -60,6 +65,33 @@ def test_every_stream_is_read_or_the_file_is_refused(read, packing):
     for damaged in (stream[:2], b"??" + stream[2:]):
         with pytest.raises(UserError, match="cut off or corrupt"):
             read(stream + damaged)
+
+
+@pytest.mark.parametrize("text", [b"x", TEXT, TEXT * 8], ids=["tiny", "short", "long"])
+def test_every_reader_gets_all_of_a_file_that_is_unpacked_ahead(tmp_path, text):
+    path = write(tmp_path / "dump", bz2.compress(text))
+    with bzip2.unpacking_ahead(path):
+        readers = [unpack.text_blocks(path) for _ in range(2)]
+        starts = [next(reader) for reader in readers]
+        for start, reader in zip(starts, readers, strict=True):
+            assert start + b"".join(reader) == text
+        assert b"".join(unpack.text_blocks(path)) == text
+
+
+@pytest.mark.parametrize("kept", [20, 150_000, -3])
+def test_a_cut_file_is_refused_each_time_though_it_is_unpacked_ahead(tmp_path, kept):
+    path = write(tmp_path / "dump", (bz2.compress(TEXT) * 2)[:kept])
+    with bzip2.unpacking_ahead(path):
+        for _ in range(2):
+            with pytest.raises(UserError, match="dump is cut off or corrupt"):
+                list(unpack.text_blocks(path))
+
+
+def test_what_was_unpacked_ahead_is_not_used_once_the_file_is_replaced(tmp_path):
+    path = write(tmp_path / "dump", bz2.compress(TEXT))
+    with bzip2.unpacking_ahead(path):
+        write(tmp_path / "new", bz2.compress(b"newer")).replace(path)
+        assert b"".join(unpack.text_blocks(path)) == b"newer"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

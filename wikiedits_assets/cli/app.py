@@ -49,6 +49,8 @@ for command in chain.from_iterable(_BY_PURPOSE.values()):
 
 def main() -> None:
     gc.set_threshold(200_000)  # By default, collecting takes a fifth of the time to import.
+    sys.setswitchinterval(0.0002)  # A thread that comes back from native code waits this long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's unused threads spin as it starts.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # As stderr does.
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     for library in ("dagster._core", "pyiceberg", "urllib3"):

@@ -104,22 +104,24 @@ def load(
     """Build a wiki from dump files that you have."""
     if complete and partial:
         raise UserError("Pass --complete or --partial, not both.")
+    from wikiedits_assets.mediawiki.bzip2 import unpacking_ahead
+
     start_checksums(paths)
+    with unpacking_ahead(min(paths)):
+        from resources.settings import load_settings
+        from wikiedits_assets.defs.runner import open_runner
+        from wikiedits_assets.inputs.discovery import LoadOptions
+        from wikiedits_assets.times import parsed_time
 
-    from resources.settings import load_settings
-    from wikiedits_assets.defs.runner import open_runner
-    from wikiedits_assets.inputs.discovery import LoadOptions
-    from wikiedits_assets.times import parsed_time
-
-    options = LoadOptions(
-        wiki,
-        snapshot,
-        as_of=None if as_of is None else parsed_time(as_of),
-        scope="complete" if complete else "partial" if partial else None,
-        changes=changes,
-    )
-    with open_runner(load_settings()) as runner:
-        _print_status(runner.load(paths, options))
+        options = LoadOptions(
+            wiki,
+            snapshot,
+            as_of=None if as_of is None else parsed_time(as_of),
+            scope="complete" if complete else "partial" if partial else None,
+            changes=changes,
+        )
+        with open_runner(load_settings()) as runner:
+            _print_status(runner.load(paths, options))
 
 
 def replay(

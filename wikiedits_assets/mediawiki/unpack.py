@@ -8,26 +8,22 @@ import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-import indexed_bzip2
 import numpy as np
 from backports import zstd
 
 from resources.errors import UserError
 from wikiedits_assets.mediawiki import archives
+from wikiedits_assets.mediawiki.bzip2 import BLOCK_BYTES, Blocks, bzip2_blocks, is_bzip2
 from wikiedits_assets.mediawiki.signatures import START_BYTES, Format, format_starting_with
 from wikiedits_assets.notices import byte_progress
-from wikiedits_assets.parallel import WORKERS
 
-BLOCK_BYTES = 4 * 2**20
-
-Blocks = Generator[bytes, None, None]
 Decompressor = bz2.BZ2Decompressor | lzma.LZMADecompressor | zstd.ZstdDecompressor
 
 
@@ -126,8 +122,7 @@ def _archive_starting_with(start: bytes) -> Callable[[Path], archives.Members] |
 
 def _unpacked_file(path: Path) -> Blocks:
     with path.open("rb") as file:
-        is_bzip2 = file.peek().startswith(b"BZh")
-        yield from _parallel_bzip2(path) if is_bzip2 else _unpacked(_plain(file))
+        yield from bzip2_blocks(path) if is_bzip2(path) else _unpacked(_plain(file))
 
 
 def _unpacked(packed: Iterator[bytes]) -> Blocks:
@@ -164,14 +159,6 @@ class _BlockStream(io.RawIOBase):
 def _plain(file: IO[bytes]) -> Blocks:
     while block := file.read(BLOCK_BYTES):
         yield block
-
-
-def _parallel_bzip2(path: Path) -> Blocks:
-    with indexed_bzip2.open(str(path), parallelization=max(WORKERS, 2)) as unpacked:
-        yield from _plain(unpacked)
-        # At a damaged header of a later stream, the library stops as if at the end.
-        if unpacked.tell_compressed() != 8 * path.stat().st_size:
-            raise EOFError("the packed data stops before the file's end")
 
 
 def _long_window_zstd() -> zstd.ZstdDecompressor:

@@ -1,0 +1,84 @@
+"""Unpacks bzip2 on all cores. Quick to import, so that a command can start on a file early."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from threading import Event
+
+import indexed_bzip2
+
+from wikiedits_assets.parallel import WORKERS
+
+Blocks = Generator[bytes, None, None]
+
+BLOCK_BYTES = 4 * 2**20
+_BLOCKS_AHEAD = 96
+"""About what one core unpacks while another imports."""
+
+
+class _ReadAhead:
+    def __init__(self, blocks: Blocks, thread: Executor) -> None:
+        self._blocks, self._held, self.stop = blocks, deque[bytes](), Event()
+        self.first = thread.submit(next, blocks, b"")
+        self._reading = thread.submit(self._read)
+
+    def rest(self) -> Blocks:
+        self.stop.set()
+        self._reading.result()
+        while self._held:
+            yield self._held.popleft()
+        yield from self._blocks
+
+    def _read(self) -> None:
+        for block in islice(self._blocks, _BLOCKS_AHEAD):
+            self._held.append(block)
+            if self.stop.is_set():
+                return
+
+
+_ahead: dict[object, _ReadAhead] = {}
+
+
+def is_bzip2(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(3) == b"BZh"
+
+
+@contextmanager
+def unpacking_ahead(path: Path) -> Iterator[None]:
+    """In the background, on the core that importing leaves idle."""
+    with ExitStack() as stack:
+        # Whoever reads the file later meets the error, and reports it.
+        with suppress(OSError, RuntimeError):
+            if (file := path.expanduser()).is_file() and is_bzip2(file):
+                version, blocks = _version(file), stack.enter_context(closing(_unpack(file)))
+                _ahead[version] = _ReadAhead(blocks, stack.enter_context(ThreadPoolExecutor(1)))
+                stack.callback(_ahead[version].stop.set)
+                stack.callback(_ahead.clear)
+        yield
+
+
+def bzip2_blocks(path: Path) -> Blocks:
+    """Readers share the first block. The first to go further takes what was read ahead."""
+    if not (ahead := _ahead.get(version := _version(path))):
+        yield from _unpack(path)
+        return
+    yield ahead.first.result()
+    yield from ahead.rest() if _ahead.pop(version, None) else islice(_unpack(path), 1, None)
+
+
+def _version(path: Path) -> object:
+    status = path.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _unpack(path: Path) -> Blocks:
+    with indexed_bzip2.open(str(path), parallelization=max(WORKERS, 2)) as unpacked:
+        while block := unpacked.read(BLOCK_BYTES):
+            yield block
+        # At a damaged header of a later stream, the library stops as if at the end.
+        if unpacked.tell_compressed() != 8 * path.stat().st_size:
+            raise EOFError("the packed data stops before the file's end")
