@@ -59,6 +59,13 @@ def test_latest_is_the_newest_whole_snapshot_or_else_the_newest(lake, dump):
     assert revision_ids(lake, "mediawiki_history") == [1, 2, 3]
 
 
+def test_each_repeat_of_a_revision_id_is_counted_and_no_neighbour_is(lake, dump):
+    ids = [*range(70), -1, -33, 2**63 - 1, 2**32 + 31]
+    events = [event(n, "2020-01-01 00:00:00") for n in [*ids, 31, 31, 64, -1, ""]]
+    lake.load(dump("all-time", *events))
+    assert lake.check("history", "unique_revision_ids").description.endswith(": 4")
+
+
 def test_odd_rows_are_kept_and_warned_of_and_set_no_freshness(lake, dump):
     times = ["2020-01-01 00:00:00", "2019-01-01 00:00:00", "2099-01-01 00:00:00", ""]
     events = [event(number, time) for number, time in enumerate(times)]

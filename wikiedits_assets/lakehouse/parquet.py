@@ -36,6 +36,7 @@ def write_parquet(
         "write_statistics": list(with_bounds),
         "compression_level": level,
         "data_page_size": page_bytes,
+        "max_rows_per_page": ROW_GROUP_ROWS * 2,
         "store_schema": False,
     }
     groups = _row_groups(pieces, row_group_bytes)

@@ -20,6 +20,14 @@ PLAUSIBLE_DATES = Check(
 )
 CHECKS = (ALL_ROWS, UNIQUE_REVISIONS, PLAUSIBLE_DATES)
 
+# Ids are dense, so a bitmap of them takes a fraction of the time and memory of count(DISTINCT).
+_REPEATS = """
+    SELECT coalesce(sum(ids - bit_count(bitmap)), 0) FROM (
+        SELECT count(revision_id) AS ids, bit_or(1::BIGINT << (revision_id & 31)::INT) AS bitmap
+        FROM $history WHERE event_entity = 'revision' AND event_type = 'create'
+        GROUP BY revision_id >> 5
+    ) AS blocks"""
+
 
 def audit_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
     history = sql.read_parquet(HISTORY.schema, draft.paths)
@@ -36,11 +44,7 @@ def audit_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Fi
         first=FIRST_WIKI_EDIT,
         until=plausible_until(Partition(*draft.partition).snapshot),
     )
-    repeats = sql.value(
-        "SELECT count(revision_id) - count(DISTINCT revision_id) FROM $history "
-        "WHERE event_entity = 'revision' AND event_type = 'create'",
-        history=history,
-    )
+    repeats = sql.value(_REPEATS, history=history)
     mismatch = f"The input has {expected:,} rows, but the table would have {rows:,}"
     yield Finding(ALL_ROWS, None if rows == expected else mismatch)
     yield UNIQUE_REVISIONS.counted(repeats, "Rows kept although they repeat a revision id")

@@ -12,5 +12,5 @@ DECLARATION = derived_from_history(
     checks=CHECKS,
     audit=audit_wikistats,
     also_reads=("edit_hourly",),
-    sliced_by=("month", 500_000),  # Whole months, since an editor is counted once in each.
+    sliced_by=("month", 1_000_000),  # Whole months, as an editor is counted once in each.
 )
