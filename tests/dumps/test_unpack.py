@@ -70,7 +70,7 @@ def test_every_stream_is_read_or_the_file_is_refused(read, packing):
 @pytest.mark.parametrize("text", [b"x", TEXT, TEXT * 8], ids=["tiny", "short", "long"])
 def test_every_reader_gets_all_of_a_file_that_is_unpacked_ahead(tmp_path, text):
     path = write(tmp_path / "dump", bz2.compress(text))
-    with bzip2.unpacking_ahead(path):
+    with bzip2.unpacking_ahead([path]):
         readers = [unpack.text_blocks(path) for _ in range(2)]
         starts = [next(reader) for reader in readers]
         for start, reader in zip(starts, readers, strict=True):
@@ -81,7 +81,7 @@ def test_every_reader_gets_all_of_a_file_that_is_unpacked_ahead(tmp_path, text):
 @pytest.mark.parametrize("kept", [20, 150_000, -3])
 def test_a_cut_file_is_refused_each_time_though_it_is_unpacked_ahead(tmp_path, kept):
     path = write(tmp_path / "dump", (bz2.compress(TEXT) * 2)[:kept])
-    with bzip2.unpacking_ahead(path):
+    with bzip2.unpacking_ahead([path]):
         for _ in range(2):
             with pytest.raises(UserError, match="dump is cut off or corrupt"):
                 list(unpack.text_blocks(path))
@@ -89,7 +89,7 @@ def test_a_cut_file_is_refused_each_time_though_it_is_unpacked_ahead(tmp_path, k
 
 def test_what_was_unpacked_ahead_is_not_used_once_the_file_is_replaced(tmp_path):
     path = write(tmp_path / "dump", bz2.compress(TEXT))
-    with bzip2.unpacking_ahead(path):
+    with bzip2.unpacking_ahead([path]):
         write(tmp_path / "new", bz2.compress(b"newer")).replace(path)
         assert b"".join(unpack.text_blocks(path)) == b"newer"
 

@@ -107,7 +107,7 @@ def load(
     from wikiedits_assets.mediawiki.bzip2 import unpacking_ahead
 
     start_checksums(paths)
-    with unpacking_ahead(min(paths)):
+    with unpacking_ahead(paths):
         from resources.settings import load_settings
         from wikiedits_assets.defs.runner import open_runner
         from wikiedits_assets.inputs.discovery import LoadOptions

@@ -1,8 +1,8 @@
 """Unpacks bzip2 on all cores. Quick to import, so that a command can start on a file early."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -20,13 +20,22 @@ _BLOCKS_AHEAD = 96
 
 
 class _ReadAhead:
-    def __init__(self, blocks: Blocks, thread: Executor) -> None:
-        self._blocks, self._held, self.stop = blocks, deque[bytes](), Event()
-        self.first = thread.submit(next, blocks, b"")
-        self._reading = thread.submit(self._read)
+    def __init__(self, path: Path) -> None:
+        self._blocks, self._held = _unpack(path), deque[bytes]()
+        self._thread, self._stop = ThreadPoolExecutor(1), Event()
+        self.first = self._thread.submit(next, self._blocks, b"")
+        self._reading = self._thread.submit(self._read)
+
+    def close(self) -> None:
+        self._stop.set()
+        # An open reader aborts the process at exit. A second Ctrl-C can stop neither this thread
+        # nor Python's own wait for it, unless it interrupts a join.
+        closed = self._thread.submit(self._blocks.close)
+        self._thread.shutdown(wait=False)
+        closed.result()
 
     def rest(self) -> Blocks:
-        self.stop.set()
+        self._stop.set()
         self._reading.result()
         while self._held:
             yield self._held.popleft()
@@ -35,7 +44,7 @@ class _ReadAhead:
     def _read(self) -> None:
         for block in islice(self._blocks, _BLOCKS_AHEAD):
             self._held.append(block)
-            if self.stop.is_set():
+            if self._stop.is_set():
                 return
 
 
@@ -48,15 +57,16 @@ def is_bzip2(path: Path) -> bool:
 
 
 @contextmanager
-def unpacking_ahead(path: Path) -> Iterator[None]:
-    """In the background, on the core that importing leaves idle."""
+def unpacking_ahead(paths: Sequence[Path]) -> Iterator[None]:
+    """In the background, on the core that importing leaves idle.
+
+    Only a lone file: one of several might be read last, and hold its memory until then.
+    """
     with ExitStack() as stack:
         # Whoever reads the file later meets the error, and reports it.
         with suppress(OSError, RuntimeError):
-            if (file := path.expanduser()).is_file() and is_bzip2(file):
-                version, blocks = _version(file), stack.enter_context(closing(_unpack(file)))
-                _ahead[version] = _ReadAhead(blocks, stack.enter_context(ThreadPoolExecutor(1)))
-                stack.callback(_ahead[version].stop.set)
+            if len(paths) == 1 and (file := paths[0].expanduser()).is_file() and is_bzip2(file):
+                _ahead[_version(file)] = stack.enter_context(closing(_ReadAhead(file)))
                 stack.callback(_ahead.clear)
         yield
 
