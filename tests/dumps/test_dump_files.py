@@ -36,6 +36,14 @@ def test_so_are_those_in_an_archive_however_often_it_is_read(found, caplog):
     assert notice.endswith("a.7z: 'titles.txt'")
 
 
+def test_a_file_that_is_named_twice_counts_once_and_not_under_its_link(tmp_path):
+    path, link = write(tmp_path / "in" / "a.xml", DUMP), tmp_path / "latest.xml"
+    link.symlink_to(path)
+    assert dump_files([link, path, link]) == {path: "xml"}
+    assert dump_files([link]) == {link: "xml"}
+    assert len(dump_files([path, tmp_path / "in/../in/a.xml", path.parent])) == 1
+
+
 def test_a_dump_under_any_name_is_found_if_there_is_no_likelier_one(found):
     assert found({"backup": gzip.compress(DUMP), "errors.log": ""}) == ["backup"]
 

@@ -26,7 +26,9 @@ def dump_files(paths: Iterable[Path]) -> dict[Path, Format]:
             dumps[path] = file_format
         else:
             raise UserError(f"{path} {_NO_DUMP} For recorded events, use replay.")
-    return dumps
+    # A file that is named twice counts once, under its own name rather than a link's.
+    names = {path.resolve(): path for path in sorted(dumps, key=Path.is_symlink, reverse=True)}
+    return {path: found for path, found in dumps.items() if names[path.resolve()] == path}
 
 
 def _dumps_in(folder: Path) -> dict[Path, Format]:
