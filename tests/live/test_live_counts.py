@@ -92,6 +92,9 @@ def test_events_that_change_with_no_new_event_are_counted_anew(lake, monkeypatch
 
     oldest = {"madewiki": datetime(2026, 8, 1, 1)}
     write_audit_publish(lambda: compacted(house, sql, EDIT_EVENTS, oldest), lambda _: ())
+    assert_refresh_equals_a_recount(lake)
+    oldest["madewiki"] += timedelta(hours=1)
+    write_audit_publish(lambda: compacted(house, sql, EDIT_EVENTS, oldest), lambda _: ())
     add(lake, [last := next(edits)])
     assert_refresh_equals_a_recount(lake)
 

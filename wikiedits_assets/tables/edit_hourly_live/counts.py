@@ -1,6 +1,7 @@
 """Keeps edit_hourly_live equal to a count of all the events since each wiki's snapshot."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -27,7 +28,7 @@ from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots, missing_spans
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
-from wikiedits_assets.tables.edit_hourly_live.events import Events
+from wikiedits_assets.tables.edit_hourly_live.events import Events, event_counts
 from wikiedits_assets.tables.edit_hourly_live.increment import changed_rows
 from wikiedits_assets.tables.edit_hourly_live.table import (
     EDIT_HOURLY_LIVE,
@@ -56,9 +57,15 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     checkpoint = LiveCheckpoint.stored_in(draft.stored)
     followed = EventsCheckpoint.stored_in(stored_events).wikis
     snapshots = latest_snapshots(lake, followed)
-    for wiki, progress in followed.items():
-        partition, base = snapshots.get(wiki, (None, None))
-        cube = Cube(lake, sql, wiki, project_of(wiki, progress.domain), partition, base)
+    cubes = {
+        wiki: Cube(lake, sql, wiki, project_of(wiki, p.domain), *snapshots.get(wiki, (None, None)))
+        for wiki, p in followed.items()
+    }
+    # A wiki with no new events may have lost old ones. One query serves all such wikis.
+    starts = {wiki: cube.since for wiki, cube in cubes.items()}
+    kept = cache(lambda: event_counts(sql, stored_events, starts))
+    for wiki, cube in cubes.items():
+        progress, base = followed[wiki], cube.base
         layout = digest(cube.project, EDIT_HOURLY_LIVE.schema.names)
         last = checkpoint.wikis.get(wiki)
         if last and (last.base, last.redactions, last.layout) != (
@@ -67,7 +74,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
             layout,
         ):
             last = None
-        if last and last.batch == progress.batch:
+        if last and last.batch == progress.batch and last.events == kept().get(wiki, 0):
             continue
         events = cube.events(stored_events)
         later = events.after_batch(last.batch if last else 0)

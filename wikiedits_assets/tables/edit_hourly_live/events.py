@@ -1,6 +1,6 @@
 """One wiki's events since its snapshot. A lookup opens only the files that may hold its answer."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -83,3 +83,17 @@ class Times:
         cell = f"date_trunc('hour', {column})" if self.are_hours else column
         listed = ", ".join(f"TIMESTAMP '{start}'" for start in self.starts)
         return f"{cell} IN ({listed})" if listed else "false"
+
+
+def event_counts(
+    sql: Session, stored: StoredTable, starts: Mapping[str, datetime]
+) -> dict[str, int]:
+    """Of each wiki that has any from its start on."""
+    paths = stored.paths_during("event_dt", min(starts.values()), datetime.max)
+    counts = sql.rows(
+        """SELECT wiki_db, count(*) FROM $events JOIN $starts USING (wiki_db)
+        WHERE event_dt >= since GROUP BY wiki_db""",
+        events=sql.read_parquet(EDIT_EVENTS.schema, paths),
+        starts=sql.from_arrow(pa.table({"wiki_db": [*starts], "since": [*starts.values()]})),
+    )
+    return dict(counts)
