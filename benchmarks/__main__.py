@@ -39,6 +39,7 @@ BENCHMARKS = {
     "live": live.one_refresh,
     "live-hundred": live.hundred_refreshes,
     "live-counts": live_counts.day_30_against_day_1,
+    "live-counts-xml": live_counts.after_an_xml_snapshot,
     "explorer": explorer.against_bare_duckdb,
     "authorship": authorship.against_wikiwho,
     "changes-large-page": changes.large_page,

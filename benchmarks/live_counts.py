@@ -5,7 +5,8 @@ import sys
 from datetime import datetime, timedelta
 from statistics import mean
 
-from benchmarks.measure import command, empty_home, processor_seconds, report
+from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report
+from benchmarks.xml_inputs import full_history
 from resources.settings import load_settings
 from wikiedits_assets.ingest.events import refresh_live_counts
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -61,15 +62,15 @@ from wikiedits_assets.defs.graph import definitions
 definitions(load_settings()).resolve_job_def("live_counts").execute_in_process()"""
 
 
-def add_events(lake, sql, span):
+def add_events(lake, sql, span, pace=EDITS_PER_SECOND):
     """Straight into the table, in files as large as compaction leaves them."""
     draft = Draft(lake.open(EDIT_EVENTS), ())
     checkpoint = EventsCheckpoint.stored_in(draft.stored)
     progress = checkpoint.wikis.setdefault("madewiki", WikiProgress(since=START, watermark=START))
-    first = int((progress.watermark - START).total_seconds() * EDITS_PER_SECOND)
-    last = first + int(span.total_seconds() * EDITS_PER_SECOND)
+    first = int((progress.watermark - START).total_seconds() * pace)
+    last = first + int(span.total_seconds() * pace)
     progress.watermark, progress.batch = progress.watermark + span, progress.batch + 1
-    given = {"start": START, "pace": EDITS_PER_SECOND, "batch": progress.batch}
+    given = {"start": START, "pace": pace, "batch": progress.batch}
     for n in range(first, last, 35_000):
         edits = {"first": n, "last": min(last, n + 35_000)}
         draft.added += sql.write(EDIT_EVENTS, _EVENTS, lake.scratch, **edits, **given)
@@ -77,26 +78,34 @@ def add_events(lake, sql, span):
     draft.commit()
 
 
-def on_day(day):
+def on_day(day, pace=EDITS_PER_SECOND, dump=None):
     """Processor seconds for a full count, a refresh, and a refresh in a run of its own."""
-    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
-        pipeline, alone, as_run = Pipeline(lake, sql, sql), [], []
-        add_events(lake, sql, timedelta(days=day))
-        full = processor_seconds(refresh_live_counts, pipeline)
-        for _ in range(REFRESHES):
-            add_events(lake, sql, timedelta(minutes=5))
-            alone.append(processor_seconds(refresh_live_counts, pipeline))
-        for _ in range(REFRESHES):
-            add_events(lake, sql, timedelta(minutes=5))
-            start = sum(os.times()[2:4])  # Of child processes.
-            command(sys.executable, "-c", _JOB, home=home)
-            as_run.append(sum(os.times()[2:4]) - start)
-        return full, mean(alone), mean(as_run)
+    with empty_home() as home:
+        if dump:
+            command(WIKIEDITS, "load", dump, "--wiki", "madewiki", "--as-of", str(START), home=home)
+        with open_lake(load_settings(home)) as (lake, sql):
+            pipeline, alone, as_run = Pipeline(lake, sql, sql), [], []
+            add_events(lake, sql, timedelta(days=day), pace)
+            full = processor_seconds(refresh_live_counts, pipeline)
+            for _ in range(REFRESHES):
+                add_events(lake, sql, timedelta(minutes=5), pace)
+                alone.append(processor_seconds(refresh_live_counts, pipeline))
+            for _ in range(REFRESHES):
+                add_events(lake, sql, timedelta(minutes=5), pace)
+                start = sum(os.times()[2:4])  # Of child processes.
+                command(sys.executable, "-c", _JOB, home=home)
+                as_run.append(sum(os.times()[2:4]) - start)
+            return full, mean(alone), mean(as_run)
 
 
-def day_30_against_day_1():
-    (_, first_alone, first), (full, last_alone, last) = on_day(1), on_day(30)
+def day_30_against_day_1(**wiki):
+    (_, first_alone, first), (full, last_alone, last) = on_day(1, **wiki), on_day(30, **wiki)
     detail = f"{last:.1f} s against {first:.1f} s"
     report("A run that refreshes the live counts, day 30 ÷ day 1", last / first, 1.5, detail=detail)
     detail = f"{last_alone:.2f} s against {first_alone:.2f} s; a full count takes {full:.1f} s"
     report("The same, less the run's start-up", last_alone / first_alone, 1.5, detail=detail)
+
+
+def after_an_xml_snapshot():
+    """Such a wiki is always counted in full. It has 326,000 revisions, and 4,320 more a day."""
+    day_30_against_day_1(pace=0.05, dump=full_history(10**9))
