@@ -2,11 +2,13 @@ from itertools import permutations
 
 import dagster as dg
 import grimp
+import sqlalchemy
 
 from tests.support.dumps import event, tsv, write
 from wikiedits_assets.definitions import defs
 from wikiedits_assets.defs import dead_runs
-from wikiedits_assets.defs.partitions import key_of
+from wikiedits_assets.defs.instance import open_instance
+from wikiedits_assets.defs.partitions import add_keys, key_of
 from wikiedits_assets.defs.resources import LAKE_TAG
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.discovery import declarations, public_tables
@@ -120,3 +122,18 @@ def test_checks_with_no_partition_run_on_every_stored_one(lake, tmp_path):
     ]
     assert failed == ["nnwiki 2026-07: Rows kept although they repeat a revision id: 1"]
     assert lake.check("history", "unique_revision_ids").partition == "2026-07|nnwiki"
+
+
+def test_keys_are_added_though_another_run_adds_one_of_them_at_that_moment(tmp_path):
+    def come_between(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO dynamic_partitions") and rivals:
+            rivals.pop().add_dynamic_partitions("wiki", ["nnwiki"])
+
+    with open_instance(tmp_path) as ours, open_instance(tmp_path) as rival:
+        rivals, hook = [rival], (sqlalchemy.Engine, "before_cursor_execute", come_between)
+        sqlalchemy.event.listen(*hook)
+        try:
+            add_keys(ours, "wiki", ["nnwiki", "sewiki"])
+        finally:
+            sqlalchemy.event.remove(*hook)
+        assert (rivals, ours.get_dynamic_partitions("wiki")) == ([], ["nnwiki", "sewiki"])

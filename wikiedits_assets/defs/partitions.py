@@ -6,6 +6,8 @@ from itertools import dropwhile
 
 import dagster as dg
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
+from sqlalchemy.exc import IntegrityError
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from wikiedits_assets.ingest.build import buildable_snapshots
 from wikiedits_assets.inputs.wiki_options import wikis_with_options
@@ -46,6 +48,12 @@ def stored_keys(lake: Lakehouse) -> dict[str, set[str]]:
     return {DUMP_FILES: stored["history"] | stored["xml_revisions"], **stored}
 
 
+@retry(retry=retry_if_exception_type(IntegrityError), stop=stop_after_attempt(10), reraise=True)
+def add_keys(instance: dg.DagsterInstance, name: str, keys: list[str]) -> None:
+    """Dagster looks for a key and then inserts it, and another process may come in between."""
+    instance.add_dynamic_partitions(name, keys)
+
+
 def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
     """Adds and removes keys until Dagster has just the lake's."""
     names = {name for asset in [DUMP_FILES, *declarations()] if (name := partition_set(asset))}
@@ -60,7 +68,7 @@ def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
     for name in names:
         for key in set(known[name]) - wanted[name]:
             instance.delete_dynamic_partition(name, key)
-        instance.add_dynamic_partitions(name, sorted(wanted[name] - set(known[name])))
+        add_keys(instance, name, sorted(wanted[name] - set(known[name])))
         _sort_keys(instance, name)
 
 
@@ -73,7 +81,7 @@ def _sort_keys(instance: dg.DagsterInstance, name: str) -> None:
     if 0 < len(moved) <= _MAX_KEYS_MOVED and not instance.get_backfills(running, limit=1):
         for key in moved:
             instance.delete_dynamic_partition(name, key)
-        instance.add_dynamic_partitions(name, moved)
+        add_keys(instance, name, moved)
 
 
 def unreported(instance: dg.DagsterInstance, lake: Lakehouse) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 from dagster._core.events import DagsterEvent, DagsterEventType
 
-from wikiedits_assets.defs.partitions import DUMP_FILES, key_of, partition_set
+from wikiedits_assets.defs.partitions import DUMP_FILES, add_keys, key_of, partition_set
 from wikiedits_assets.ingest.pipeline import Result
 from wikiedits_assets.lakehouse.audit import Finding, Markdown
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -47,7 +47,7 @@ def log_result(context: Context, lake: Lakehouse, result: Result) -> None:
     key = key_of(result.partition) or None
     if result.is_published:
         if key and (name := partition_set(result.asset)):
-            context.instance.add_dynamic_partitions(name, [key])
+            add_keys(context.instance, name, [key])
         metadata = metadata_of(lake, result)
         context.log_event(dg.AssetMaterialization(result.asset, metadata=metadata, partition=key))
     log_checks(context, result)
