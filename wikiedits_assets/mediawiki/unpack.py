@@ -121,8 +121,11 @@ def _archive_starting_with(start: bytes) -> Callable[[Path], archives.Members] |
 
 
 def _unpacked_file(path: Path) -> Blocks:
+    if is_bzip2(path):
+        yield from bzip2_blocks(path)
+        return
     with path.open("rb") as file:
-        yield from bzip2_blocks(path) if is_bzip2(path) else _unpacked(_plain(file))
+        yield from _unpacked(_plain(file))
 
 
 def _unpacked(packed: Iterator[bytes]) -> Blocks:

@@ -104,7 +104,10 @@ class Selection:
     @cached_property
     def _tagged(self) -> Relation:
         ids = self._values(self._new, "revision_id", "event_kind = 'tags'")
-        return self.events.with_ids("revision_id", ids)
+        return self.sql.materialize(
+            "SELECT event_kind, page_id, page_title, revision_dt FROM $events",
+            events=self.events.with_ids("revision_id", ids),
+        )
 
     @cached_property
     def _changed_pages(self) -> set[Page]:
