@@ -28,6 +28,14 @@ def cause_of(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
+def is_interruption(error: BaseException) -> bool:
+    """Dagster turns Ctrl-C into an error of its own, and DuckDB into a RuntimeError."""
+    return any(
+        "Interrupt" in type(cause).__name__ or cause.args == ("Query interrupted",)
+        for cause in causes(error)
+    )
+
+
 def for_the_user(error: BaseException) -> str | None:
     """The message of a fault in the input or the machine. Any other is ours, and shown whole."""
     for cause in causes(error):
@@ -55,6 +63,8 @@ def each_in_turn(tasks: Iterable[Callable[[], Value]]) -> list[Value]:
         try:
             values.append(task())
         except Exception as error:
+            if is_interruption(error):
+                raise
             failures.append(error)
     if failures:
         raise failures[0]

@@ -11,7 +11,7 @@ import dagster as dg
 import psutil
 import pytest
 
-from resources.errors import UserError, cause_of, for_the_user
+from resources.errors import UserError, cause_of, each_in_turn, for_the_user
 from tests.support.dumps import event, tsv, write
 from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, start
@@ -70,3 +70,63 @@ def test_a_run_that_is_stopped_says_so_in_one_line(tmp_path, stop, message, stat
     assert message in said
     with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
         assert [run.status.value for run in instance.get_runs()] == [status]
+
+
+def endless_query(marker):
+    """It makes the file as it starts."""
+    rows = "FROM range(1e15::BIGINT) WHERE hash(range) = 1"
+    return f"COPY ({rows}) TO '{marker}' (USE_TMP_FILE false)"
+
+
+def interrupted(home, marker, *arguments, **options):
+    process = start(home, *arguments, process_group=0, **options)
+    try:
+        eventually(marker.exists)
+        os.killpg(process.pid, signal.SIGINT)
+        return process.communicate(timeout=120)[1].splitlines()[-1], process.returncode
+    finally:
+        process.kill()
+
+
+INTERRUPTED = "Interrupted. Each table is as it was, or whole.", 130
+
+
+def test_ctrl_c_stops_a_query(tmp_path):
+    marker = tmp_path / "started"
+    assert interrupted(tmp_path / "lake", marker, "sql", endless_query(marker)) == INTERRUPTED
+
+
+def test_ctrl_c_during_a_query_cancels_the_run(tmp_path):
+    dump = write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event()))
+    home, marker = tmp_path / "lake", tmp_path / "started"
+    script = f"""
+from wikiedits_assets.tables.history import checks
+checks._REPEATS = {endless_query(marker)!r}
+from wikiedits_assets.cli.app import main; main()"""
+    said = interrupted(home, marker, "-c", script, "load", dump, program=sys.executable)
+    assert said == INTERRUPTED
+    with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
+        assert [run.status.value for run in instance.get_runs()] == ["CANCELED"]
+
+
+def test_a_ctrl_c_that_lands_in_a_finalizer_is_not_lost(tmp_path):
+    script = """
+import signal, time, weakref
+from wikiedits_assets.cli import app
+def work():
+    kept = weakref.ref(set(), lambda _: signal.raise_signal(signal.SIGINT))
+    time.sleep(100)
+app.app = work
+app.main()"""
+    process = start(tmp_path, "-c", script, program=sys.executable)
+    assert (process.communicate(timeout=120)[1].strip(), process.returncode) == INTERRUPTED
+
+
+def test_no_task_follows_an_interrupted_query():
+    def query():
+        raise RuntimeError("Query interrupted")
+
+    done = []
+    with pytest.raises(RuntimeError):
+        each_in_turn([query, lambda: done.append("later")])
+    assert not done

@@ -3,16 +3,18 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable
 from io import TextIOWrapper
 from itertools import chain
+from threading import Timer
 from typing import Any, cast
 
 import typer
 from typer.core import TyperGroup
 
-from resources.errors import causes, for_the_user
+from resources.errors import for_the_user, is_interruption
 from wikiedits_assets.cli import blame, diffing, dropping, maintaining, reading, serving, writing
 
 _BY_PURPOSE: dict[str, list[Callable[..., None]]] = {
@@ -47,7 +49,16 @@ for command in chain.from_iterable(_BY_PURPOSE.values()):
     app.command()(command)
 
 
+def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops an error that arises in a finalizer, and so a Ctrl-C that lands in one."""
+    if unraisable.exc_value and is_interruption(unraisable.exc_value):
+        Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(unraisable)
+
+
 def main() -> None:
+    sys.unraisablehook = _repeat_lost_interrupt
     gc.set_threshold(200_000)  # By default, collecting takes a fifth of the time to import.
     sys.setswitchinterval(0.0002)  # A thread that comes back from native code waits this long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's unused threads spin as it starts.
@@ -55,6 +66,7 @@ def main() -> None:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     for library in ("dagster._core", "pyiceberg", "urllib3"):
         logging.getLogger(library).setLevel(logging.ERROR)
+    logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)  # It logs what it raises.
     notices = logging.getLogger("wikiedits")
     notices.setLevel(logging.INFO)
     notices.addHandler(logging.StreamHandler())
@@ -62,8 +74,7 @@ def main() -> None:
     try:
         app()
     except BaseException as error:
-        # Inside a run, Dagster turns Ctrl-C into an error of its own.
-        if any("Interrupt" in type(cause).__name__ for cause in causes(error)):
+        if is_interruption(error):
             print("Interrupted. Each table is as it was, or whole.", file=sys.stderr)
             sys.exit(130)
         if isinstance(error, SystemExit) or (message := for_the_user(error)) is None:

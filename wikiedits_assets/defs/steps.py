@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import dagster as dg
 
-from resources.errors import causes, for_the_user
+from resources.errors import for_the_user, is_interruption
 from resources.locks import one_of
 from wikiedits_assets.defs.reporting import Context, log_result
 from wikiedits_assets.defs.resources import AnyEngine, DuckDB
@@ -42,9 +42,9 @@ def explained(context: Context) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if any(isinstance(cause, dg.DagsterExecutionInterruptedError) for cause in causes(error)):
+        if is_interruption(error):
             context.instance.report_run_canceling(context.run, "The run was interrupted.")
-            raise
+            raise dg.DagsterExecutionInterruptedError from error
         if (message := for_the_user(error)) is None:
             raise
         if COMMAND_TAG not in context.run.tags:

@@ -30,6 +30,7 @@ def duckdb_config(settings: Settings) -> dict[str, Any]:
         "memory_limit": f"{int(settings.memory_limit)}B",
         "threads": min(os.cpu_count() or 1, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
         "autoinstall_known_extensions": False,
+        "scheduler_process_partial": True,  # Or Ctrl-C may wait for the query's end.
     }
 
 
