@@ -67,6 +67,12 @@ def test_every_stream_is_read_or_the_file_is_refused(read, packing):
             read(stream + damaged)
 
 
+@pytest.mark.parametrize("packing", JOINABLE)
+@pytest.mark.parametrize("texts", [[b""], [TEXT, b""], [b"", TEXT, b"", b""]], ids=len)
+def test_an_empty_stream_is_no_damage(read, packing, texts):
+    assert read(b"".join(map(JOINABLE[packing], texts))) == b"".join(texts)
+
+
 @pytest.mark.parametrize("text", [b"x", TEXT, TEXT * 8], ids=["tiny", "short", "long"])
 def test_every_reader_gets_all_of_a_file_that_is_unpacked_ahead(tmp_path, text):
     path = write(tmp_path / "dump", bz2.compress(text))

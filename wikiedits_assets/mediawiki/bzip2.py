@@ -1,5 +1,6 @@
 """Unpacks bzip2 on all cores. Quick to import, so that a command can start on a file early."""
 
+import re
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ Blocks = Generator[bytes, None, None]
 BLOCK_BYTES = 4 * 2**20
 _BLOCKS_AHEAD = 96
 """About what one core unpacks while another imports."""
+_EMPTY_STREAMS = re.compile(rb"(BZh[1-9]\x17rE8P\x90\0{4})*")
 
 
 class _ReadAhead:
@@ -89,6 +91,9 @@ def _unpack(path: Path) -> Blocks:
     with indexed_bzip2.open(str(path), parallelization=max(WORKERS, 2)) as unpacked:
         while block := unpacked.read(BLOCK_BYTES):
             yield block
-        # At a damaged header of a later stream, the library stops as if at the end.
-        if unpacked.tell_compressed() != 8 * path.stat().st_size:
+        end = unpacked.tell_compressed() // 8
+    # At a damaged header of a later stream, the library stops as if at the end.
+    with path.open("rb") as file:
+        file.seek(end)
+        if not _EMPTY_STREAMS.fullmatch(file.read(BLOCK_BYTES)):
             raise EOFError("the packed data stops before the file's end")
