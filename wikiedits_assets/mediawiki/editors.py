@@ -41,7 +41,9 @@ _FRAGMENTS = {
     # These two read history's columns.
     "editor_name": f"CASE WHEN list_contains(revision_deleted_parts, 'user') THEN NULL "
     f"ELSE {_NAME} END",
-    "is_system_account": f"regexp_matches({_NAME}, '{SYSTEM_NAME}')",
+    # On a bare column, DuckDB matches each distinct name once.
+    "is_system_account": f"coalesce(regexp_matches(event_user_text, '{SYSTEM_NAME}'), "
+    f"regexp_matches(event_user_text_historical, '{SYSTEM_NAME}'))",
     "editor_kind": f"CASE {' '.join(f'WHEN {c} THEN {k!r}' for k, c in KINDS.items())} END",
 }
 
