@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 
 import psutil
 import pytest
@@ -167,8 +168,20 @@ def test_a_run_whose_java_dies_says_so(tmp_path, monkeypatch):
         next(line for line in run.stderr if line.startswith("Building"))
         (java,) = (child for child in descendants(run) if child.name() == "java")
         java.kill()
-        assert "Error: Spark's Java process has died." in run.stderr.read()
+        (said,) = run.stderr.readlines()
+    assert said.startswith("Error: Spark's Java process has died.")
     assert run.returncode == 1
+
+
+@pytest.mark.deployment
+def test_ctrl_c_stops_a_run_on_spark(tmp_path, monkeypatch):
+    use(monkeypatch, spark_settings())
+    dump = write(tmp_path / "dump.xml", xml(page(1, revision(1, "A frog."))))
+    with start(tmp_path / "lake", "load", dump, process_group=0) as run:
+        next(line for line in run.stderr if line.startswith("Building"))
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.stderr.read() == "Interrupted. Each table is as it was, or whole.\n"
+    assert run.returncode == 130
 
 
 def test_a_rest_catalog(lake, tmp_path, monkeypatch):

@@ -3,15 +3,17 @@
 import logging
 import os
 import re
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Self
 
 from dagster_pyspark import LazyPySparkResource
 from dagster_pyspark.resources import spark_session_from_config
 from py4j.protocol import Py4JError
+from pyspark.accumulators import AccumulatorTCPServer
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
@@ -26,6 +28,9 @@ from wikiedits_assets.lakehouse.spark.config import (
 from wikiedits_assets.lakehouse.spark.session import SparkSql
 
 logging.getLogger("SQLQueryContextLogger").disabled = True  # It repeats each error, as JSON.
+# These two print a traceback whenever Java goes away, which we put in a sentence.
+logging.getLogger().addFilter(lambda record: record.module != "java_gateway")
+AccumulatorTCPServer.handle_error = lambda *_: None
 
 
 class Spark(LazyPySparkResource):  # type: ignore[misc]
@@ -64,6 +69,9 @@ class Spark(LazyPySparkResource):  # type: ignore[misc]
                 "Spark did not start. It needs Java 17 or 21, and its jars from Maven Central "
                 "or from a folder that WIKIEDITS_SPARK_JARS names."
             ) from None
+        # PySpark's own handler calls Java in the middle of another call, and fails.
+        with suppress(ValueError):  # Outside the main thread, it sets none.
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         for name, value in session_properties(settings).items():
             spark.conf.set(name, value)
         return spark
