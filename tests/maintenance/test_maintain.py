@@ -162,4 +162,5 @@ def test_events_of_a_wiki_that_is_no_longer_followed_expire(lake):
     assert len(lake.column("SELECT DISTINCT title FROM trending_snapshot")) == 2
     lake.maintain(expire_days=0)
     assert lake.column("SELECT DISTINCT page_title FROM edit_events") == ["Recent_news"]
+    assert lake.column("SELECT sum(edit_count) FROM edit_hourly_live") == [8]
     assert not any("Old_news" in text for text in everything_in(lake.home))

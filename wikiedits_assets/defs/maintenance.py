@@ -14,6 +14,7 @@ from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake
 from wikiedits_assets.defs.steps import LARGE_RUNS, pipeline_for
 from wikiedits_assets.ingest.dumps import refresh_all
+from wikiedits_assets.ingest.events import refresh_live_counts
 from wikiedits_assets.lakehouse.scratch import folders_in_use
 from wikiedits_assets.maintenance import tables
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
@@ -49,6 +50,11 @@ def tidy(
             "partitions brought up to date", 0 if config.dry_run else refresh_all(pipeline)
         )
 
+    def expire_events(step: MaintenanceContext) -> StepReport:
+        if (report := tables.expire_events(step)).count:
+            step.unless_dry(partial(refresh_live_counts, pipeline))
+        return report
+
     def compact(step: MaintenanceContext) -> StepReport:
         if (report := tables.compact_tables(step)).count:
             refresh(step)  # What follows a compacted table is compared with it once more.
@@ -57,7 +63,7 @@ def tidy(
     keep = config.keep_snapshots
     steps: list[Callable[[MaintenanceContext], StepReport]] = [
         *([partial(drop_old_snapshots, keep=keep)] if keep else []),
-        *(tables.redact_tables, tables.expire_events, refresh, compact),
+        *(tables.redact_tables, expire_events, refresh, compact),
         *(tables.expire_snapshots, tables.clear_staging, clear_downloads),
         partial(purge_runs, instance=context.instance),
     ]
