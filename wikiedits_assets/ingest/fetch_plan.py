@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from sys import maxsize
 
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -39,7 +40,9 @@ def next_fetch_plan(
 ) -> FetchPlan:
     """`stored` is the wiki's rows of content_history."""
     since = checkpoint.as_of - _MARGIN
-    paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, datetime.max)
+    events = lake.open(EDIT_EVENTS)
+    unapplied = events.paths_overlapping("batch", [(checkpoint.events_applied + 1, maxsize)])
+    paths = sorted({*unapplied} & {*events.paths_during("event_dt", since, datetime.max)})
     waiting = """FROM $events WHERE wiki_db = $wiki AND batch > $applied
         AND event_dt >= $since AND event_kind != 'tags'"""
     given = {"wiki": wiki, "applied": checkpoint.events_applied, "since": since}

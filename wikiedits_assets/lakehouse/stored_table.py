@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import pyiceberg.table
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
-from pyiceberg.utils.datetime import micros_to_timestamp
+from pyiceberg.utils.datetime import datetime_to_micros
 
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.manifests import live_files, partition_of
@@ -113,13 +113,9 @@ class StoredTable:
         )
         return lower, upper
 
-    def time_span(self, file: DataFile, column: str) -> tuple[datetime, datetime]:
-        first, last = map(micros_to_timestamp, self.bounds(file, column))
-        return first, last
-
     def paths_during(self, column: str, since: datetime, until: datetime) -> list[str]:
-        spans = {path: self.time_span(file, column) for path, file in self.planned(()).items()}
-        return [path for path, (first, last) in spans.items() if first <= until and last >= since]
+        span = datetime_to_micros(since), datetime_to_micros(until)
+        return self.paths_overlapping(column, [span])
 
     def paths_overlapping(self, column: str, spans: Iterable[tuple[int, int]]) -> list[str]:
         """Those that may hold a value in one of these disjoint spans, as any without bounds may."""
