@@ -19,7 +19,7 @@ from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly.details import stored_details
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.edit_hourly_live.counts import current_rows
-from wikiedits_assets.tables.edit_hourly_live.cube import live_details
+from wikiedits_assets.tables.edit_hourly_live.cube import Cube
 from wikiedits_assets.tables.editor_month.retention import retention
 from wikiedits_assets.tables.history.table import HISTORY
 
@@ -83,7 +83,8 @@ class Relations:
         made_of = progress.batch, _state(self._open(EDIT_HOURLY)), _state(self._open(HISTORY))
         held, start = self._live.get(wiki), time.monotonic()
         if held is None or (held.made_of != made_of and start > held.fresh_until):
-            details = live_details(self.lake, self.sql, wiki, progress)
+            (cube,) = Cube.of(self.lake, self.sql, {wiki: progress})
+            details = cube.details()
             rows, now = self.sql.materialize("FROM $details", details=details), time.monotonic()
             lasts = min(10 * (now - start), MAX_SECONDS_STALE)
             held = self._live[wiki] = _LiveRows(rows, made_of, now + lasts)

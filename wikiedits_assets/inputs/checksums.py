@@ -7,15 +7,16 @@ from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock, Thread
 
+from resources.files import version_of
+
 _BLOCK_BYTES = 8 * 2**20
 """Large, since a thread waits for the interpreter lock after each."""
 _one_at_a_time = Lock()
 
 
 def checksum(path: Path, algorithm: str = "sha256") -> str:
-    status = path.stat()
     with _one_at_a_time:
-        return _checksum(path, algorithm, (status.st_ino, status.st_size, status.st_ctime_ns))
+        return _checksum(path, algorithm, version_of(path))
 
 
 def start_checksums(paths: Iterable[Path]) -> None:

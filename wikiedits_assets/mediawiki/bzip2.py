@@ -11,6 +11,7 @@ from threading import Event
 
 import indexed_bzip2
 
+from resources.files import version_of
 from wikiedits_assets.parallel import WORKERS
 
 Blocks = Generator[bytes, None, None]
@@ -68,23 +69,18 @@ def unpacking_ahead(paths: Sequence[Path]) -> Iterator[None]:
         # Whoever reads the file later meets the error, and reports it.
         with suppress(OSError, RuntimeError):
             if len(paths) == 1 and (file := paths[0].expanduser()).is_file() and is_bzip2(file):
-                _ahead[_version(file)] = stack.enter_context(closing(_ReadAhead(file)))
+                _ahead[version_of(file)] = stack.enter_context(closing(_ReadAhead(file)))
                 stack.callback(_ahead.clear)
         yield
 
 
 def bzip2_blocks(path: Path) -> Blocks:
     """Readers share the first block. The first to go further takes what was read ahead."""
-    if not (ahead := _ahead.get(version := _version(path))):
+    if not (ahead := _ahead.get(version := version_of(path))):
         yield from _unpack(path)
         return
     yield ahead.first.result()
     yield from ahead.rest() if _ahead.pop(version, None) else islice(_unpack(path), 1, None)
-
-
-def _version(path: Path) -> object:
-    status = path.stat()
-    return status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _unpack(path: Path) -> Blocks:

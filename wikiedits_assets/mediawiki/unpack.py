@@ -19,6 +19,7 @@ import numpy as np
 from backports import zstd
 
 from resources.errors import UserError
+from resources.files import version_of
 from wikiedits_assets.mediawiki import archives
 from wikiedits_assets.mediawiki.bzip2 import BLOCK_BYTES, Blocks, bzip2_blocks, is_bzip2
 from wikiedits_assets.mediawiki.signatures import START_BYTES, Format, format_starting_with
@@ -87,8 +88,7 @@ def _content(path: Path) -> Blocks:
         if not (list_members := _archive_starting_with(start)):
             yield from blocks
             return
-    status = path.stat()
-    wanted = _dump_in(path, list_members, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    wanted = _dump_in(path, list_members, version_of(path))
     with closing(list_members(path)) as members:
         opener = next(opener for name, opener in members if name == wanted)
         with opener() as member:

@@ -23,7 +23,6 @@ from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.storage import DataPath, name_of
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.lakehouse.streaming import FULL_FILE_ROWS
-from wikiedits_assets.mediawiki.wikis import project_of
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly_live.coverage import latest_snapshots, missing_spans
@@ -56,11 +55,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     draft, stored_events = Draft(lake.open(EDIT_HOURLY_LIVE), ()), lake.open(EDIT_EVENTS)
     checkpoint = LiveCheckpoint.stored_in(draft.stored)
     followed = EventsCheckpoint.stored_in(stored_events).wikis
-    snapshots = latest_snapshots(lake, followed)
-    cubes = {
-        wiki: Cube(lake, sql, wiki, project_of(wiki, p.domain), *snapshots.get(wiki, (None, None)))
-        for wiki, p in followed.items()
-    }
+    cubes = {cube.wiki: cube for cube in Cube.of(lake, sql, followed)}
     # A wiki with no new events may have lost old ones. One query serves all such wikis.
     starts = {wiki: cube.since for wiki, cube in cubes.items()}
     kept = cache(lambda: event_counts(sql, stored_events, starts))

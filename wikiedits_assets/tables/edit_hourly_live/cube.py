@@ -1,7 +1,9 @@
 """A wiki's edits since its latest snapshot: from events to history's shape, and then to counts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
 from wikiedits_assets.lakehouse.duckdb_session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -33,6 +35,14 @@ class Cube:
     partition: Partition | None
     base: Coverage | None
     """That of the wiki's latest snapshot, which the live rows follow."""
+
+    @classmethod
+    def of(cls, lake: Lakehouse, sql: Session, followed: Mapping[str, WikiProgress]) -> list[Self]:
+        snapshots = latest_snapshots(lake, followed)
+        return [
+            cls(lake, sql, wiki, project_of(wiki, p.domain), *snapshots.get(wiki, (None, None)))
+            for wiki, p in followed.items()
+        ]
 
     @property
     def since(self) -> datetime:
@@ -83,10 +93,7 @@ class Cube:
             until=datetime.max,
         )
 
-
-def live_details(lake: Lakehouse, sql: Session, wiki: str, progress: WikiProgress) -> Relation:
-    """The rows that edit_details_now adds for the wiki."""
-    partition, base = latest_snapshots(lake, [wiki]).get(wiki, (None, None))
-    cube = Cube(lake, sql, wiki, project_of(wiki, progress.domain), partition, base)
-    events = cube.events(lake.open(EDIT_EVENTS))
-    return details_of(sql, cube.history(events.rows), {wiki: cube.project})
+    def details(self) -> Relation:
+        """The rows that edit_details_now adds for the wiki."""
+        events = self.events(self.lake.open(EDIT_EVENTS))
+        return details_of(self.sql, self.history(events.rows), {self.wiki: self.project})

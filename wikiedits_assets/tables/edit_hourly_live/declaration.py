@@ -9,7 +9,7 @@ from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly.details import latest_details
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.edit_hourly_live.counts import CHECKS, audit_live_counts, current_rows
-from wikiedits_assets.tables.edit_hourly_live.cube import live_details
+from wikiedits_assets.tables.edit_hourly_live.cube import Cube
 from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE, LiveCheckpoint
 
 
@@ -18,10 +18,8 @@ def _now(lake: Lakehouse, sql: Session) -> Relation:
 
 
 def _details_now(lake: Lakehouse, sql: Session) -> Relation:
-    live = (
-        live_details(lake, sql, *followed) for followed in events_checkpoint(lake).wikis.items()
-    )
-    return sql.union(latest_details(lake, sql), *live)
+    cubes = Cube.of(lake, sql, events_checkpoint(lake).wikis)
+    return sql.union(latest_details(lake, sql), *(cube.details() for cube in cubes))
 
 
 def _without_wiki(stored: str, wiki: str) -> str:
