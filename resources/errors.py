@@ -1,6 +1,7 @@
 """The one error that users see."""
 
 import errno
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from typing import TypeVar
@@ -29,11 +30,9 @@ def cause_of(error: BaseException) -> str:
 
 
 def is_interruption(error: BaseException) -> bool:
-    """Dagster turns Ctrl-C into an error of its own, and DuckDB into a RuntimeError."""
-    return any(
-        "Interrupt" in type(cause).__name__ or cause.args == ("Query interrupted",)
-        for cause in causes(error)
-    )
+    """Dagster turns Ctrl-C into an error of its own, and native code into words in any error."""
+    signs = r"(KeyboardInterrupt|ExecutionInterruptedError):|^RuntimeError: Query interrupted$"
+    return any(re.search(signs, f"{type(cause).__name__}: {cause}") for cause in causes(error))
 
 
 def for_the_user(error: BaseException) -> str | None:

@@ -122,9 +122,12 @@ app.main()"""
     assert (process.communicate(timeout=120)[1].strip(), process.returncode) == INTERRUPTED
 
 
-def test_no_task_follows_an_interrupted_query():
+@pytest.mark.parametrize(
+    "words", ["Query interrupted", "reading 'r_1' failed: DagsterExecutionInterruptedError: "]
+)
+def test_no_task_follows_an_interrupted_query(words):
     def query():
-        raise RuntimeError("Query interrupted")
+        raise RuntimeError(words)
 
     done = []
     with pytest.raises(RuntimeError):
