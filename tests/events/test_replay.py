@@ -139,6 +139,14 @@ def test_a_file_with_no_readable_event_is_an_error(lake, tmp_path, content, caus
         lake.runner.replay([write(tmp_path / "events", content)])
 
 
+def test_the_events_before_a_bad_file_are_reported_and_counted(lake, tmp_path, caplog):
+    files = [jsonl(tmp_path / "good", edits(3)), write(tmp_path / "bad", b"")]
+    with pytest.raises(UserError, match="bad holds no readable"):
+        lake.runner.replay(files)
+    assert "Stored 3 new events" in caplog.text
+    assert lake.value("SELECT sum(edit_count) FROM edit_hourly_now") == 3
+
+
 @pytest.mark.parametrize("order", ["edit first", "hiding first", "together"])
 def test_what_a_wiki_hides_is_dropped_and_a_replay_does_not_bring_it_back(lake, order):
     shown, hidden = edits(2)

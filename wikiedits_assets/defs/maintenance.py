@@ -21,6 +21,7 @@ from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import clear_downloads
 from wikiedits_assets.maintenance.drop import drop_old_snapshots
 from wikiedits_assets.notices import in_bytes
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.times import in_utc, utc_now
 
 
@@ -51,7 +52,8 @@ def tidy(
         )
 
     def expire_events(step: MaintenanceContext) -> StepReport:
-        if (report := tables.expire_events(step)).count:
+        report = tables.expire_events(step)
+        if events_checkpoint(lake).wikis:
             step.unless_dry(partial(refresh_live_counts, pipeline))
         return report
 

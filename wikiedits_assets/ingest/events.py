@@ -37,9 +37,22 @@ from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 def replay(pipeline: Pipeline, paths: Sequence[Path]) -> None:
     if absent := [path for path in paths if not path.is_file()]:
         raise UserError(f"{absent[0]} is not a file.")
-    totals = _store_all(pipeline, chain.from_iterable(map(recorded_batches, paths)), lambda: None)
-    _report(pipeline, totals, after_replay(pipeline.lake, pipeline.duckdb))
-    refresh_live_counts(pipeline)
+    errors: list[UserError] = []
+    batches = _until_refused(chain.from_iterable(map(recorded_batches, paths)), errors)
+    totals = _store_all(pipeline, batches, lambda: None)
+    if totals["new"] or not errors:
+        _report(pipeline, totals, after_replay(pipeline.lake, pipeline.duckdb))
+        refresh_live_counts(pipeline)
+    if errors:
+        raise errors[0]
+
+
+def _until_refused(batches: Iterator[EventBatch], errors: list[UserError]) -> Iterator[EventBatch]:
+    """So that the events before a bad file are reported and counted."""
+    try:
+        yield from batches
+    except UserError as error:
+        errors.append(error)
 
 
 def follow(pipeline: Pipeline, stream: EventStream, views: ViewCache) -> None:
