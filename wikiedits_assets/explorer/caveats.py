@@ -63,9 +63,9 @@ def _on_time(view: View, extents: Sequence[Extent]) -> Iterator[str]:
     ends = {e.wiki: e.complete_until for e in extents if view.until > e.complete_until}
     if len(ends) > _MAX_NOTED:
         first, last = _minute(min(ends.values())), _minute(max(ends.values()))
-        yield f"Every wiki is complete until {first} UTC, and none past {last}."
+        yield f"The wikis' figures end between {first} and {last} UTC."
     else:
-        yield from (f"{wiki} is complete until {_minute(end)} UTC." for wiki, end in ends.items())
+        yield from (f"The figures of {w} end at {_minute(end)} UTC." for w, end in ends.items())
     parts = [f"{e.wiki}, starting {e.first:%Y-%m-%d}" for e in extents if not e.is_whole]
     if parts:
         yield f"The lake has only a part of {listed(parts, '; ')}."
