@@ -200,6 +200,7 @@ def test_two_dumps_are_not_taken_for_the_parts_of_one(lake, tmp_path):
 
 def test_dates_in_the_future_freeze_nothing(lake, load, tmp_path):
     early_clock = revision(1, at=f"{utc_now() + timedelta(hours=3):%FT%TZ}")
-    lake.load(write(tmp_path / "a.xml", xml(page(1, early_clock))), as_of=datetime(2062, 1, 1))
+    later = utc_now() + timedelta(hours=20)
+    lake.load(write(tmp_path / "a.xml", xml(page(1, early_clock))), as_of=later)
     lake.load(write(tmp_path / "b.xml", xml(page(1, early_clock), SECOND)), as_of=utc_now())
     assert set(current(lake)) == {"Page_1", "Page_2"}

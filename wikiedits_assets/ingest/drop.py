@@ -5,19 +5,16 @@ from contextlib import suppress
 from filelock import Timeout
 
 from resources.errors import UserError
-from wikiedits_assets.ingest.dumps import merge_dumps, refresh
+from wikiedits_assets.ingest.dumps import refresh
 from wikiedits_assets.ingest.events import refresh_live_counts
 from wikiedits_assets.ingest.follow_list import stop_following
 from wikiedits_assets.ingest.pipeline import Pipeline
-from wikiedits_assets.inputs.wiki_options import options_path
-from wikiedits_assets.inputs.xml_revisions import staged_dumps
+from wikiedits_assets.inputs.wiki_options import options_path, wiki_options
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import downloads_of
 from wikiedits_assets.maintenance.drop import drop_snapshot, drop_wiki, stored_snapshots
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import checked_wiki
-from wikiedits_assets.notices import notices
-from wikiedits_assets.tables.content_history.merge_dumps import last_merged_dump
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
 from wikiedits_assets.times import checked_month, utc_now
@@ -31,11 +28,10 @@ def drop(pipeline: Pipeline, wiki: str, snapshot: str | None, is_dry_run: bool) 
     context = MaintenanceContext(lake, pipeline.duckdb, now, now, False, is_dry_run)
     if checked_wiki(wiki) not in followed(lake.settings) and not downloads_of(lake, wiki, None):
         refuse_unknown_wiki(lake, wiki)
+    if partition := None if snapshot is None else Partition(wiki, checked_month(snapshot)):
+        _refuse_unknown_snapshot(pipeline, context, partition)
     with lake.lock(f"xml-{wiki}"):
-        if snapshot is None:
-            reports = _drop_wiki(context, wiki)
-        else:
-            reports = _drop_snapshot(pipeline, context, Partition(wiki, checked_month(snapshot)))
+        reports = drop_snapshot(context, partition) if partition else _drop_wiki(context, wiki)
     if not is_dry_run:
         refresh(pipeline, wiki)
         if wiki in events_checkpoint(lake).wikis:
@@ -55,20 +51,12 @@ def _drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
     return reports
 
 
-def _drop_snapshot(
+def _refuse_unknown_snapshot(
     pipeline: Pipeline, context: MaintenanceContext, partition: Partition
-) -> list[StepReport]:
-    lake, wiki = pipeline.lake, partition.wiki
-    if partition.snapshot not in (held := stored_snapshots(context, wiki)):
-        raise UserError(
-            f"{wiki} has no snapshot {partition.snapshot}. It has {', '.join(held) or 'none'}."
-        )
-    was_last_merged = last_merged_dump(lake, wiki) in staged_dumps(lake, partition)
-    reports = drop_snapshot(context, partition)
-    if was_last_merged and not context.is_dry_run and (dump := last_merged_dump(lake, wiki)):
-        merge_dumps(pipeline, wiki, repairs=True)
-        notices.info(
-            f"The pages of {wiki} are as {dump} has them again. If the dropped dump removed any, "
-            "load that file again for their text."
-        )
-    return reports
+) -> None:
+    wiki, snapshot = partition
+    if snapshot in (held := stored_snapshots(context, wiki)):
+        return
+    if snapshot in wiki_options(context.lake, wiki).dropped:  # That run may have been cut short.
+        refresh(pipeline, wiki)
+    raise UserError(f"{wiki} has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")

@@ -142,10 +142,24 @@ def merge_dumps(pipeline: Pipeline, wiki: str, repairs: bool = False) -> int:
     # What the wiki's API has said since is newer than any dump, and `build` repairs that.
     is_crawled = (stored := content_checkpoint(lake, wiki)) and stored.crawl
     last = last_merged_dump(lake, wiki) if repairs and not (waiting or is_crawled) else None
-    for dump in [last] if last else waiting:
-        pipeline.publish("content_history", partial(draft_merge, lake, pipeline.engine, wiki, dump))
+    if last:
+        _merge(pipeline, wiki, last)
+    while unmerged := unmerged_dumps(lake, wiki):  # Correcting a date can make another wait.
+        _merge(pipeline, wiki, dump := unmerged[0])
+        if dump.has_text and not dump.holds_text:
+            notices.info(
+                f"The pages of {wiki} are now as {dump} has them. If any lacks its text, load "
+                "that file again."
+            )
     drop_staged_text(lake, wiki)
     return len(waiting)
+
+
+def _merge(pipeline: Pipeline, wiki: str, dump: StagedDump) -> None:
+    lake = pipeline.lake
+    if not dump.holds_text:  # It was staged some time ago, and the wiki may have hidden more since.
+        redact_wiki(lake, pipeline.duckdb, wiki, only="xml_revisions")
+    pipeline.publish("content_history", partial(draft_merge, lake, pipeline.engine, wiki, dump))
 
 
 def drop_staged_text(lake: Lakehouse, wiki: str) -> None:

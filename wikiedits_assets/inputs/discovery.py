@@ -20,7 +20,7 @@ from wikiedits_assets.mediawiki.tsv_reader import TsvReader
 from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
 from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import notices
-from wikiedits_assets.times import checked_month, month_of, utc_now
+from wikiedits_assets.times import checked_month, month_of, tomorrow, utc_now
 
 _MISNAMED = "{} is named for it: give the right month with --snapshot."
 
@@ -38,6 +38,8 @@ class LoadOptions:
             checked_wiki(self.wiki)
         if self.snapshot is not None:
             refuse_future(checked_month(self.snapshot), "Check --snapshot.")
+        if self.as_of and self.as_of > tomorrow():
+            raise UserError(f"{self.as_of:%Y-%m-%d} is in the future. Check --as-of.")
 
 
 @dataclass

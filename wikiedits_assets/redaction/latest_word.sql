@@ -3,7 +3,10 @@
 -- $hidden: hidden.sql
 -- $revisions: visibility.sql
 -- $oldest: each has a word at least as new as this, so older sources need not be read
-WITH revisions AS NOT MATERIALIZED (FROM $revisions WHERE shows_at > $oldest),
+-- $newest_source: rows of content that bear a later date have lost their source
+WITH revisions AS NOT MATERIALIZED (
+    FROM $revisions WHERE shows_at > $oldest AND shows_at <= $newest_source
+),
 shown AS (
     SELECT revision_id, NULL AS page_id, part, shows_at
     FROM revisions JOIN (SELECT DISTINCT revision_id, part FROM $hidden) USING (revision_id)

@@ -13,6 +13,7 @@ from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIME
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
@@ -60,12 +61,22 @@ def gather_hidden(
     damaged = set(content.damaged((wiki,)))
     intact = [path for path in content.paths((wiki,)) if path not in damaged]
     sources = _sources(sql, wiki, history, staged, intact, events.paths() if has_events else [])
-    return _update(lake, sql, wiki, sources, saves=saves)
+    newest = _newest_source(lake, wiki, history | staged) if not has_events else datetime.max
+    return _update(lake, sql, wiki, sources, newest, saves=saves)
 
 
 def hidden_by_events(lake: Lakehouse, sql: Session, wiki: str, new_events: list[str]) -> Relation:
     """Of the revisions and pages that new events name. Its cost follows theirs, not the lake's."""
-    return _update(lake, sql, wiki, _sources(sql, wiki, {}, {}, [], new_events), only_named=True)
+    sources = _sources(sql, wiki, {}, {}, [], new_events)
+    return _update(lake, sql, wiki, sources, datetime.max, only_named=True)
+
+
+def _newest_source(lake: Lakehouse, wiki: str, dumps: _Dates) -> datetime:
+    """Whatever is shown at a later date rests on a dump that was dropped, or wrongly dated."""
+    dates = [shows_at for _, shows_at in dumps.values()]
+    if content := content_checkpoint(lake, wiki):
+        dates.append(content.as_of if content.is_from_dumps_alone else datetime.max)
+    return max(dates, default=datetime.max)
 
 
 def _tsv_dates(snapshot: str, checkpoint: str, paths: list[str]) -> _Dates:
@@ -107,6 +118,7 @@ def _update(
     sql: Session,
     wiki: str,
     sources: dict[str, Relation],
+    newest_source: datetime,
     only_named: bool = False,
     saves: bool = True,
 ) -> Relation:
@@ -119,7 +131,7 @@ def _update(
             named = """FROM $known WHERE part = 'page' OR revision_id IN (
                 SELECT unnest([revision_id, revision_parent_id]) FROM $events)"""
             known = sql.relation(named, known=known, **sources)
-        states.append(_state(sql, known, sources))
+        states.append(_state(sql, known, sources, newest_source))
         given = {"state": states[-1], "known": known, "wiki": wiki}
         news = "SELECT $wiki AS wiki_db, * FROM $state EXCEPT FROM $known"
         if saves and sql.value(f"SELECT count(*) FROM ({news})", **given):
@@ -134,9 +146,11 @@ def _update(
     return sql.relation("FROM $state WHERE is_hidden", state=states[-1])
 
 
-def _state(sql: Session, ledger: Relation, sources: dict[str, Relation]) -> Relation:
+def _state(
+    sql: Session, ledger: Relation, sources: dict[str, Relation], newest_source: datetime
+) -> Relation:
     revisions = sql.relation(sql_beside(__file__, "visibility.sql"), **sources)
-    given = {"ledger": ledger, "revisions": revisions, **sources}
+    given = {"ledger": ledger, "revisions": revisions, "newest_source": newest_source, **sources}
     given["hidden"] = sql.materialize(sql_beside(__file__, "hidden.sql"), **given)
     oldest = sql.value(
         """SELECT min(newest) FROM (

@@ -81,6 +81,10 @@ class ContentCheckpoint(BaseModel):
         if before and dump.accepted in before.considered:
             return before
         merged = [other for other in before.merged if other != dump.fingerprint] if before else []
+        if before and dump.accepted == before.merged_at:  # As `back_to_newest` leaves it.
+            considered = [*before.considered, dump.accepted]
+            update = {"merged": [*merged, dump.fingerprint], "considered": considered}
+            return before.model_copy(update=update)
         return cls(
             as_of=max(dump.as_of, before.date_for(dump)) if before else dump.as_of,
             made=dump.made,
@@ -95,12 +99,20 @@ class ContentCheckpoint(BaseModel):
     def without(self, dropped: list[StagedDump], others: list[StagedDump]) -> Self:
         """As if the dropped dumps had never been merged, so that the others can be loaded again."""
         gone = {dump.fingerprint for dump in dropped} - {dump.fingerprint for dump in others}
-        update: dict[str, object] = {"merged": [name for name in self.merged if name not in gone]}
-        if any(dump.accepted == self.merged_at for dump in dropped):
-            last = max(others, key=lambda dump: dump.as_of)
-            update |= {"as_of": last.as_of, "made": last.made, "merged_at": last.accepted}
-            update["crawl"] = None
-        return self.model_copy(update=update)
+        rest = self.model_copy(update={"merged": [n for n in self.merged if n not in gone]})
+        was_last = any(dump.accepted == self.merged_at for dump in dropped)
+        return rest.back_to_newest(others) if was_last else rest
+
+    def back_to_newest(self, dumps: list[StagedDump]) -> Self:
+        """That dump then waits to be merged, so any later run finishes the job."""
+        last = max(dumps, key=lambda dump: dump.as_of)
+        dates = {"as_of": last.as_of, "made": last.made, "merged_at": last.accepted}
+        considered = [time for time in self.considered if time != last.accepted]
+        return self.model_copy(update=dates | {"considered": considered, "crawl": None})
+
+    @property
+    def is_from_dumps_alone(self) -> bool:
+        return not (self.events_applied or self.has_asked_api or self.crawl)
 
     @property
     def live_wins_after(self) -> datetime:

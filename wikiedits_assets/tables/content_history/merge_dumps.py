@@ -41,11 +41,14 @@ def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump) -
     paths, before = staged_paths(lake, wiki, [dump]), ContentCheckpoint.of(merge)
     rows = sql.read_parquet(REVISIONS, paths, addressed=True)
     stored = sql.read_parquet(CONTENT_HISTORY.schema, merge.paths)
+    if before and _corrects_date(lake, wiki, dump, before):
+        before = before.back_to_newest(staged_dumps_of_wiki(lake, wiki))
     is_repeat = before is not None and dump.accepted == before.merged_at
     if before and not is_repeat and age_of(sql, dump, rows, stored, before) != "newest":
         notices.info(
             f"{dump} is older than the content of {wiki}, which is as of "
-            f"{before.date_for(dump):%Y-%m-%d %H:%M} UTC and stays as it is."
+            f"{before.date_for(dump):%Y-%m-%d %H:%M} UTC and stays as it is. If that date is "
+            "wrong, load the dump that gave it again with the right --as-of."
         )
         before.considered.append(dump.accepted)
         before.save_in(merge)
@@ -67,6 +70,12 @@ def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump) -
     merge_source(sql, merge, source, deep=is_reloaded)
     after.save_in(merge)
     return merge
+
+
+def _corrects_date(lake: Lakehouse, wiki: str, dump: StagedDump, before: ContentCheckpoint) -> bool:
+    """Whether the dump that dated the content has taken its own place, with an earlier date."""
+    is_same = [dump.fingerprint] == before.merged[-1:] and not before.crawl
+    return is_same and dump.as_of < before.as_of and not last_merged_dump(lake, wiki)
 
 
 def _around_holes(

@@ -1,0 +1,97 @@
+"""A dump that was wrongly dated, or dropped, leaves no mark on what follows."""
+
+from datetime import datetime
+
+import pytest
+
+from resources.errors import UserError
+from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
+from tests.support.lake import everything_in
+from wikiedits_assets.ingest import drop
+
+NAMED = "<contributor><username>Secret name</username><id>9</id></contributor>"
+SHOWN = revision(1, "Secret text", user=NAMED)
+HIDDEN = revision(1, user=HIDDEN_USER, inner=HIDDEN_TEXT)
+JANUARY, OCTOBER = datetime(2026, 1, 1), datetime(2026, 10, 1)
+
+
+@pytest.fixture
+def dump(tmp_path):
+    def dump(month, *pages):
+        return write(tmp_path / f"my_wiki-2026{month:02}01-pages-meta-history.xml", xml(*pages))
+
+    return dump
+
+
+@pytest.fixture
+def january(dump):
+    return dump(1, page(1, SHOWN, revision(2, "two")), page(2, revision(3, "three")))
+
+
+@pytest.fixture
+def february(dump):
+    return dump(2, page(1, HIDDEN, revision(2, "two"), revision(4, "four")))
+
+
+def pages(lake):
+    return lake.rows("SELECT page_id, text FROM pages ORDER BY page_id")
+
+
+def has_secrets(lake):
+    lake.maintain(expire_days=0)
+    return any("Secret" in text for text in everything_in(lake.home))
+
+
+@pytest.mark.parametrize("noticed", ["at once", "after the next dump"])
+def test_loading_a_dump_again_corrects_its_date(lake, january, february, noticed, caplog):
+    lake.load(january, as_of=OCTOBER)
+    if noticed != "at once":
+        lake.load(february)
+        assert "again with the right --as-of" in caplog.text
+    lake.load(january, as_of=JANUARY)
+    assert noticed == "at once" or pages(lake) == [(1, None)]
+    lake.load(february)
+    assert pages(lake) == [(1, "four")]
+    assert not has_secrets(lake)
+
+
+def test_one_file_as_two_months_is_no_correction(lake, january, february):
+    for snapshot in ("2026-01", "2026-03", "2026-01"):
+        lake.load(january, snapshot=snapshot)
+    lake.load(february)
+    assert pages(lake) == [(1, "two"), (2, "three")]
+
+
+def test_what_only_a_dropped_dump_showed_is_hidden_again(lake, dump, january, february):
+    lake.load(dump(1, page(1, SHOWN, revision(2, "two"))))
+    lake.load(february)
+    lake.load(dump(10, page(1, SHOWN, revision(2, "two"))))
+    lake.runner.drop("my_wiki", "2026-10")
+    assert not has_secrets(lake)
+
+
+def test_dropping_the_dump_that_hid_a_name_does_not_bring_it_back(lake, january, february):
+    lake.load(january, february)
+    lake.runner.drop("my_wiki", "2026-02")
+    query = "SELECT user_text FROM mediawiki_content_history_v1 WHERE revision_id = 1"
+    assert lake.column(query) == [None]
+
+
+@pytest.mark.parametrize("next_run", ["drop", "maintain"])
+def test_a_drop_that_is_cut_short_is_finished_by_the_next_run(
+    lake, january, february, monkeypatch, next_run
+):
+    def fail(*_):
+        raise UserError("Cut short.")
+
+    lake.load(january, february)
+    with monkeypatch.context() as patch:
+        patch.setattr(drop, "refresh", fail)
+        with pytest.raises(UserError, match="Cut short"):
+            lake.runner.drop("my_wiki", "2026-02")
+    if next_run == "drop":
+        with pytest.raises(UserError, match="has no snapshot 2026-02"):
+            lake.runner.drop("my_wiki", "2026-02", yes=False)
+    else:
+        lake.maintain()
+    assert pages(lake) == [(1, "two"), (2, None)]
