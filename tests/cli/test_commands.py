@@ -34,6 +34,8 @@ def test_a_real_wiki_from_load_to_sql(tmp_path, monkeypatch):
     [
         (["load", "absent.xml"], "absent.xml does not exist"),
         (["load", "cut.tsv", "--as-of", "noon"], "'noon' is not a time"),
+        (["load", "cut.tsv", "--as-of", "2062-01-01"], "2062-01-01 is in the future"),
+        (["load", "https://wiki.example/dump.xml"], "For a wiki's address, use build"),
         (["load", "2026-07.nnwiki.2020.tsv"], "2020.tsv, line 2: it has 3 columns"),
         (["build", "nnwiki"], "Could not read http://127.0.0.1:9/"),
         (["sql", "SELEKT 1"], "syntax error"),
@@ -46,6 +48,12 @@ def test_a_mistake_is_one_message(tmp_path, arguments, message):
     write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event()) + b"nnwiki\t\trevis")
     errors = wikiedits(tmp_path / "lake", *arguments, fails=True, cwd=tmp_path)
     assert message in errors
+
+
+@pytest.mark.parametrize("name", ["what?", "my%20lake"])
+def test_a_lake_whose_path_dagster_would_misread_is_refused(tmp_path, name):
+    assert "no ? or %" in wikiedits(tmp_path / name, "maintain", fails=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_skipped_table_is_explained_in_our_words_alone(tmp_path):

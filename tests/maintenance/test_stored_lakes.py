@@ -79,7 +79,8 @@ def test_a_read_only_lake_can_be_queried(lake, tmp_path, place):
     run = partial(wikiedits, home, *as_a_user[1:], program=as_a_user[0])
     assert run(WIKIEDITS, "sql", query).split()[-1] == "34"
     assert run(sys.executable, "-c", script).strip() == "[(34,)]"
-    assert "read-only" in run(WIKIEDITS, "maintain", fails=True)
+    for command in (["maintain"], ["follow", "nnwiki"]):
+        assert "read-only" in run(WIKIEDITS, *command, fails=True)
     subprocess.run(["chmod", "-R", "u+w", home], check=True)
 
 

@@ -19,6 +19,7 @@ from resources.settings import Settings
 from wikiedits_assets.defs.dead_runs import launched_runs
 from wikiedits_assets.defs.instance import dagster_home, open_instance
 from wikiedits_assets.ingest.retries import note_restart
+from wikiedits_assets.lakehouse.scratch import refuse_read_only
 from wikiedits_assets.notices import notices
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.web.ports import refuse_taken_port
@@ -29,6 +30,7 @@ _QUIET = "--log-level=warning"
 
 def run_services(settings: Settings, host: str, port: int, web_port: int) -> None:
     """Returns after SIGINT or SIGTERM."""
+    refuse_read_only(settings.home)
     try:
         only_daemon = FileLock(settings.home / "locks" / "up.lock").acquire(timeout=0)
     except Timeout:

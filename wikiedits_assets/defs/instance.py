@@ -12,8 +12,9 @@ from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
     SqliteEventLogStorage,
 )
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
 
+from resources.errors import UserError
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 
 _SETTINGS = Path(__file__).with_name("dagster.yaml")
@@ -22,6 +23,8 @@ _SETTINGS = Path(__file__).with_name("dagster.yaml")
 def dagster_home(home: Path) -> Path:
     """Made aside and moved into place, so that neither a kill nor a race leaves half of one."""
     folder = home / "dagster"
+    if make_url(f"sqlite:///{folder}").database != str(folder):  # As Dagster writes it.
+        raise UserError(f"Dagster cannot use {home}. Choose a path with no ? or % in it.")
     with FileLock(home / "locks" / "dagster.lock"):
         if not folder.exists():
             with scratch_folder(home) as scratch:

@@ -18,7 +18,7 @@ from wikiedits_assets.defs.resources import LAKE_TAG, resources_for
 from wikiedits_assets.defs.steps import COMMAND_TAG
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.inputs.manifest import Content
-from wikiedits_assets.lakehouse.scratch import is_read_only
+from wikiedits_assets.lakehouse.scratch import refuse_read_only
 from wikiedits_assets.maintenance.context import StepReport
 from wikiedits_assets.mediawiki.snapshots import Partition
 
@@ -93,8 +93,7 @@ class Runner:
 
 @contextmanager
 def open_runner(settings: Settings) -> Iterator[Runner]:
-    if is_read_only(settings.home):
-        raise UserError(f"The lake in {settings.home} is read-only. It can only be queried.")
+    refuse_read_only(settings.home)
     with open_instance(settings.home) as instance:
         yield Runner(settings, instance)
 

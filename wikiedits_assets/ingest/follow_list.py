@@ -9,6 +9,7 @@ from resources.api_address import check_address
 from resources.errors import UserError
 from wikiedits_assets.inputs.apis import api_at, is_namesake
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.scratch import refuse_read_only
 from wikiedits_assets.lakehouse.storage import replace_text
 from wikiedits_assets.mediawiki.site_info import site_info
 from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
@@ -46,6 +47,7 @@ def stop_following(lake: Lakehouse, wiki: str) -> None:
 
 
 def _save(lake: Lakehouse, on_stream: list[str], apis: dict[str, str | None]) -> None:
+    refuse_read_only(lake.home)
     changes_stream = set(on_stream) != set(lake.settings.follow)
     if changes_stream and "WIKIEDITS_FOLLOW" in os.environ:
         raise UserError(

@@ -20,6 +20,8 @@ def dump_files(paths: Iterable[Path]) -> dict[Path, Format]:
     for path in (path.expanduser().absolute() for path in paths):
         if path.is_dir():
             dumps |= _dumps_in(path)
+        elif re.search("/https?:/", str(path)) and not path.exists():
+            raise UserError("load takes files. For a wiki's address, use build.")
         elif not path.is_file():
             raise UserError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
         elif file_format := _format_of(path):

@@ -10,9 +10,16 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
+from resources.errors import UserError
+
 
 def is_read_only(home: Path) -> bool:
     return home.exists() and not os.access(home, os.W_OK)
+
+
+def refuse_read_only(home: Path) -> None:
+    if is_read_only(home):
+        raise UserError(f"The lake in {home} is read-only. It can only be queried.")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
+from resources.errors import UserError
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING
@@ -23,7 +24,7 @@ from wikiedits_assets.tables.trending_snapshot.pages import Change, Page, articl
 from wikiedits_assets.tables.trending_snapshot.rules import RULE_SETS, Rules
 from wikiedits_assets.tables.trending_snapshot.stories import Article, Story, held_stories
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
-from wikiedits_assets.times import in_epoch
+from wikiedits_assets.times import FIRST_WIKI_EDIT, in_epoch
 
 _DAY = timedelta(days=1)
 
@@ -52,6 +53,8 @@ class Tracked:
 
 
 def track(lake: Lakehouse, sql: Session, wikis: Sequence[str], at: datetime) -> Tracked:
+    if at < FIRST_WIKI_EDIT:
+        raise UserError(f"No wiki had edits on {at.date()}.")
     # From a midnight, so that the proposal's rules still purge once a day a page that never slows.
     since, day_ago = datetime.combine(at - 2 * _DAY, time()), at - _DAY - timedelta(minutes=1)
     events, cached = events_during(lake, sql, since, at), usable_rows(lake, sql, wikis, at)
