@@ -1,13 +1,15 @@
-"""A dump that was wrongly dated, or dropped, leaves no mark on what follows."""
+"""A dump that was wrongly dated, or dropped, keeps nothing shown and no newer dump out."""
 
 from datetime import datetime
 
 import pytest
 
 from resources.errors import UserError
-from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
+from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
 from tests.support.lake import everything_in
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest import drop
+from wikiedits_assets.times import utc_now
 
 NAMED = "<contributor><username>Secret name</username><id>9</id></contributor>"
 SHOWN = revision(1, "Secret text", user=NAMED)
@@ -47,8 +49,8 @@ def test_loading_a_dump_again_corrects_its_date(lake, january, february, noticed
     lake.load(january, as_of=OCTOBER)
     if noticed != "at once":
         lake.load(february)
-        assert "again with the right --as-of" in caplog.text
     lake.load(january, as_of=JANUARY)
+    assert "Load any newer dump of my_wiki again" in caplog.text
     assert noticed == "at once" or pages(lake) == [(1, None)]
     lake.load(february)
     assert pages(lake) == [(1, "four")]
@@ -62,12 +64,51 @@ def test_one_file_as_two_months_is_no_correction(lake, january, february):
     assert pages(lake) == [(1, "two"), (2, "three")]
 
 
-def test_what_only_a_dropped_dump_showed_is_hidden_again(lake, dump, january, february):
-    lake.load(dump(1, page(1, SHOWN, revision(2, "two"))))
-    lake.load(february)
-    lake.load(dump(10, page(1, SHOWN, revision(2, "two"))))
+@pytest.mark.parametrize("later", ["nothing", "a part", "an event"])
+def test_what_only_a_dropped_dump_showed_is_hidden_again(lake, dump, january, february, later):
+    lake.load(january, february, dump(10, page(1, SHOWN, revision(2, "two"))))
+    if later == "a part":
+        lake.load(dump(11, page(5, revision(5))), scope="partial")
+    elif later == "an event":
+        lake.replay([SyntheticStream("my_wiki").change(utc_now(), 5, "Frog", editor(1))])
     lake.runner.drop("my_wiki", "2026-10")
     assert not has_secrets(lake)
+
+
+@pytest.mark.parametrize("slip", ["a dump too many", "a wrong date"])
+def test_what_a_remaining_dump_shows_stays_shown(lake, dump, february, slip):
+    march = dump(3, page(1, SHOWN))
+    lake.load(february)
+    if slip == "a wrong date":
+        lake.load(march, as_of=OCTOBER)
+        lake.load(march)
+    else:
+        lake.load(march, dump(4, page(1, SHOWN, revision(2))))
+        lake.runner.drop("my_wiki", "2026-04")
+    lake.maintain()
+    assert pages(lake) == [(1, "Secret text")]
+    assert lake.column("SELECT event_user_text FROM mediawiki_history_latest") == ["Secret name"]
+
+
+@pytest.mark.parametrize(("dropped", "names"), [(["04"], ["Ann"]), (["04", "03"], [])])
+def test_a_dropped_history_file_counts_no_longer_either(lake, tmp_path, dropped, names):
+    named, hidden = {"event_user_text": "Ann"}, {"revision_deleted_parts": "user"}
+    for month, cells in (("01", named), ("02", hidden), ("03", named), ("04", named)):
+        lake.load(write(tmp_path / f"2026-{month}.nnwiki.all-time.tsv", tsv(event(1, **cells))))
+    for month in dropped:
+        lake.runner.drop("nnwiki", f"2026-{month}")
+    lake.maintain()
+    query = "SELECT DISTINCT event_user_text FROM mediawiki_history WHERE event_user_text = 'Ann'"
+    assert lake.column(query) == names
+
+
+def test_every_part_of_the_dump_before_comes_back(lake, tmp_path, dump):
+    for n in (1, 2):
+        name = f"my_wiki-20260101-pages-meta-history{n}.xml-p{n}p{n}"
+        lake.load(write(tmp_path / name, xml(page(n, revision(n)))), scope="partial")
+    lake.load(dump(2, page(3, revision(3))))
+    lake.runner.drop("my_wiki", "2026-02")
+    assert pages(lake) == [(1, None), (2, None)]
 
 
 def test_dropping_the_dump_that_hid_a_name_does_not_bring_it_back(lake, january, february):
@@ -90,8 +131,7 @@ def test_a_drop_that_is_cut_short_is_finished_by_the_next_run(
         with pytest.raises(UserError, match="Cut short"):
             lake.runner.drop("my_wiki", "2026-02")
     if next_run == "drop":
-        with pytest.raises(UserError, match="has no snapshot 2026-02"):
-            lake.runner.drop("my_wiki", "2026-02", yes=False)
+        lake.runner.drop("my_wiki", "2026-02")
     else:
         lake.maintain()
     assert pages(lake) == [(1, "two"), (2, None)]

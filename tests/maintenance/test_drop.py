@@ -112,8 +112,8 @@ def test_dropping_a_wrong_dump_takes_its_text_out_and_lets_the_right_one_back(la
     assert lake.rows("SELECT page_id, text FROM pages ORDER BY 1") == [(1, "right"), (2, None)]
     lake.load(right, snapshot="2020-02", scope="complete")
     assert lake.column("SELECT text FROM pages ORDER BY page_id") == ["right", "too"]
-    with pytest.raises(UserError, match=r"has no snapshot 2026-01\. It has 2020-02"):
-        lake.runner.drop("my_wiki", "2026-01")
+    with pytest.raises(UserError, match=r"has no snapshot 2026-02\. It has 2020-02"):
+        lake.runner.drop("my_wiki", "2026-02")
     with pytest.raises(UserError, match=r"no wiki called 'mywiki'\. It has my_wiki"):
         lake.runner.drop("mywiki")
 

@@ -28,10 +28,11 @@ def drop(pipeline: Pipeline, wiki: str, snapshot: str | None, is_dry_run: bool) 
     context = MaintenanceContext(lake, pipeline.duckdb, now, now, False, is_dry_run)
     if checked_wiki(wiki) not in followed(lake.settings) and not downloads_of(lake, wiki, None):
         refuse_unknown_wiki(lake, wiki)
-    if partition := None if snapshot is None else Partition(wiki, checked_month(snapshot)):
-        _refuse_unknown_snapshot(pipeline, context, partition)
     with lake.lock(f"xml-{wiki}"):
-        reports = drop_snapshot(context, partition) if partition else _drop_wiki(context, wiki)
+        if snapshot is None:
+            reports = _drop_wiki(context, wiki)
+        else:
+            reports = _drop_snapshot(context, Partition(wiki, checked_month(snapshot)))
     if not is_dry_run:
         refresh(pipeline, wiki)
         if wiki in events_checkpoint(lake).wikis:
@@ -51,12 +52,10 @@ def _drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
     return reports
 
 
-def _refuse_unknown_snapshot(
-    pipeline: Pipeline, context: MaintenanceContext, partition: Partition
-) -> None:
+def _drop_snapshot(context: MaintenanceContext, partition: Partition) -> list[StepReport]:
+    """One that was dropped before is no error, since that run may have been cut short."""
     wiki, snapshot = partition
-    if snapshot in (held := stored_snapshots(context, wiki)):
-        return
-    if snapshot in wiki_options(context.lake, wiki).dropped:  # That run may have been cut short.
-        refresh(pipeline, wiki)
-    raise UserError(f"{wiki} has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
+    held = stored_snapshots(context, wiki)
+    if snapshot not in held + wiki_options(context.lake, wiki).dropped:
+        raise UserError(f"{wiki} has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
+    return drop_snapshot(context, partition)

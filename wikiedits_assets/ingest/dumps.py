@@ -24,6 +24,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import notices
+from wikiedits_assets.redaction.ledger import withdraw
 from wikiedits_assets.redaction.stores import redact_dump, redact_wiki
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.merge_dumps import (
@@ -142,24 +143,20 @@ def merge_dumps(pipeline: Pipeline, wiki: str, repairs: bool = False) -> int:
     # What the wiki's API has said since is newer than any dump, and `build` repairs that.
     is_crawled = (stored := content_checkpoint(lake, wiki)) and stored.crawl
     last = last_merged_dump(lake, wiki) if repairs and not (waiting or is_crawled) else None
+    merge = partial(draft_merge, lake, pipeline.engine, wiki)
     if last:
-        _merge(pipeline, wiki, last)
+        pipeline.publish("content_history", partial(merge, last))
     while unmerged := unmerged_dumps(lake, wiki):  # Correcting a date can make another wait.
-        _merge(pipeline, wiki, dump := unmerged[0])
-        if dump.has_text and not dump.holds_text:
+        if is_old := not (dump := unmerged[0]).holds_text:
+            redact_wiki(lake, pipeline.duckdb, wiki)  # More may be hidden than when it was staged.
+        pipeline.publish("content_history", partial(merge, dump))
+        if is_old and dump.has_text:
             notices.info(
                 f"The pages of {wiki} are now as {dump} has them. If any lacks its text, load "
                 "that file again."
             )
     drop_staged_text(lake, wiki)
     return len(waiting)
-
-
-def _merge(pipeline: Pipeline, wiki: str, dump: StagedDump) -> None:
-    lake = pipeline.lake
-    if not dump.holds_text:  # It was staged some time ago, and the wiki may have hidden more since.
-        redact_wiki(lake, pipeline.duckdb, wiki, only="xml_revisions")
-    pipeline.publish("content_history", partial(draft_merge, lake, pipeline.engine, wiki, dump))
 
 
 def drop_staged_text(lake: Lakehouse, wiki: str) -> None:
@@ -182,6 +179,8 @@ def stage(
     pipeline: Pipeline, partition: Partition, parsed: ParsedDump, is_asked_for: bool
 ) -> StagedDump:
     lake, dump = pipeline.lake, parsed.dump.model_copy(update={"accepted": utc_now()})
+    same = (d for d in staged_dumps(lake, partition) if d.fingerprint == dump.fingerprint)
+    withdraw(lake, partition.wiki, [old.as_of for old in same if old.as_of > dump.made.last])
     draft = draft_with(lake, pipeline.engine, partition, replace(parsed, dump=dump))
     redact_dump(lake, pipeline.duckdb, declarations()["xml_revisions"], draft)
     pipeline.publish("xml_revisions", lambda: draft)

@@ -44,7 +44,7 @@ def replay(pipeline: Pipeline, paths: Sequence[Path]) -> None:
         _report(pipeline, totals, after_replay(pipeline.lake, pipeline.duckdb))
         refresh_live_counts(pipeline)
     if errors:
-        raise errors[0]
+        raise UserError(f"{errors[0]}{' No later file was read.' * (len(paths) > 1)}")
 
 
 def _until_refused(batches: Iterator[EventBatch], errors: list[UserError]) -> Iterator[EventBatch]:

@@ -21,7 +21,7 @@ from wikiedits_assets.maintenance.downloads import downloads_of
 from wikiedits_assets.maintenance.tables import all_tables
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
-from wikiedits_assets.redaction.ledger import gather_hidden
+from wikiedits_assets.redaction.ledger import gather_hidden, withdraw_snapshot
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
 from wikiedits_assets.tables.content_history.merge import Merge
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
@@ -42,9 +42,9 @@ def drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
 
 
 def drop_snapshot(
-    context: MaintenanceContext, partition: Partition, with_content: bool = True
+    context: MaintenanceContext, partition: Partition, is_mistake: bool = True
 ) -> list[StepReport]:
-    """`with_content` also takes out the revisions that no other snapshot's XML has."""
+    """A mistake also takes with it the revisions that no other snapshot's XML has."""
     lake, wiki = context.lake, partition.wiki
     # The snapshot may be all that shows something to be hidden.
     context.unless_dry(lambda: gather_hidden(lake, context.sql, wiki))
@@ -54,7 +54,9 @@ def drop_snapshot(
     if not context.is_dry_run:
         with changing_options(lake, wiki) as options:
             options.dropped = sorted({*options.dropped, partition.snapshot})
-    if with_content and dumps:
+    if is_mistake:
+        context.unless_dry(lambda: withdraw_snapshot(lake, partition))
+    if is_mistake and dumps:
         reports += _drop_content(context, wiki, dumps)
     # These belong to no one snapshot, so they go with the last, unless the wiki's API fills them.
     if stored_snapshots(context, wiki) == [partition.snapshot] and wiki not in lake.settings.apis:
@@ -70,7 +72,7 @@ def drop_old_snapshots(context: MaintenanceContext, keep: int) -> StepReport:
     latest = set(latest_partitions(history))
     doomed = [old for held in by_wiki.values() for old in held[:-keep] if old not in latest]
     for partition in doomed:
-        drop_snapshot(context, partition, with_content=False)
+        drop_snapshot(context, partition, is_mistake=False)
     return StepReport("monthly snapshots dropped", len(doomed))
 
 

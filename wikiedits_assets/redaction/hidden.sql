@@ -3,7 +3,7 @@
 -- $ledger: what was known before
 -- $revisions: visibility.sql
 -- $history, $events
--- $newest_source: what only a later one has shown again is hidden once more
+-- $withdrawn: the dates of dumps whose word no longer counts, where it showed something
 WITH suppressed_in_history AS (
     SELECT page_id, hides_at FROM $history
     WHERE event_entity = 'revision'
@@ -15,12 +15,8 @@ WITH suppressed_in_history AS (
         false
     ))
 )
-SELECT
-    revision_id, page_id, part,
-    is_hidden OR as_of > $newest_source AS is_hidden,
-    if(ledger.is_hidden, as_of, least(as_of, $newest_source)) AS as_of,
-    title_hash
-FROM $ledger AS ledger
+SELECT revision_id, page_id, part, is_hidden, as_of, title_hash FROM $ledger
+WHERE is_hidden OR as_of NOT IN (FROM $withdrawn)
 UNION ALL
 SELECT
     revision_id, NULL,

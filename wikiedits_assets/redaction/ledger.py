@@ -3,8 +3,9 @@
 from datetime import datetime
 
 import pyarrow as pa
+from pydantic import TypeAdapter
 
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS, dumps_in, paths_of
+from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS, dumps_in, paths_of, staged_dumps
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
@@ -12,8 +13,8 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP, Column, Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
-from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
@@ -38,6 +39,8 @@ REDACTIONS = Table(
 
 _Dates = dict[str, tuple[datetime, datetime]]
 """By file, the dates at which it counts as hiding, and as showing."""
+_WITHDRAWN = TypeAdapter(list[datetime])
+"""A wiki's checkpoint: the dates of the dumps that were dropped, or loaded again as older."""
 
 
 def gather_hidden(
@@ -61,22 +64,35 @@ def gather_hidden(
     damaged = set(content.damaged((wiki,)))
     intact = [path for path in content.paths((wiki,)) if path not in damaged]
     sources = _sources(sql, wiki, history, staged, intact, events.paths() if has_events else [])
-    newest = _newest_source(lake, wiki, history | staged) if not has_events else datetime.max
-    return _update(lake, sql, wiki, sources, newest, saves=saves)
+    return _update(lake, sql, wiki, sources, saves=saves)
 
 
 def hidden_by_events(lake: Lakehouse, sql: Session, wiki: str, new_events: list[str]) -> Relation:
     """Of the revisions and pages that new events name. Its cost follows theirs, not the lake's."""
-    sources = _sources(sql, wiki, {}, {}, [], new_events)
-    return _update(lake, sql, wiki, sources, datetime.max, only_named=True)
+    return _update(lake, sql, wiki, _sources(sql, wiki, {}, {}, [], new_events), only_named=True)
 
 
-def _newest_source(lake: Lakehouse, wiki: str, dumps: _Dates) -> datetime:
-    """Whatever is shown at a later date rests on a dump that was dropped, or wrongly dated."""
-    dates = [shows_at for _, shows_at in dumps.values()]
-    if content := content_checkpoint(lake, wiki):
-        dates.append(content.as_of if content.is_from_dumps_alone else datetime.max)
-    return max(dates, default=datetime.max)
+def withdraw_snapshot(lake: Lakehouse, partition: Partition) -> None:
+    held = lake.open(HISTORY).checkpoint(partition)
+    of_tsv = _tsv_dates(partition.snapshot, held, [""]).values() if held else ()
+    dates = [dump.as_of for dump in staged_dumps(lake, partition)]
+    withdraw(lake, partition.wiki, dates + [shows_at for _, shows_at in of_tsv])
+
+
+def withdraw(lake: Lakehouse, wiki: str, dates: list[datetime]) -> None:
+    """Once the dumps of these dates are gone, what they alone showed is hidden again."""
+
+    def prepare() -> Draft:
+        draft = Draft(lake.open(REDACTIONS), (wiki,))
+        draft.checkpoint = _WITHDRAWN.dump_json(sorted({*_withdrawn(draft), *dates})).decode()
+        return draft
+
+    if dates:
+        write_audit_publish(prepare, lambda _: ())
+
+
+def _withdrawn(draft: Draft) -> list[datetime]:
+    return _WITHDRAWN.validate_json(draft.checkpoint or "[]")
 
 
 def _tsv_dates(snapshot: str, checkpoint: str, paths: list[str]) -> _Dates:
@@ -118,7 +134,6 @@ def _update(
     sql: Session,
     wiki: str,
     sources: dict[str, Relation],
-    newest_source: datetime,
     only_named: bool = False,
     saves: bool = True,
 ) -> Relation:
@@ -131,7 +146,8 @@ def _update(
             named = """FROM $known WHERE part = 'page' OR revision_id IN (
                 SELECT unnest([revision_id, revision_parent_id]) FROM $events)"""
             known = sql.relation(named, known=known, **sources)
-        states.append(_state(sql, known, sources, newest_source))
+        withdrawn = sql.from_arrow(pa.table({"as_of": pa.array(_withdrawn(draft), TIMESTAMP)}))
+        states.append(_state(sql, known, sources | {"withdrawn": withdrawn}))
         given = {"state": states[-1], "known": known, "wiki": wiki}
         news = "SELECT $wiki AS wiki_db, * FROM $state EXCEPT FROM $known"
         if saves and sql.value(f"SELECT count(*) FROM ({news})", **given):
@@ -143,14 +159,13 @@ def _update(
         return draft
 
     write_audit_publish(prepare, lambda _: ())
-    return sql.relation("FROM $state WHERE is_hidden", state=states[-1])
+    query = "FROM $state QUALIFY bool_and(is_hidden) OVER (PARTITION BY revision_id, page_id, part)"
+    return sql.materialize(query, state=states[-1])
 
 
-def _state(
-    sql: Session, ledger: Relation, sources: dict[str, Relation], newest_source: datetime
-) -> Relation:
+def _state(sql: Session, ledger: Relation, sources: dict[str, Relation]) -> Relation:
     revisions = sql.relation(sql_beside(__file__, "visibility.sql"), **sources)
-    given = {"ledger": ledger, "revisions": revisions, "newest_source": newest_source, **sources}
+    given = {"ledger": ledger, "revisions": revisions, **sources}
     given["hidden"] = sql.materialize(sql_beside(__file__, "hidden.sql"), **given)
     oldest = sql.value(
         """SELECT min(newest) FROM (

@@ -2,6 +2,7 @@
 --
 -- $history, $staged: rows with the dates at which their file hides and shows
 -- $content, $events
+-- $withdrawn: the dates of dumps that are gone, which rows of $content may still bear
 SELECT
     revision_id, page_id, hides_at, shows_at,
     list_contains(revision_deleted_parts, 'text') AS hides_text,
@@ -20,7 +21,11 @@ SELECT
 FROM (
     SELECT * FROM $staged
     UNION ALL BY NAME
-    SELECT *, row_visibility_update_dt AS hides_at, hides_at AS shows_at FROM $content
+    SELECT
+        *,
+        row_visibility_update_dt AS hides_at,
+        if(row_visibility_update_dt IN (FROM $withdrawn), NULL, hides_at) AS shows_at
+    FROM $content
 )
 UNION ALL
 -- An edit's event shows the revision as it was saved, which is older than any hiding.

@@ -104,15 +104,21 @@ class ContentCheckpoint(BaseModel):
         return rest.back_to_newest(others) if was_last else rest
 
     def back_to_newest(self, dumps: list[StagedDump]) -> Self:
-        """That dump then waits to be merged, so any later run finishes the job."""
+        """That dump then waits to be merged, with its other parts, so any later run finishes."""
         last = max(dumps, key=lambda dump: dump.as_of)
-        dates = {"as_of": last.as_of, "made": last.made, "merged_at": last.accepted}
-        considered = [time for time in self.considered if time != last.accepted]
-        return self.model_copy(update=dates | {"considered": considered, "crawl": None})
-
-    @property
-    def is_from_dumps_alone(self) -> bool:
-        return not (self.events_applied or self.has_asked_api or self.crawl)
+        parts = [d for d in dumps if d.scope == "partial" and d.made == last.made != Span()]
+        waiting = {d.accepted: d.fingerprint for d in parts} if last in parts else {}
+        waiting[last.accepted] = last.fingerprint
+        return self.model_copy(
+            update={
+                "as_of": last.as_of,
+                "made": last.made,
+                "merged_at": last.accepted,
+                "merged": [name for name in self.merged if name not in waiting.values()],
+                "considered": [time for time in self.considered if time not in waiting],
+                "crawl": None,
+            }
+        )
 
     @property
     def live_wins_after(self) -> datetime:

@@ -42,13 +42,13 @@ def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump) -
     rows = sql.read_parquet(REVISIONS, paths, addressed=True)
     stored = sql.read_parquet(CONTENT_HISTORY.schema, merge.paths)
     if before and _corrects_date(lake, wiki, dump, before):
+        notices.info(f"Corrected the date of {dump}. Load any newer dump of {wiki} again.")
         before = before.back_to_newest(staged_dumps_of_wiki(lake, wiki))
     is_repeat = before is not None and dump.accepted == before.merged_at
     if before and not is_repeat and age_of(sql, dump, rows, stored, before) != "newest":
         notices.info(
             f"{dump} is older than the content of {wiki}, which is as of "
-            f"{before.date_for(dump):%Y-%m-%d %H:%M} UTC and stays as it is. If that date is "
-            "wrong, load the dump that gave it again with the right --as-of."
+            f"{before.date_for(dump):%Y-%m-%d %H:%M} UTC and stays as it is."
         )
         before.considered.append(dump.accepted)
         before.save_in(merge)
