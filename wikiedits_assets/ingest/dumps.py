@@ -143,20 +143,27 @@ def merge_dumps(pipeline: Pipeline, wiki: str, repairs: bool = False) -> int:
     # What the wiki's API has said since is newer than any dump, and `build` repairs that.
     is_crawled = (stored := content_checkpoint(lake, wiki)) and stored.crawl
     last = last_merged_dump(lake, wiki) if repairs and not (waiting or is_crawled) else None
-    merge = partial(draft_merge, lake, pipeline.engine, wiki)
     if last:
-        pipeline.publish("content_history", partial(merge, last))
-    while unmerged := unmerged_dumps(lake, wiki):  # Correcting a date can make another wait.
-        if is_old := not (dump := unmerged[0]).holds_text:
-            redact_wiki(lake, pipeline.duckdb, wiki)  # More may be hidden than when it was staged.
-        pipeline.publish("content_history", partial(merge, dump))
-        if is_old and dump.has_text:
-            notices.info(
-                f"The pages of {wiki} are now as {dump} has them. If any lacks its text, load "
-                "that file again."
-            )
+        pipeline.publish("content_history", partial(draft_merge, lake, pipeline.engine, wiki, last))
+    unmerged = waiting
+    while unmerged:
+        _merge_waiting(pipeline, wiki, unmerged[0])
+        unmerged = unmerged_dumps(lake, wiki)  # Correcting a date can make another wait.
     drop_staged_text(lake, wiki)
     return len(waiting)
+
+
+def _merge_waiting(pipeline: Pipeline, wiki: str, dump: StagedDump) -> None:
+    """One whose text is no longer staged waits again after a drop, or a corrected date."""
+    lake = pipeline.lake
+    if not dump.holds_text:
+        redact_wiki(lake, pipeline.duckdb, wiki)  # More may be hidden than when it was staged.
+    pipeline.publish("content_history", partial(draft_merge, lake, pipeline.engine, wiki, dump))
+    if dump.has_text and not dump.holds_text:
+        notices.info(
+            f"The pages of {wiki} are now as {dump} has them. If any lacks its text, load that "
+            "file again."
+        )
 
 
 def drop_staged_text(lake: Lakehouse, wiki: str) -> None:

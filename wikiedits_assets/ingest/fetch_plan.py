@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from sys import maxsize
 
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -41,7 +40,7 @@ def next_fetch_plan(
     """`stored` is the wiki's rows of content_history."""
     since = checkpoint.as_of - _MARGIN
     events = lake.open(EDIT_EVENTS)
-    unapplied = events.paths_overlapping("batch", [(checkpoint.events_applied + 1, maxsize)])
+    unapplied = events.paths_above("batch", checkpoint.events_applied)
     paths = sorted({*unapplied} & {*events.paths_during("event_dt", since, datetime.max)})
     waiting = """FROM $events WHERE wiki_db = $wiki AND batch > $applied
         AND event_dt >= $since AND event_kind != 'tags'"""

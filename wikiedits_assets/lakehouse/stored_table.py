@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from sys import maxsize
 from typing import TYPE_CHECKING
 
 import pyiceberg.table
@@ -116,6 +117,9 @@ class StoredTable:
     def paths_during(self, column: str, since: datetime, until: datetime) -> list[str]:
         span = datetime_to_micros(since), datetime_to_micros(until)
         return self.paths_overlapping(column, [span])
+
+    def paths_above(self, column: str, value: int) -> list[str]:
+        return self.paths_overlapping(column, [(value + 1, maxsize)])
 
     def paths_overlapping(self, column: str, spans: Iterable[tuple[int, int]]) -> list[str]:
         """Those that may hold a value in one of these disjoint spans, as any without bounds may."""

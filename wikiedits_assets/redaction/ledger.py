@@ -73,10 +73,11 @@ def hidden_by_events(lake: Lakehouse, sql: Session, wiki: str, new_events: list[
 
 
 def withdraw_snapshot(lake: Lakehouse, partition: Partition) -> None:
-    held = lake.open(HISTORY).checkpoint(partition)
-    of_tsv = _tsv_dates(partition.snapshot, held, [""]).values() if held else ()
     dates = [dump.as_of for dump in staged_dumps(lake, partition)]
-    withdraw(lake, partition.wiki, dates + [shows_at for _, shows_at in of_tsv])
+    checkpoint = lake.open(HISTORY).checkpoint(partition)
+    if checkpoint and (shows_at := _tsv_shows_at(partition.snapshot, checkpoint)):
+        dates.append(shows_at)
+    withdraw(lake, partition.wiki, dates)
 
 
 def withdraw(lake: Lakehouse, wiki: str, dates: list[datetime]) -> None:
@@ -96,11 +97,17 @@ def _withdrawn(draft: Draft) -> list[datetime]:
 
 
 def _tsv_dates(snapshot: str, checkpoint: str, paths: list[str]) -> _Dates:
+    shows_at = _tsv_shows_at(snapshot, checkpoint)
+    return dict.fromkeys(paths, (end_of(snapshot), shows_at)) if shows_at else {}
+
+
+def _tsv_shows_at(snapshot: str, checkpoint: str) -> datetime | None:
     """A file of some years only is still as new as its snapshot."""
     held = Coverage.model_validate_json(checkpoint)
-    shows_at = max(start_of(snapshot), held.complete_until or datetime.min)
     # History from XML repeats its staged dumps, which are dated more exactly.
-    return dict.fromkeys(paths if held.source == "tsv" else (), (end_of(snapshot), shows_at))
+    if held.source != "tsv":
+        return None
+    return max(start_of(snapshot), held.complete_until or datetime.min)
 
 
 def _xml_dates(snapshot: str, checkpoint: str, paths: list[str]) -> _Dates:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from sys import maxsize
 
 import pyarrow as pa
 from pyiceberg.utils.datetime import datetime_to_micros
@@ -30,8 +29,7 @@ class Events:
         return self._rows_in(self._paths, "true")
 
     def after_batch(self, batch: int) -> Relation:
-        paths = self.stored.paths_overlapping("batch", [(batch + 1, maxsize)])
-        return self._rows_in(paths, f"batch > {batch}")
+        return self._rows_in(self.stored.paths_above("batch", batch), f"batch > {batch}")
 
     def with_ids(self, column: str, ids: Collection[int]) -> Relation:
         paths = self.stored.paths_overlapping(column, zip(ids, ids, strict=True))
