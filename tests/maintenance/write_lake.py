@@ -8,8 +8,10 @@ from pathlib import Path
 
 import dagster as dg
 
-from tests.support.dumps import page, revision, write, xml
+from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
 from tests.support.lake import open_test_lake
+from tests.support.logs import item, move
+from tests.support.mediawiki import Client, running_mediawiki
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
@@ -18,6 +20,26 @@ from wikiedits_assets.lakehouse.lake_folder import FORMAT_VERSION
 FOLDER = Path("/tmp/stored-lake")  # Iceberg keeps full paths, so this one says nothing of anyone.
 
 with dg.DagsterInstance.ephemeral() as instance, open_test_lake(FOLDER / "lake", instance) as lake:
+    # The snapshot that brought this wiki's text is no longer kept.
+    texts = xml(*(page(n, revision(n, f"text {n}")) for n in (1, 2, 3)), database="nnwiki", host="")
+    lake.load(write(FOLDER / "nnwiki-20200201-pages-meta-history.xml", texts))
+    edits = [event(n, f"2020-01-01 00:0{n}:00", page_id=n) for n in (1, 2, 3)]
+    lake.load(*(write(FOLDER / f"2020-0{n}.nnwiki.all-time.tsv", tsv(*edits)) for n in (2, 3)))
+    lake.maintain(keep_snapshots=1, expire_days=0)
+
+    for month, text in ((2, None), (3, HIDDEN_TEXT)):
+        pages = page(1, revision(1, "rude", inner=text), revision(2), title="B")
+        log = item(1, "newusers/create", "User:User 1"), move(2, "A", "B")
+        name = f"logged-20200{month}01-pages"
+        lake.load(
+            write(FOLDER / f"{name}-meta-history.xml", xml(pages, database="logged")),
+            write(FOLDER / f"{name}-logging.xml", xml(*log, database="logged")),
+        )
+
+    with running_mediawiki(FOLDER / "site") as site:
+        Client(site.api, "Admin").edit("Frog", "A frog.")
+        lake.runner.build([site.url], name="crawled")
+
     wiki, stream = SyntheticWiki(edits=30), SyntheticStream()
     lake.load(
         write(FOLDER / "2026-07.madewiki.all-time.tsv", "".join(history_lines(wiki))),
