@@ -186,10 +186,11 @@ def test_exports_of_one_day_are_told_apart_by_their_time(lake, load):
     assert current(lake) == {"Page_1": None}
 
 
-def test_a_dump_that_may_predate_an_undated_one_never_unhides_on_a_guess(lake, load):
+def test_a_dump_that_may_predate_an_undated_one_never_unhides_on_a_guess(lake, load, caplog):
     load(HIDDEN)
-    with pytest.raises(UserError, match="--as-of"):
-        load(SHOWN, snapshot="2020-05")
+    load(SHOWN, snapshot="2020-05")
+    assert current(lake) == {"Page_1": None}
+    assert "They stay hidden, unless --as-of gives a later date" in caplog.text
 
 
 def test_two_dumps_are_not_taken_for_the_parts_of_one(lake, tmp_path):

@@ -134,7 +134,7 @@ def test_hidden_text_is_never_filled_in_nor_the_source_of_another(lake, load):
     assert texts(lake) == dict.fromkeys([1, 2, 5, 6, 7, 8, 9]) | {3: "c"}
 
 
-def test_an_absent_page_stays_only_if_that_months_history_shows_it_alive(lake, load, caplog):
+def test_an_absent_page_stays_until_that_months_history_tells(lake, load, caplog):
     load(*(page(n, whole(n, "old"), whole(n + 10, "new")) for n in range(1, 6)), legacy=True)
     deleted = {"page_is_deleted": "true", "revision_is_deleted_by_page_deletion": "true"}
     history = [edit(1, 1), edit(11, 1), edit(2, 2), edit(12, 2), edit(3, 3, **deleted), edit(15, 5)]
@@ -145,18 +145,18 @@ def test_an_absent_page_stays_only_if_that_months_history_shows_it_alive(lake, l
     assert problem(lake) == "Text is incomplete: 1 live page absent, 2 revisions absent"
     assert_the_daily_run_changes_nothing(lake)
     load(page(1, whole(11, "new")), month="2026-09")
+    assert sorted(texts(lake)) == [1, 2, 5, 11, 12, 15]
+    assert "Kept 2 pages that nnwiki-2026-09-01-p1p99.xml lacks, until a history" in caplog.text
+    lake.load(write(lake.home.parent / "2026-08.nnwiki.all-time.tsv", tsv(edit(11, 1))))
     assert sorted(texts(lake)) == [11]
-    assert "Removed 2 pages" in caplog.text
 
 
 def test_history_made_from_the_export_is_no_evidence(lake, load, caplog):
     load(page(1, whole(1, "one")), page(2, whole(2, "two")), legacy=True)
     export = page(1, whole(1, "one"), emptied(3, "one", parent=1))
     load(export)
-    assert "Removed 1 page" in caplog.text
-    lose_file(lake)
-    load(export)
-    assert texts(lake) == {1: "one", 3: "one"}
+    assert "Kept 1 page" in caplog.text
+    assert texts(lake) == {1: "one", 2: "two", 3: "one"}
 
 
 def test_an_emptied_second_slot_is_told_from_a_blank_one(lake, load):

@@ -50,7 +50,7 @@ def test_loading_a_dump_again_corrects_its_date(lake, january, february, noticed
     if noticed != "at once":
         lake.load(february)
     lake.load(january, as_of=JANUARY)
-    assert "Load any newer dump of my_wiki again" in caplog.text
+    assert "Corrected the date" in caplog.text
     assert noticed == "at once" or pages(lake) == [(1, None)]
     lake.load(february)
     assert pages(lake) == [(1, "four")]

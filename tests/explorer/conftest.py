@@ -1,6 +1,5 @@
 """One lake for every test here, since building it is most of their time. None may change it."""
 
-from dataclasses import replace
 from datetime import datetime
 
 import dagster as dg
@@ -44,7 +43,7 @@ def full_lake(tmp_path_factory):
         write(folder / f"{snapshot}.madewiki.all-time.tsv", history(snapshot))
         for snapshot in ("2026-06", "2026-07")
     ]
-    pages = "".join(xml_pieces(replace(WIKI, edits=100)))
+    pages = "".join(xml_pieces(WIKI, "2024-01"))
     dumps.append(write(folder / "madewiki-20260731-pages-meta-history.xml", pages))
     with (
         dg.DagsterInstance.ephemeral() as instance,

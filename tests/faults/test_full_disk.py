@@ -24,8 +24,8 @@ def test_a_full_disk(tmp_path):
         run("load", tmp_path)
         before = contents(tmp_path)
         larger = write(
-            tmp_path / "2026-07.madewiki.all-time.tsv",
-            "".join(history_lines(SyntheticWiki(edits=20_000))),
+            tmp_path / "2026-07.larger.all-time.tsv",
+            "".join(history_lines(SyntheticWiki("larger", edits=20_000))),
         )
         for free_kib in (0, 1200):  # Dagster's own log fails first, and then our files.
             mount(f"remount,size={shutil.disk_usage(tmp_path / 'lake').used + 1024 * free_kib}")
@@ -34,6 +34,6 @@ def test_a_full_disk(tmp_path):
             assert contents(tmp_path) == before
         mount("remount,size=64m")
         wikiedits(tmp_path / "lake", "load", larger)
-        assert len(contents(tmp_path)["wmf.mediawiki_history"]) == 20_000
+        assert len(contents(tmp_path)["wmf.mediawiki_history"]) == 20_600
     finally:
         subprocess.run(["umount", "--lazy", tmp_path / "lake"], check=True)

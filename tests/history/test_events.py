@@ -1,5 +1,6 @@
 """History from revisions and a log: rows in, rows out."""
 
+import random
 from datetime import datetime
 
 import duckdb
@@ -17,7 +18,8 @@ from wikiedits_assets.mediawiki.log_dump import read_log_dump
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_chunks import chunks, read_header
 from wikiedits_assets.mediawiki.xml_reader import read_chunk
-from wikiedits_assets.tables.history import events
+from wikiedits_assets.tables.deleted_revisions.table import DELETED_REVISIONS
+from wikiedits_assets.tables.history import batches, events
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +37,14 @@ def history(sql, tmp_path):
         header = read_header(path)
         rows = pa.concat_tables(read_chunk(header, chunk) for chunk in chunks(path, header))
         log = read_log_dump(write(tmp_path / "log.xml", xml(*items)), header.titles)
-        sources = events.Sources(
+        sources = events.Inputs(
             sql.relation("SELECT *, 0 AS _file, 0 AS _pos FROM $rows", rows=sql.from_arrow(rows)),
             log=sql.from_arrow(pa.concat_tables(log)),
             accounts=sql.from_arrow(pa.Table.from_pylist(list(accounts), ACCOUNT_ROWS)),
-            tags=sql.relation("SELECT 0 AS revision_id, [''] AS revision_tags"),
+            tags=sql.relation(
+                "SELECT 0 AS revision_id, [''] AS revision_tags, NULL AS revision_dt"
+            ),
+            deleted=sql.read_parquet(DELETED_REVISIONS.schema, []),
             namespaces=sql.relation("SELECT 12 AS namespace_id, true AS namespace_is_content"),
             has_log_events=True,
             has_accounts=bool(accounts),
@@ -332,3 +337,24 @@ def test_reverts_equal_their_definition(sql, random, different):
     query = f"SELECT revert_id - 1 FROM ({edits}) ORDER BY position"
     found = sql.rows(query, revisions=revisions, is_whole=False, names_parents=True)
     assert [position for (position,) in found] == first_reverts(texts, parents)
+
+
+def test_a_log_in_batches_gives_the_same_rows(history, monkeypatch):
+    chance, items = random.Random(1), []
+    for number in range(20, 220):
+        title, user = (f"{kind}{chance.randrange(60)}" for kind in ("P", "U"))
+        kinds = [
+            move(number, title, f"P{chance.randrange(60)}"),
+            item(number, chance.choice(["delete", "delete/restore", "create"]), title),
+            item(number, "renameuser", f"User:{user}", f"U{chance.randrange(60)}"),
+            item(number, "rights", f"User:{user}", "\nbot"),
+        ]
+        items.append(chance.choice(kinds))
+
+    def rows():
+        built = history([titled(f"P{n}", n, n) for n in range(1, 20)], items)
+        return [sorted(built(entity, "*"), key=repr) for entity in ("revision", "page", "user")]
+
+    whole = rows()
+    monkeypatch.setattr(batches, "ITEMS_PER_BATCH", 20)
+    assert rows() == whole

@@ -27,8 +27,8 @@ from resources.settings import load_settings
 from wikiedits_assets.ingest import follower
 from wikiedits_assets.defs.graph import definitions
 from wikiedits_assets.defs.runner import open_runner
-from wikiedits_assets.ingest import sources
-follower.SECONDS_BETWEEN_COMMITS = sources.SECONDS_BETWEEN_POLLS = 0.5
+from wikiedits_assets.ingest import polling
+follower.SECONDS_BETWEEN_COMMITS = polling.SECONDS_BETWEEN_POLLS = 0.5
 with open_runner(load_settings()) as runner:
     runner.execute(definitions(runner.settings).resolve_job_def("follow"), {})
 """

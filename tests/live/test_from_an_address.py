@@ -19,7 +19,7 @@ from wikiedits_assets.ingest.build import build
 from wikiedits_assets.mediawiki import api_log as log_reader
 from wikiedits_assets.mediawiki import api_revisions as revision_reader
 
-EDITS = "FROM mediawiki_history_latest WHERE event_entity = 'revision'"
+EDITS = "FROM mediawiki_history_latest WHERE event_entity = 'revision' AND NOT page_is_deleted"
 THEIR_REVISIONS = """
     SELECT rev_id, page_id, page_namespace, CAST(page_title AS TEXT), page_is_redirect,
         rev_parent_id, CAST(rev_timestamp AS TEXT), rev_len,
@@ -206,5 +206,5 @@ def test_a_build_resumes_goes_on_from_a_dump_and_spares_another_wiki(
         assert_equal_to_the_wiki(lake, wiki)
 
     lake.load(write(tmp_path / "other.xml", xml(page(1, revision(5, at="2005-01-01T00:00:00Z")))))
-    with pytest.raises(UserError, match="my_wiki is another wiki"):
+    with pytest.raises(UserError, match="contradicts 1 of the 1 revision"):
         lake.runner.build([wiki.url], name="my_wiki")

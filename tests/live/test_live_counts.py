@@ -10,6 +10,7 @@ from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.mediawiki.events import Event
 from wikiedits_assets.redaction import stores
+from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly_live import counts
@@ -99,8 +100,7 @@ def test_events_that_change_with_no_new_event_are_counted_anew(lake, monkeypatch
     assert_refresh_equals_a_recount(lake)
 
     # As when a dump shows that an editor is hidden.
-    hidden = f"""SELECT {last.revision_id} AS revision_id, NULL::BIGINT AS page_id, 'user' AS part,
-        NULL::VARCHAR AS title_hash"""
-    monkeypatch.setattr(stores, "gather_hidden", lambda *_, **__: sql.materialize(hidden))
+    hidden = f"SELECT 'revision' AS entity, 'user' AS part, {last.revision_id} AS revision_id"
+    gather_hidden(house, sql, "madewiki", Arrival.now({}, sql.relation(hidden)))
     assert stores.redact_wiki(house, sql, "madewiki") == 1
     assert_refresh_equals_a_recount(lake)

@@ -8,7 +8,7 @@ import pytest
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from resources.settings import load_settings
-from tests.support.dumps import event, page, revision, tsv, write, xml
+from tests.support.dumps import edit, event, page, revision, tsv, write, xml
 from tests.support.lake import everything_in, open_test_lake, start
 from tests.support.logs import move
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
@@ -53,7 +53,7 @@ def test_a_refused_load_leaves_no_trace_but_its_run(lake, tmp_path):
 def test_a_wiki_goes_from_every_table_download_setting_and_partition(site, lake, monkeypatch):
     for wiki in ("nnwiki", "sewiki"):
         site.add_history(
-            wiki, "2026-07", "all-time", tsv(event(wiki_db=wiki, page_title=f"Of_{wiki}"))
+            wiki, "2026-07", "all-time", tsv(edit(1, wiki_db=wiki, page_title=f"Of_{wiki}"))
         )
         dump = xml(
             page(1, revision(1, f"Of_{wiki}")), database=wiki, host=f"{wiki[:2]}.wikipedia.org"

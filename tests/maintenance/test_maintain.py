@@ -5,7 +5,17 @@ import dagster as dg
 import pytest
 
 from resources.errors import UserError
-from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
+from tests.support.dumps import (
+    HIDDEN_TEXT,
+    HIDDEN_USER,
+    edit,
+    event,
+    page,
+    revision,
+    tsv,
+    write,
+    xml,
+)
 from tests.support.lake import everything_in
 from wikiedits_assets.defs import old_runs as runs
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
@@ -44,21 +54,21 @@ def test_overwritten_partitions_free_their_disk_only_after_the_expiry(lake, tmp_
 def test_hidden_and_deleted_text_is_left_in_no_file(site, lake):
     rude = revision(1, "hidden-text", extra="<comment>hidden-comment</comment>", user=777)
     hidden = revision(1, user=HIDDEN_USER, inner=HIDDEN_TEXT, extra='<comment deleted="deleted"/>')
-    shown = event(1, event_comment="hidden-comment", event_user_text="User 777", event_user_id=777)
-    site.add_history("nnwiki", "2026-06", "all-time", tsv(shown, event(2, event_comment="kept")))
+    shown = edit(1, event_comment="hidden-comment", event_user_text="User 777", event_user_id=777)
+    site.add_history("nnwiki", "2026-06", "all-time", tsv(shown, edit(2, event_comment="kept")))
     parts = {
         "p1p2": nnwiki(page(1, rude, revision(2, "kept")), page(2, revision(3, "deleted-text")))
     }
     site.add_export("nnwiki", "2026-07-01", parts)
     lake.runner.build(["nnwiki"], content="history")
-    site.add_history("nnwiki", "2026-07", "all-time", tsv(event(1), event(2)))
+    site.add_history("nnwiki", "2026-07", "all-time", tsv(edit(1), edit(2)))
     site.add_export("nnwiki", "2026-08-01", {"p1p2": nnwiki(page(1, hidden, revision(2, "kept")))})
     lake.runner.build(["nnwiki"])
 
     told = SyntheticStream("nnwiki").change(
         datetime(2026, 8, 2), 1, "Page 1", {"user_text": "User 777"}
     )
-    told["revision"] |= {"rev_id": 1, "comment": "hidden-comment"}
+    told["revision"] |= {"rev_id": 1, "rev_dt": "2020-01-01T00:01:00Z", "comment": "hidden-comment"}
     lake.replay([told])
 
     secrets = ("hidden-text", "hidden-comment", "User 777", "deleted-text")
@@ -75,7 +85,7 @@ def test_hidden_and_deleted_text_is_left_in_no_file(site, lake):
 
 
 def test_the_newest_download_stays_until_it_shows_what_has_been_hidden(site, lake):
-    site.add_history("nnwiki", "2026-07", "all-time", tsv(event(1, event_comment="rude")))
+    site.add_history("nnwiki", "2026-07", "all-time", tsv(edit(1, event_comment="rude")))
     site.add_export("nnwiki", "2026-08-01", {"p1p2": nnwiki(page(1, revision(1)))})
     lake.runner.build(["nnwiki"], content="history")
     lake.maintain()
@@ -117,9 +127,9 @@ def test_a_step_that_fails_does_not_keep_the_others_from_freeing_disk(lake, tmp_
 
 
 def test_monthly_snapshots_go_only_on_request_and_never_the_latest_whole_one(lake, tmp_path):
-    edit = event(revision_is_deleted_by_page_deletion="false")
+    kept = event(revision_is_deleted_by_page_deletion="false")
     spans = {"2026-04": "all-time", "2026-05": "all-time", "2026-06": "2020", "2026-07": "2020"}
-    lake.load(*(write(tmp_path / f"{s}.nnwiki.{span}.tsv", tsv(edit)) for s, span in spans.items()))
+    lake.load(*(write(tmp_path / f"{s}.nnwiki.{span}.tsv", tsv(kept)) for s, span in spans.items()))
     lake.maintain(keep_snapshots=1)
     for table in ("mediawiki_history", "edit_hourly", "wikistats_monthly"):
         assert lake.column(f"SELECT DISTINCT snapshot FROM {table} ORDER BY 1") == [

@@ -6,15 +6,21 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from collections import Counter
 from functools import partial
+from io import StringIO
 from pathlib import Path
 
 import pytest
 
 from resources.errors import UserError
-from tests.support.dumps import event, tsv, write
+from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import WIKIEDITS, open_test_lake, wikiedits
-from wikiedits_assets.ingest.dumps import is_behind
+from wikiedits_assets.ingest.dumps import is_behind, refresh_all
+from wikiedits_assets.inputs.source_table import sources_by_wiki
+from wikiedits_assets.migrations import migrate
+from wikiedits_assets.query.status import print_status
+from wikiedits_assets.tables.content_history.texts import has_old_texts
 from wikiedits_assets.tables.discovery import public_tables
 
 STORED_LAKES = sorted(Path(__file__).parent.glob("lake-format-*.tar.xz"))
@@ -30,7 +36,7 @@ def unpacked(archive, home):
 
 def assert_rows(lake, expected, tables):
     """In the columns that they had then."""
-    for table in tables:
+    for table in filter(expected.get, tables):
         found = lake.dicts(f"SELECT {', '.join(expected[table][0])} FROM {table}")
         assert sorted(json.dumps(row, default=str) for row in found) == sorted(
             map(json.dumps, expected[table])
@@ -48,20 +54,74 @@ def test_a_lake_of_each_released_format_opens_whole_and_stays_so(lake, tmp_path,
         # Derived tables and history from XML are made again, by today's definitions.
         assert_rows(old, rows, [name for name in rows if "content" in name or "events" in name])
         counts = "SELECT wiki_db, sum(edit_count) FROM edit_hourly_latest GROUP BY 1 ORDER BY 1"
-        assert old.rows(counts) == [("madewiki", 30), ("my_wiki", 4)]
-        ids = sorted(row["revision_id"] for row in rows["wmf.mediawiki_history"])
-        assert old.column("SELECT revision_id FROM mediawiki_history ORDER BY 1") == ids
+        assert {("madewiki", 30), ("my_wiki", 4)} <= {*old.rows(counts)}
+        ids = Counter(row["revision_id"] for row in rows["wmf.mediawiki_history"])
+        assert Counter(old.column("SELECT revision_id FROM mediawiki_history")) == ids
         assert not [*home.glob("staged"), *home.glob("warehouse/staged/*")]
         assert not is_behind(old.house)
 
         keys = old.runner.instance.get_dynamic_partitions("history")
-        assert keys == ["2020-01|my_wiki", "2026-07|madewiki"]
+        assert keys == sorted(
+            {f"{r['snapshot']}|{r['wiki_db']}" for r in rows["wmf.mediawiki_history"]}
+        )
         old.rebuild("my_wiki", "2020-01")
         old.run("content", "madewiki")
-        assert (old.rows(counts)[1], old.metadata("content_current")["updates"]) == (
-            ("my_wiki", 4),
+        assert (dict(old.rows(counts))["my_wiki"], old.metadata("content_current")["updates"]) == (
+            4,
             0,
         )
+
+
+def test_format_2_gets_its_sources_and_keeps_every_row(lake, tmp_path):
+    rows = unpacked(STORED_LAKES[1], home := tmp_path / "old")
+    with open_test_lake(home, lake.runner.instance) as old:
+        assert has_old_texts(old.house, "madewiki")
+        migrate(old.house)
+        refresh_all(old.pipeline)
+        assert_rows(old, rows, rows)
+        kinds = {
+            wiki: [source.kind for source in sources.kept()]
+            for wiki, sources in sources_by_wiki(old.house).items()
+        }
+        assert kinds == {
+            "crawled": ["crawl"],
+            "logged": ["log", "xml", "xml"],
+            "madewiki": ["xml", "tsv"],
+            "my_wiki": ["xml", "xml"],
+            "nnwiki": ["xml", "tsv"],
+        }
+        # The dump that gave nnwiki its text went with its snapshot.
+        export = xml(
+            page(1, revision(1, "text 1")), page(9, revision(9)), database="nnwiki", host=""
+        )
+        old.load(write(tmp_path / "export.xml", export), snapshot="2020-06", scope="partial")
+        old.runner.drop("nnwiki", "2020-06")
+        texts = "SELECT text FROM pages WHERE wiki_id = 'nnwiki' ORDER BY 1"
+        assert old.column(texts) == ["text 1", "text 2", "text 3"]
+
+        shown = xml(page(1, revision(1, "rude"), revision(2), title="B"), database="logged")
+        old.load(write(tmp_path / "logged-20200101-pages-meta-history.xml", shown))
+        assert not [
+            row
+            for row in old.contents()["wmf_content.mediawiki_content_history_v1"]
+            if "rude" in row
+        ]
+
+
+@pytest.mark.parametrize("archive", STORED_LAKES, ids=lambda path: path.name)
+def test_reading_and_dry_runs_upgrade_nothing(lake, tmp_path, archive):
+    unpacked(archive, home := tmp_path / "old")
+    version = json.loads((home / "lake.json").read_text())["format"]
+    with open_test_lake(home, lake.runner.instance) as old:
+        print_status(old.house, StringIO())
+        files = sorted(home.glob("warehouse/**/*.*"))
+        assert [*old.maintain(dry_run=True)] == [
+            f"upgrade from format {version}, before which a dry run can tell no more"
+        ]
+        with pytest.raises(UserError, match="Run wikiedits maintain first"):
+            old.runner.drop("my_wiki", yes=False)
+    assert sorted(home.glob("warehouse/**/*.*")) == files
+    assert json.loads((home / "lake.json").read_text())["format"] == version
 
 
 @pytest.mark.parametrize("place", ["where it was written", "published elsewhere"])
@@ -100,7 +160,7 @@ def test_maintenance_in_a_copy_leaves_the_original_alone(lake, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("newer", "has format 3.*Upgrade"),
+        ("newer", "has format 4.*Upgrade"),
         ("no catalog", r"catalog\.db is gone"),
         ("copy", "a copy would"),
     ],
@@ -109,7 +169,7 @@ def test_a_lake_that_opening_would_harm_is_refused(lake, tmp_path, change, messa
     lake.house.open(public_tables()[0])
     home, checkpoint = lake.home, lake.home / "lake.json"
     if change == "newer":
-        checkpoint.write_text(checkpoint.read_text().replace('"format":2', '"format":3'))
+        checkpoint.write_text(checkpoint.read_text().replace('"format":3', '"format":4'))
     elif change == "no catalog":
         (home / "catalog.db").unlink()
     else:

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 from tests.support.dumps import page, revision, write, xml
 from wikiedits_assets.ingest.dumps import history_from_xml
 from wikiedits_assets.ingest.load import load
-from wikiedits_assets.ingest.upgrade_facts import upgrade_facts
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.migrations.api_facts import migrate_facts
 
 PROMOTED, REGISTERED = datetime(2020, 1, 1, 0, 2), datetime(2019, 1, 1)
 FACTS = {
@@ -32,7 +32,7 @@ def test_format_1_keeps_what_its_api_taught(lake, tmp_path):
     folder = write(lake.home / "warehouse/staged/facts/my_wiki/1/done", "").parent
     for name, columns in FACTS.items():
         pq.write_table(pa.table(columns), folder / f"{name}-00000.parquet")
-    upgrade_facts(lake.house, "my_wiki")
+    migrate_facts(lake.house, "my_wiki")
     history_from_xml(lake.pipeline, Partition("my_wiki", "2020-01"))
     assert lake.rows(
         "SELECT event_user_groups_historical, event_user_registration_timestamp, revision_tags, "

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.history_rows import FEBRUARY, JANUARY, as_history, bare_session, edit
 from wikiedits_assets.query.diff import explain
-from wikiedits_assets.tables.coverage import Coverage
+from wikiedits_assets.tables.coverage import Capabilities, Coverage
 
 MARCH = datetime(2020, 3, 1)
 
@@ -22,7 +22,8 @@ def revision(revision_id, at=JANUARY, deleted=False, reverted=False):
 
 def dump(source="tsv", is_whole=True):
     span = {"first_edit": JANUARY, "last_edit": JANUARY, "complete_until": MARCH}
-    return Coverage(source=source, is_whole=is_whole, **span)
+    flags = dict.fromkeys(Capabilities.model_fields, source == "tsv")
+    return Coverage(source=source, **flags | {"is_whole": is_whole}, **span)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,17 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, event, page, revision, tsv, write, xml
+from tests.support.dumps import (
+    HIDDEN_TEXT,
+    HIDDEN_USER,
+    edit,
+    event,
+    page,
+    revision,
+    tsv,
+    write,
+    xml,
+)
 from tests.support.lake import everything_in
 from tests.support.logs import item
 from wikiedits_assets.demo.synthetic_events import SyntheticStream
@@ -115,7 +125,7 @@ def test_an_undated_dump_that_hides_reaches_older_snapshots(lake, tmp_path):
 
 def test_a_suppressed_page_leaves_no_title_name_or_comment(lake, load, tmp_path):
     kept = event(2, page_id=2, page_title="Kept")
-    load("2026-06", "all-time", event(1, page_title="Secret_page", **SAID), kept)
+    load("2026-06", "all-time", edit(1, page_title="Secret_page", **SAID), kept)
     dump = xml(page(1, revision(1, "Secret text"), title="Secret page"), database="nnwiki", host="")
     lake.load(write(tmp_path / "nnwiki-20260701-pages-meta-history.xml", dump))
     stream = SyntheticStream("nnwiki")

@@ -19,6 +19,11 @@ def event(revision_id=1, at="2020-01-01 00:00:00", **cells):
     }
 
 
+def edit(number, **cells):
+    """The event of the revision that `revision` writes for the same number."""
+    return event(number, f"2020-01-01 {number // 60 % 24:02}:{number % 60:02}:00", **cells)
+
+
 def tsv(*events, width=78):
     lines = ("\t".join(str(cells.get(name, "")) for name in LAYOUTS[width]) for cells in events)
     return "".join(f"{line}\n" for line in lines).encode()

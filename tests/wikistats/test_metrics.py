@@ -48,6 +48,7 @@ def count(tmp_path_factory):
             wiki="nnwiki",
             snapshot="2026-07",
             has_groups=has_groups,
+            log_until=None,
             has_log_events=has_log_events,
             is_whole=is_whole,
             since=datetime.min,

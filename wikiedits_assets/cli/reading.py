@@ -86,13 +86,15 @@ def status(
     """Show what the lake holds, and how fresh it is."""
     from resources.settings import load_settings
     from wikiedits_assets.query.run import open_lake
-    from wikiedits_assets.query.status import print_status
+    from wikiedits_assets.query.status import print_sources, print_status
     from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 
     with open_lake(load_settings()) as (lake, _):
         if wiki:
             refuse_unknown_wiki(lake, wiki)
         print_status(lake, sys.stdout, [wiki] if wiki else None)
+        if wiki:
+            print_sources(lake, sys.stdout, wiki)
 
 
 def trending(

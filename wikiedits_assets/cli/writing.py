@@ -21,6 +21,12 @@ event_retention_days = 36500  # and keeps its events.
 _Changes = Annotated[
     bool | None, Option(help="Keep what each edit added and removed. Needs every revision's text.")
 ]
+_Replace = Annotated[
+    bool,
+    Option(
+        "--replace", help="Take it in though it contradicts the stored wiki, or lacks much of it."
+    ),
+]
 
 
 def demo() -> None:
@@ -66,6 +72,7 @@ def build(
         str | None, Option(metavar="NAME", help="For an address. Default: its host.")
     ] = None,
     deep: Annotated[bool, Option("--deep", help="Compare all of a wiki with its API.")] = False,
+    replace: _Replace = False,
 ) -> None:
     """Build a wiki from Wikimedia's dumps, or from its own API. Later builds reuse the options."""
     from resources.settings import load_settings
@@ -84,6 +91,7 @@ def build(
             changes,
             wiki,
             deep,
+            replace,
         )
         _print_status(built)
 
@@ -100,6 +108,7 @@ def load(
         bool, Option("--partial", help="The files are a part: keep what they lack.")
     ] = False,
     changes: _Changes = None,
+    replace: _Replace = False,
 ) -> None:
     """Build a wiki from dump files that you have."""
     if complete and partial:
@@ -119,6 +128,7 @@ def load(
             as_of=None if as_of is None else parsed_time(as_of),
             scope="complete" if complete else "partial" if partial else None,
             changes=changes,
+            replaces=replace,
         )
         with open_runner(load_settings()) as runner:
             _print_status(runner.load(paths, options))

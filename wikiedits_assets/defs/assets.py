@@ -15,9 +15,9 @@ from wikiedits_assets.defs.steps import LARGE_RUNS, explained, pipeline_for
 from wikiedits_assets.ingest.dumps import inputs_report
 from wikiedits_assets.ingest.pipeline import Pipeline, Result
 from wikiedits_assets.ingest.rebuild import fetch_inputs
-from wikiedits_assets.ingest.upgrade import upgrade
 from wikiedits_assets.lakehouse.audit import Finding
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.migrations import migrate
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.discovery import declarations
 
@@ -33,9 +33,9 @@ def dump_files(
     """A snapshot's input files: the user's own, or downloaded if history still needs them."""
     partition = Partition(*partition_of(context.partition_key))
     with explained(context):
-        upgrade(lake)
-        manifest = fetch_inputs(lake, dump_site, partition)
-        report = inputs_report(lake, partition, manifest.tsv if manifest else ())
+        migrate(lake)
+        fetch_inputs(lake, dump_site, partition)
+        report = inputs_report(lake, partition)
     return dg.MaterializeResult(metadata=report)
 
 

@@ -12,10 +12,10 @@ from wikiedits_assets.defs.resources import DuckDB, Engine, Lake
 from wikiedits_assets.defs.steps import LARGE_RUNS, pipeline_for
 from wikiedits_assets.ingest.dumps import is_behind, refresh_all
 from wikiedits_assets.ingest.pipeline import Result
-from wikiedits_assets.ingest.upgrade import needs_upgrade
 from wikiedits_assets.inputs.wiki_options import wiki_options, wikis_with_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.stored_table import digest
+from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.tables.edit_events.following import followed
@@ -58,7 +58,7 @@ def follow_upstream(context: dg.SensorEvaluationContext, lake: Lake) -> dg.Senso
         return dg.SensorResult(skip_reason="No table has changed.")
     if busy_runs(context.instance, lake.home):
         return dg.SensorResult(skip_reason="A run is still changing the tables.")
-    if needs_upgrade(lake) or is_behind(lake):
+    if needs_migration(lake) or is_behind(lake):
         return dg.SensorResult([dg.RunRequest()], cursor=state)
     return dg.SensorResult(skip_reason="Every table is up to date.", cursor=state)
 
@@ -66,7 +66,7 @@ def follow_upstream(context: dg.SensorEvaluationContext, lake: Lake) -> dg.Senso
 @dg.sensor(minimum_interval_seconds=10, default_status=_SENSOR_ON)
 def show_the_lake(context: dg.SensorEvaluationContext, lake: Lake) -> dg.SensorResult:
     """Gives Dagster the lake's partitions, whoever built or dropped them."""
-    if (state := _state(lake)) == context.cursor or needs_upgrade(lake):
+    if (state := _state(lake)) == context.cursor or needs_migration(lake):
         return dg.SensorResult(skip_reason="No table has changed.")
     sync_partitions(context.instance, lake)
     if busy_runs(context.instance, lake.home):
@@ -121,7 +121,7 @@ def _state(lake: Lakehouse) -> str:
     return digest(
         [(lake.open(table).iceberg.metadata_location, table.schema.names) for table in tables],
         [wiki_options(lake, wiki) for wiki in wikis_with_options(lake)],
-        needs_upgrade(lake),
+        needs_migration(lake),
     )
 
 

@@ -27,6 +27,7 @@ from wikiedits_assets.times import parsed_time
 _CHANGES = (
     "Whether to keep revision_changes, which needs every revision's text. By default as before."
 )
+_REPLACE = "Take it in though it contradicts the stored wiki, or lacks much of it."
 
 
 class WikisToAdd(dg.Config):
@@ -39,6 +40,7 @@ class WikisToAdd(dg.Config):
     changes: bool | None = Field(default=None, description=_CHANGES)
     wiki: str | None = Field(default=None, description="A name for the wiki at an address.")
     deep: bool = Field(default=False, description="Compare all of a wiki with its API now.")
+    replace: bool = Field(default=False, description=_REPLACE)
 
 
 class FilesToLoad(dg.Config):
@@ -52,6 +54,7 @@ class FilesToLoad(dg.Config):
         default="unstated", description="Whether the files are the whole wiki."
     )
     changes: bool | None = Field(default=None, description=_CHANGES)
+    replace: bool = Field(default=False, description=_REPLACE)
 
 
 class Recordings(dg.Config):
@@ -67,6 +70,7 @@ class WikiToFollow(dg.Config):
 class WhatToDrop(dg.Config):
     wiki: str = Field(description="The wiki's name in this lake.")
     snapshot: str | None = Field(default=None, description="YYYY-MM. By default the whole wiki.")
+    source: int | None = Field(default=None, description="A dump's or log's number in status.")
     # Not `yes` as in the command, since YAML reads that key as a truth value.
     confirm: bool = Field(default=False, description="Drop it. If false, only log what would go.")
 
@@ -94,6 +98,7 @@ def build_wikis(
             config.changes,
             config.wiki,
             config.deep,
+            config.replace,
         )
         sync_partitions(context.instance, lake)  # The site's other snapshots can be backfilled.
         return built
@@ -106,7 +111,9 @@ def load_paths(
     with pipeline_for(context, lake, duckdb, engine) as pipeline:
         as_of = parsed_time(config.as_of) if config.as_of else None
         scope = None if config.scope == "unstated" else config.scope
-        options = LoadOptions(config.wiki, config.snapshot, as_of, scope, config.changes)
+        options = LoadOptions(
+            config.wiki, config.snapshot, as_of, scope, config.changes, config.replace
+        )
         return load(pipeline, _absolute("paths", config.paths), options)
 
 
@@ -131,10 +138,9 @@ def change_followed(context: dg.OpExecutionContext, config: WikiToFollow, lake: 
 def drop_data(
     context: dg.OpExecutionContext, config: WhatToDrop, lake: Lake, duckdb: DuckDB, engine: Engine
 ) -> list[StepReport]:
-    with pipeline_for(context, lake, duckdb, engine) as pipeline:
-        reports = drop_from_lake(
-            pipeline, config.wiki, config.snapshot, is_dry_run=not config.confirm
-        )
+    is_dry_run = not config.confirm
+    with pipeline_for(context, lake, duckdb, engine, is_dry_run=is_dry_run) as pipeline:
+        reports = drop_from_lake(pipeline, config.wiki, config.snapshot, config.source, is_dry_run)
         sync_partitions(context.instance, lake)
     listed = "; ".join(f"{report.count:,} {report.what}" for report in reports) or "no rows"
     context.log.info(
@@ -179,7 +185,9 @@ def follow_wiki() -> None:
     change_followed()
 
 
-@dg.job(description="Takes a wiki or a snapshot out of the lake, as `wikiedits drop` does.")
+@dg.job(
+    description="Takes a wiki, a snapshot or a source out of the lake, as `wikiedits drop` does."
+)
 def drop() -> None:
     drop_data()
 

@@ -20,6 +20,7 @@ from wikiedits_assets.maintenance import tables
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import clear_downloads
 from wikiedits_assets.maintenance.drop import drop_old_snapshots
+from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.notices import in_bytes
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.times import in_utc, utc_now
@@ -62,6 +63,9 @@ def tidy(
             refresh(step)  # What follows a compacted table is compared with it once more.
         return report
 
+    if config.dry_run and needs_migration(lake):
+        what = f"upgrade from format {lake.format}, before which a dry run can tell no more"
+        return [StepReport(what, 1)]
     keep = config.keep_snapshots
     steps: list[Callable[[MaintenanceContext], StepReport]] = [
         *([partial(drop_old_snapshots, keep=keep)] if keep else []),
@@ -69,7 +73,10 @@ def tidy(
         *(tables.expire_snapshots, tables.clear_staging, clear_downloads),
         partial(purge_runs, instance=context.instance),
     ]
-    with pipeline_for(context, lake, duckdb, engine) as pipeline, lake.lock("maintain"):
+    with (
+        pipeline_for(context, lake, duckdb, engine) as pipeline,
+        lake.lock("maintain"),
+    ):
         _ = lake.catalog  # A wrong one stops every step.
         try:
             # On a full disk, the later steps are the ones that help.

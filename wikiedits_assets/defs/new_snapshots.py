@@ -13,7 +13,7 @@ from wikiedits_assets.defs.dead_runs import busy_runs
 from wikiedits_assets.defs.launchpad import WikisToAdd, add_wiki
 from wikiedits_assets.defs.resources import Lake, Site
 from wikiedits_assets.ingest.build import due_snapshot
-from wikiedits_assets.ingest.upgrade import needs_upgrade
+from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
@@ -51,7 +51,7 @@ def new_snapshots(
     context: dg.SensorEvaluationContext, lake: Lake, dump_site: Site
 ) -> dg.SensorResult:
     """Compares the dump site with the lake every 6 hours, so a build that failed is tried again."""
-    if needs_upgrade(lake):
+    if needs_migration(lake):
         return dg.SensorResult(skip_reason="The lake is being upgraded.")
     site, deadline = replace(dump_site, patient=False), time.monotonic() + _SECONDS_PER_TICK
     known, now = _NEXT_LOOKS.validate_json(context.cursor or "{}"), time.time()

@@ -15,6 +15,7 @@ from wikiedits_assets.lakehouse.duckdb_session import Session, duckdb_config, fo
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.migrations import AnyFormatLake
 
 LAKE_TAG = "wikiedits/lake"
 """Tells this lake's runs from others in a shared Dagster."""
@@ -31,7 +32,7 @@ class LakehouseResource(dg.ConfigurableResource[Lakehouse]):
         if run and context.instance and LAKE_TAG not in run.tags:
             context.instance.add_run_tags(run.run_id, {LAKE_TAG: str(settings.home)})
         with scratch_folder(settings.home, run.run_id if run else None) as scratch:
-            yield Lakehouse(settings, scratch)
+            yield AnyFormatLake(settings, scratch)
 
 
 class DumpSiteResource(dg.ConfigurableResource[DumpSite]):

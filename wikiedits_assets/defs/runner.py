@@ -36,6 +36,7 @@ class Runner:
             as_of=options.as_of.isoformat() if options.as_of else None,
             scope=options.scope or "unstated",
             changes=options.changes,
+            replace=options.replaces,
         )
         return list(self.run_step(launchpad.load_files, config))
 
@@ -48,6 +49,7 @@ class Runner:
         changes: bool | None = None,
         name: str | None = None,
         deep: bool = False,
+        replace: bool = False,
     ) -> list[Partition]:
         config = launchpad.WikisToAdd(
             wikis=list(wikis),
@@ -57,14 +59,17 @@ class Runner:
             changes=changes,
             wiki=name,
             deep=deep,
+            replace=replace,
         )
         return list(self.run_step(launchpad.add_wiki, config))
 
     def replay(self, paths: Sequence[Path]) -> None:
         self.run_step(launchpad.replay, launchpad.Recordings(recordings=_absolute(paths)))
 
-    def drop(self, wiki: str, snapshot: str | None = None, yes: bool = True) -> list[StepReport]:
-        config = launchpad.WhatToDrop(wiki=wiki, snapshot=snapshot, confirm=yes)
+    def drop(
+        self, wiki: str, snapshot: str | None = None, yes: bool = True, source: int | None = None
+    ) -> list[StepReport]:
+        config = launchpad.WhatToDrop(wiki=wiki, snapshot=snapshot, source=source, confirm=yes)
         return list(self.run_step(launchpad.drop, config))
 
     def maintain(self, config: Maintenance) -> list[StepReport]:

@@ -7,14 +7,14 @@ from functools import cache, partial
 
 import dagster as dg
 
-from resources.errors import for_the_user, is_interruption
+from resources.errors import UserError, for_the_user, is_interruption
 from resources.locks import one_of
 from wikiedits_assets.defs.reporting import Context, log_result
 from wikiedits_assets.defs.resources import AnyEngine, DuckDB
 from wikiedits_assets.ingest.pipeline import Pipeline, Result
-from wikiedits_assets.ingest.upgrade import upgrade
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.migrations import migrate, needs_migration
 from wikiedits_assets.notices import notices
 
 LARGE_RUNS = "heavy"
@@ -32,6 +32,8 @@ _LAUNCHPAD_FIELDS = {
     "--from": "the field from_month",
     "--snapshot": "the field snapshot",
     "--wiki": "the field wiki",
+    "--source": "the field source",
+    "--replace": "replace: true",
     "--api": "the field api",
 }
 
@@ -65,12 +67,18 @@ def pipeline_for(
     duckdb: DuckDB,
     engine: AnyEngine | None = None,
     on_result: Callable[[Result], None] | None = None,
+    is_dry_run: bool = False,
 ) -> Iterator[Pipeline]:
     """A step that names an engine is a large one."""
     with explained(context), ExitStack() as stack:
         if engine:
             stack.enter_context(_turn(context.instance, lake))
-        upgrade(lake)
+        if is_dry_run and needs_migration(lake):
+            raise UserError(
+                f"The lake has format {lake.format}, and a dry run does not upgrade it. "
+                "Run wikiedits maintain first."
+            )
+        migrate(lake)
         light = stack.enter_context(duckdb.session(lake))
         sql: AnySession = light
         if engine and not isinstance(engine, DuckDB):

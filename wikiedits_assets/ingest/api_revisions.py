@@ -10,21 +10,20 @@ import pyarrow as pa
 
 from resources.action_api import ActionApi
 from wikiedits_assets.ingest.comparison import Comparison
+from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
+from wikiedits_assets.ingest.lineage import revision_overlap
 from wikiedits_assets.ingest.pipeline import Pipeline
-from wikiedits_assets.inputs.api_tables import REVISION_TAGS, tag_rows
-from wikiedits_assets.inputs.upserts import spooled, upsert
+from wikiedits_assets.inputs.api_tables import REVISION_TAGS
+from wikiedits_assets.inputs.upserts import lineage_draft, upsert
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.schema import BIGINT
+from wikiedits_assets.lakehouse.schema import STRINGS
 from wikiedits_assets.mediawiki.api_revisions import Fetcher
 from wikiedits_assets.mediawiki.log_changes import LoggedChanges
-from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.site_info import SiteInfo
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
 from wikiedits_assets.notices import count_progress, counted, notices
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, Crawl
-from wikiedits_assets.tables.content_history.merge import PAGE_COLUMNS, Merge, Source, merge_source
+from wikiedits_assets.tables.content_history.merge import Merge
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.times import utc_now
 
 SECONDS_PER_COMMIT = 60
 REVISIONS_PER_COMMIT = 20_000
@@ -39,6 +38,7 @@ class RevisionReader:
     api: ActionApi
     wiki: str
     site: SiteInfo
+    lineage: int
 
     def finish_pass(self, crawl: Crawl) -> Crawl:
         """A commit for each stretch, so that a kill loses little."""
@@ -68,39 +68,46 @@ class RevisionReader:
         return checkpoint.crawl
 
     def _draft(self, crawl: Crawl, fetch: Fetch) -> Merge:
-        lake, sql, crawl, now = (
-            self.pipeline.lake,
-            self.pipeline.duckdb,
-            crawl.model_copy(),
-            utc_now(),
-        )
+        lake, sql, crawl = self.pipeline.lake, self.pipeline.duckdb, crawl.model_copy()
         merge = Merge(lake.open(CONTENT_HISTORY), (self.wiki,))
         merge.removed.update(merge.stored.damaged(merge.partition))
-        fetcher = Fetcher(self.api, keeps_stubs=True)
-        comparison = Comparison(sql, sql.read_parquet(CONTENT_HISTORY.schema, merge.paths), fetcher)
-        paths = spooled(lake, fetch(comparison, crawl), TEXT_ROW_GROUP_BYTES)
-        page_schema = pa.schema([REVISIONS.field(name) for name in PAGE_COLUMNS])
-        pages = sql.from_arrow(pa.Table.from_pylist(comparison.page_rows(), page_schema))
-        cleared = pa.table({"page_id": pa.array(fetcher.missing_pages | comparison.whole, BIGINT)})
-        merge_source(sql, merge, Source(paths, pages, sql.from_arrow(cleared), now, is_small=True))
-        # First, as the checkpoint below vouches for them.
-        self.pipeline.publish("revision_tags", partial(self._draft_tags, fetcher.tags), sql)
-
-        crawl.last_revision_id = max([crawl.last_revision_id, *fetcher.tags])
-        checkpoint = ContentCheckpoint.of(merge) or ContentCheckpoint(
-            as_of=crawl.begun, made=Span(), merged_at=now, merged=[], considered=[]
+        fetcher, stored = (
+            Fetcher(self.api, keeps_stubs=True),
+            sql.read_parquet(CONTENT_HISTORY.schema, merge.paths),
         )
+        comparison = Comparison(sql, stored, fetcher)
+        paths = spool_revisions(lake, fetch(comparison, crawl))
+        checkpoint = ContentCheckpoint.of(merge) or ContentCheckpoint(
+            as_of=crawl.begun, lineage=self.lineage
+        )
+        seen = sql.from_arrow(fetcher.seen(fetcher.tags))
+        if revision_overlap(sql, seen, stored).contradicted:
+            checkpoint = note_restored(self.wiki, self.site, checkpoint)
+        pages = page_relation(sql, comparison.page_rows())
+        merge_answers(sql, merge, paths, pages, fetcher.missing_pages | comparison.whole)
+        # First, as the checkpoint below vouches for them.
+        self.pipeline.publish("revision_tags", partial(self._draft_tags, fetcher), sql)
+        crawl.last_revision_id = max([crawl.last_revision_id, *fetcher.tags])
         checkpoint.crawl = crawl
         checkpoint.save_in(merge)
         return merge
 
-    def _draft_tags(self, tags: dict[int, list[str]]) -> Draft:
-        draft, sql = (
-            Draft(self.pipeline.lake.open(REVISION_TAGS), (self.wiki,)),
-            self.pipeline.duckdb,
-        )
-        upsert(sql, draft, sql.from_arrow(tag_rows(tags)))
+    def _draft_tags(self, fetcher: Fetcher) -> Draft:
+        lake, sql = self.pipeline.lake, self.pipeline.duckdb
+        tags = pa.array(map(sorted, fetcher.tags.values()), STRINGS)
+        rows = fetcher.seen(fetcher.tags).append_column("revision_tags", tags)
+        draft = lineage_draft(lake, REVISION_TAGS, self.wiki, self.lineage)
+        upsert(sql, draft, sql.from_arrow(rows))
         return draft
+
+
+def note_restored(wiki: str, site: SiteInfo, checkpoint: ContentCheckpoint) -> ContentCheckpoint:
+    if checkpoint.restored <= checkpoint.as_of:
+        notices.warning(
+            f"{wiki} has lost edits or log items, or has others under their ids, as after a restore "
+            "from a backup. The lake takes the wiki's word, and earlier snapshots stay."
+        )
+    return checkpoint.restored_at(site.now)
 
 
 def _stretch(

@@ -7,7 +7,7 @@ from resources.dump_site import DumpSite
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.content_gaps import repair_from_api
-from wikiedits_assets.ingest.dumps import ingest
+from wikiedits_assets.ingest.dumps import stage_snapshot, taking_in
 from wikiedits_assets.ingest.from_address import build_through_api
 from wikiedits_assets.ingest.load import refuse_another_site
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -15,6 +15,7 @@ from wikiedits_assets.inputs.downloads import site_paths
 from wikiedits_assets.inputs.from_site import discarding_damaged_downloads, download, unread_xml
 from wikiedits_assets.inputs.manifest import BuildOptions, Content
 from wikiedits_assets.inputs.site_history import SiteHistory
+from wikiedits_assets.inputs.source_table import mend_sources, sources_of
 from wikiedits_assets.inputs.wiki_options import changing_options, wiki_options
 from wikiedits_assets.inputs.xml_staging import parse_dump
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -35,6 +36,7 @@ def build(
     changes: bool | None = None,
     name: str | None = None,
     deep: bool = False,
+    replaces: bool = False,
 ) -> list[Partition]:
     """Options left as None are those that the wiki was last built with."""
     lake = pipeline.lake
@@ -51,7 +53,7 @@ def build(
     ]
     if polled and (from_month or content):
         raise UserError(f"{polled[0]} is read whole, so --from and --content don't apply.")
-    built = [build_through_api(pipeline, wiki, name, snapshot, deep) for wiki in polled]
+    built = [build_through_api(pipeline, wiki, name, snapshot, deep, replaces) for wiki in polled]
     on_site = [checked_wiki(wiki) for wiki in wikis if wiki not in polled]
     chosen = {wiki: _options(lake, wiki, from_month, content) for wiki in on_site}
     histories = [SiteHistory(site, wiki, options.from_month) for wiki, options in chosen.items()]
@@ -61,11 +63,17 @@ def build(
             notices.info(f"{history.wiki} {newest} is still being copied to the dump site.")
         options = chosen[history.wiki]
         manifest = download(lake, site, partition, options, options.content)
-        way_out = "Use another lake for one of them."
-        refuse_another_site(lake, partition.wiki, manifest.files, way_out)
+        mend_sources(lake, partition.wiki, {file.sha256 for file in manifest.files})
+        if not replaces:
+            way_out = "Use another lake for one of them."
+            refuse_another_site(lake, partition.wiki, manifest.files, way_out)
         with discarding_damaged_downloads(lake.home):
-            xml = [parse_dump(lake, pipeline.engine, dump) for dump in manifest.xml]
-        ingest(pipeline, partition, manifest, xml)
+            xml = [
+                parse_dump(lake, pipeline.engine, dump, (), partition.snapshot)
+                for dump in manifest.xml
+            ]
+        with taking_in(pipeline, partition.wiki, is_build=True):
+            stage_snapshot(pipeline, partition, manifest, xml, replaces)
         _note_offered(lake, history)
         if options.content != "none":
             repair_from_api(pipeline, partition.wiki)
@@ -87,7 +95,9 @@ def due_snapshot(lake: Lakehouse, site: DumpSite, wiki: str) -> Partition | None
     read = site_paths(stored.files if stored else ())
     if any(file.path not in read for file in history.files(newest.snapshot)):
         return newest
-    return newest if unread_xml(lake, site, wiki, options.content) else None
+    unread = {file.path for file in unread_xml(lake, site, wiki, options.content) or ()}
+    dropped = site_paths(f for dump in sources_of(lake, wiki).taken_back("xml") for f in dump.files)
+    return newest if unread - dropped else None
 
 
 def buildable_snapshots(lake: Lakehouse, wiki: str) -> list[Partition]:

@@ -4,7 +4,7 @@ Revisions are listed without their text, 500 to a request, and only a text that 
 fetched. Each generator gives rows for the merge, in which a later row replaces an earlier one.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -14,9 +14,10 @@ from resources.action_api import IDS_PER_REQUEST, Json
 from wikiedits_assets.lakehouse.schema import BIGINT, INT, STRING
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.mediawiki.api_revisions import Fetcher
+from wikiedits_assets.mediawiki.identity import same_revision
 from wikiedits_assets.mediawiki.log_changes import LoggedChanges
 from wikiedits_assets.mediawiki.log_items import Title
-from wikiedits_assets.mediawiki.namespaces import without_prefix
+from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE, without_prefix
 from wikiedits_assets.mediawiki.site_info import SiteInfo
 from wikiedits_assets.tables.content_history.checkpoint import Crawl
 
@@ -66,11 +67,13 @@ class Comparison:
 
     def page_rows(self) -> list[Json]:
         known = self.sql.rows(
-            """SELECT revision_id, page_redirect_target FROM $stored AS stored
-            SEMI JOIN $latest AS latest ON revision_id = id
-            WHERE page_redirect_target IS NOT NULL""",
+            f"""SELECT old.revision_id, page_redirect_target
+            FROM (FROM $stored SEMI JOIN $latest ON revision_id = id) AS old
+            LEFT JOIN $seen AS new ON new.revision_id = old.revision_id
+            WHERE page_redirect_target IS NOT NULL AND {same_revision("new", "old")}""",
             stored=self.stored,
-            latest=self._ids(page.get("lastrevid", 0) for page in self.fetcher.pages.values()),
+            latest=self.sql.ids("id", (p.get("lastrevid", 0) for p in self.fetcher.pages.values())),
+            seen=self.sql.from_arrow(self.fetcher.seen(self.fetcher.tags)),
         )
         return self.fetcher.page_rows(dict(known))
 
@@ -136,22 +139,22 @@ class Comparison:
         for page_id in sorted(self.whole):
             yield from fetcher.whole_page(page_id, text=False)
         lacking = self.sql.rows(
-            """SELECT id FROM $stubs AS stubs ANTI JOIN (
-                SELECT revision_id FROM $stored AS stored WHERE row_content_update_dt IS NOT NULL
-            ) AS with_text ON id = revision_id""",
-            stubs=self._ids(fetcher.stubs),
+            f"""SELECT revision_id FROM $stubs AS new
+            ANTI JOIN (FROM $stored WHERE row_content_update_dt IS NOT NULL) AS old
+                ON new.revision_id = old.revision_id AND {same_revision("new", "old")}""",
+            stubs=self.sql.from_arrow(fetcher.seen(fetcher.stubs)),
             stored=self.stored,
         )
         yield from fetcher.revisions(revision_id for (revision_id,) in lacking)
 
     def _pages_of_unlisted(self, start: Place) -> set[int]:
         found = self.sql.rows(
-            """SELECT DISTINCT page_id FROM $stored AS stored
-            ANTI JOIN $seen AS seen ON revision_id = id
+            f"""SELECT DISTINCT page_id FROM $stored AS old
+            ANTI JOIN $seen AS new ON new.revision_id = old.revision_id AND {same_revision("new", "old")}
             WHERE (revision_dt > $since OR (revision_dt = $since AND revision_id >= $first_id))
                 AND (revision_dt < $until OR (revision_dt = $until AND revision_id < $end_id))""",
             stored=self.stored,
-            seen=self._ids(self.fetcher.tags),
+            seen=self.sql.from_arrow(self.fetcher.seen(self.fetcher.tags)),
             **dict(
                 zip(("since", "first_id", "until", "end_id"), self.reached + start, strict=True)
             ),
@@ -162,10 +165,8 @@ class Comparison:
         """Stored pages at these titles, or at one that the wiki gave: each may have gone."""
         schema = pa.struct({"namespace": INT, "name": STRING})
         found = self.sql.rows(
-            """SELECT DISTINCT page_id FROM $stored AS stored SEMI JOIN $titles AS titles
-                ON page_namespace_id = namespace AND name = substring(
-                    page_title, if(page_namespace_id = 0, 0, strpos(page_title, ':')) + 1
-                )""",
+            f"""SELECT DISTINCT page_id FROM $stored AS stored SEMI JOIN $titles AS titles
+                ON page_namespace_id = namespace AND name = {NAME_IN_TITLE}""",
             stored=self.stored,
             titles=self.sql.from_arrow(pa.table(pa.array([*titles, *self._titles()], schema))),
         )
@@ -176,6 +177,3 @@ class Comparison:
             (page["ns"], without_prefix(page["ns"], page["title"])): page_id
             for page_id, page in self.fetcher.pages.items()
         }
-
-    def _ids(self, ids: Iterable[int]) -> Relation:
-        return self.sql.from_arrow(pa.table({"id": pa.array(list(ids), BIGINT)}))

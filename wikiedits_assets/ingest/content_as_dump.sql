@@ -1,6 +1,6 @@
 -- A wiki's rows of content_history as a staged dump with no text.
 --
--- $content, $wiki, $snapshot
+-- $content
 
 SELECT
     page_id, page_namespace_id, page_title, page_redirect_target,
@@ -14,6 +14,5 @@ SELECT
     false AS revision_has_text,
     revision_content_slots['main'].content_model AS revision_content_model,
     revision_content_slots['main'].content_format AS revision_content_format,
-    $wiki AS wiki_db,
-    $snapshot AS snapshot
+    row_move_update_dt
 FROM $content

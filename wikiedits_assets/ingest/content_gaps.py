@@ -1,36 +1,26 @@
 """Fetches from a wiki's API the revisions that complete_against_history finds lacking."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
-from uuid import uuid4
 
-import pyarrow as pa
-
-from resources.action_api import ActionApi, Json, by_request
+from resources.action_api import ActionApi, Json
 from resources.errors import UserError
+from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import api_of
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.parquet import write_rows
-from wikiedits_assets.lakehouse.schema import BIGINT
-from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.api_revisions import Fetcher
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.api_revisions import Fetcher, missing_pages
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.content_history.completeness import stored_gaps
-from wikiedits_assets.tables.content_history.merge import PAGE_COLUMNS, Merge, Source, merge_source
+from wikiedits_assets.tables.content_history.merge import Merge
 from wikiedits_assets.tables.content_history.merge_dumps import in_stored_spelling
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.times import utc_now
 
 
 @dataclass(frozen=True)
 class _Answers:
-    as_of: datetime
     paths: list[str]
     pages: list[Json]
     fetched: set[int]
@@ -77,7 +67,7 @@ def _wanted(lake: Lakehouse, sql: Session, wiki: str, limit: int) -> tuple[dict[
     unasked = sql.relation(
         "FROM $gaps ANTI JOIN $unavailable USING (revision_id)",
         gaps=gaps,
-        unavailable=_ids(sql, "revision_id", set(checkpoint.unavailable)),
+        unavailable=sql.ids("revision_id", checkpoint.unavailable),
     )
     rows = sql.rows(
         f"""SELECT revision_id, page_id FROM $unasked
@@ -88,36 +78,24 @@ def _wanted(lake: Lakehouse, sql: Session, wiki: str, limit: int) -> tuple[dict[
 
 
 def _ask(lake: Lakehouse, api: ActionApi, wanted: dict[int, int]) -> _Answers:
-    now, fetcher, stem = utc_now(), Fetcher(api), f"{lake.new_folder()}/{uuid4().hex}"
-    paths = write_rows(fetcher.revisions(wanted), lake.storage, stem, XML_REVISIONS)
+    fetcher = Fetcher(api)
+    paths = spool_revisions(lake, fetcher.revisions(wanted))
     refused = wanted.keys() - fetcher.fetched
-    deleted_pages = {
-        page["pageid"]
-        for ids in by_request(sorted({wanted[number] for number in refused} - fetcher.pages.keys()))
-        for reply in api.query(pageids=ids, prop="info")
-        for page in reply.get("pages", ())
-        if page.get("missing")
-    }
+    deleted_pages = missing_pages(
+        api, {wanted[number] for number in refused} - fetcher.pages.keys()
+    )
     unavailable = {number for number in refused if wanted[number] not in deleted_pages}
-    return _Answers(now, paths, fetcher.page_rows(), fetcher.fetched, unavailable, deleted_pages)
+    return _Answers(paths, fetcher.page_rows(), fetcher.fetched, unavailable, deleted_pages)
 
 
 def _draft(lake: Lakehouse, sql: Session, wiki: str, answers: _Answers) -> Merge | None:
     merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
     if (checkpoint := ContentCheckpoint.of(merge)) is None:
         return None
-    page_schema = pa.schema([REVISIONS.field(name) for name in PAGE_COLUMNS])
-    pages = sql.from_arrow(pa.Table.from_pylist(answers.pages, page_schema))
-    pages = in_stored_spelling(sql, pages, sql.read_parquet(CONTENT_HISTORY.schema, merge.paths))
-    cleared = _ids(sql, "page_id", answers.deleted_pages)
-    source = Source(answers.paths, pages, cleared, answers.as_of, answers.as_of, is_small=True)
-    merge_source(sql, merge, source)
-    checkpoint.has_asked_api = True
+    stored = sql.read_parquet(CONTENT_HISTORY.schema, merge.paths)
+    pages = in_stored_spelling(sql, page_relation(sql, answers.pages), stored)
+    merge_answers(sql, merge, answers.paths, pages, answers.deleted_pages)
     checkpoint.unavailable = sorted({*checkpoint.unavailable, *answers.unavailable})
     checkpoint.deleted_pages = sorted({*checkpoint.deleted_pages, *answers.deleted_pages})
     checkpoint.save_in(merge)
     return merge
-
-
-def _ids(sql: Session, name: str, ids: set[int]) -> Relation:
-    return sql.from_arrow(pa.table({name: pa.array(list(ids), BIGINT)}))

@@ -1,4 +1,4 @@
-"""`drop`: takes a wiki, or one snapshot, back out of the lake."""
+"""`drop`: takes a wiki, a snapshot or one source back out of the lake."""
 
 from contextlib import suppress
 
@@ -9,30 +9,46 @@ from wikiedits_assets.ingest.dumps import refresh
 from wikiedits_assets.ingest.events import refresh_live_counts
 from wikiedits_assets.ingest.follow_list import stop_following
 from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.ingest.taking_back import items_only_of
+from wikiedits_assets.inputs.downloads import site_paths
+from wikiedits_assets.inputs.log_table import LOG
+from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.inputs.source_table import change_sources, sources_of
 from wikiedits_assets.inputs.wiki_options import options_path, wiki_options
+from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import downloads_of
-from wikiedits_assets.maintenance.drop import drop_snapshot, drop_wiki, stored_snapshots
+from wikiedits_assets.maintenance.drop import drop_snapshot, drop_wiki
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import checked_wiki
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
+from wikiedits_assets.tables.content_history.merge_dumps import taken_back
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.times import checked_month, utc_now
 
 _SECONDS_FOR_THE_FOLLOWER = 30
 
 
-def drop(pipeline: Pipeline, wiki: str, snapshot: str | None, is_dry_run: bool) -> list[StepReport]:
-    """What went, or would go."""
+def drop(
+    pipeline: Pipeline, wiki: str, snapshot: str | None, source: int | None, is_dry_run: bool
+) -> list[StepReport]:
+    """Returns what went, or would go. What was dropped before is no error, as that may be unfinished."""
     lake, now = pipeline.lake, utc_now()
     context = MaintenanceContext(lake, pipeline.duckdb, now, now, False, is_dry_run)
+    if snapshot is not None and source is not None:
+        raise UserError("Pass --snapshot or --source, not both.")
     if checked_wiki(wiki) not in followed(lake.settings) and not downloads_of(lake, wiki, None):
         refuse_unknown_wiki(lake, wiki)
     with lake.lock(f"xml-{wiki}"):
-        if snapshot is None:
-            reports = _drop_wiki(context, wiki)
-        else:
+        if source is not None:
+            reports = _drop_source(context, wiki, source)
+        elif snapshot is not None:
             reports = _drop_snapshot(context, Partition(wiki, checked_month(snapshot)))
+        else:
+            reports = _drop_wiki(context, wiki)
     if not is_dry_run:
         refresh(pipeline, wiki)
         if wiki in events_checkpoint(lake).wikis:
@@ -53,9 +69,61 @@ def _drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
 
 
 def _drop_snapshot(context: MaintenanceContext, partition: Partition) -> list[StepReport]:
-    """One that was dropped before is no error, since that run may have been cut short."""
-    wiki, snapshot = partition
-    held = stored_snapshots(context, wiki)
-    if snapshot not in held + wiki_options(context.lake, wiki).dropped:
-        raise UserError(f"{wiki} has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
-    return drop_snapshot(context, partition)
+    lake, (wiki, snapshot) = context.lake, partition
+    sources = sources_of(lake, wiki)
+    months = {key.snapshot for key in history_checkpoints(lake, wiki)}
+    months |= {source.snapshot for source in sources.kept("tsv", "xml", "crawl")}
+    if snapshot not in {*months, *wiki_options(lake, wiki).dropped}:
+        held = ", ".join(sorted(months)) or "none"
+        raise UserError(f"{wiki} has no snapshot {snapshot}. It has {held}.")
+    # A log serves all of a wiki's snapshots, so it goes only with the last.
+    own = [
+        source
+        for source in sources.kept()
+        if (months <= {snapshot} if source.kind == "log" else source.snapshot == snapshot)
+    ]
+    return _drop_sources(context, wiki, own) + drop_snapshot(context, partition)
+
+
+def _drop_source(context: MaintenanceContext, wiki: str, number: int) -> list[StepReport]:
+    sources = sources_of(context.lake, wiki)
+    if not (source := next((s for s in sources.all if s.number == number), None)):
+        raise UserError(f"{wiki} has no source {number}. To list them: wikiedits status {wiki}")
+    if source.kind == "crawl":
+        raise UserError(
+            f"Source {number} of {wiki} is a crawl, which cannot be taken back alone. "
+            f"Drop its snapshot with --snapshot {source.snapshot}."
+        )
+    reports = _drop_sources(context, wiki, [source])
+    if not any(s.snapshot == source.snapshot and s != source for s in sources.kept()):
+        reports += drop_snapshot(context, Partition(wiki, source.snapshot))
+    return reports
+
+
+def _drop_sources(
+    context: MaintenanceContext, wiki: str, dropped: list[Source]
+) -> list[StepReport]:
+    """Marks them as dropped, and the refresh that follows takes their rows out."""
+    lake = context.lake
+    after = sources_of(lake, wiki).without(dropped)
+    files = site_paths(file for source in dropped for file in source.files)
+    reports = [StepReport(f"source {source.number}, {source}", 1) for source in dropped]
+    reports += [*_only_theirs(context, wiki, after)]
+    context.unless_dry(lambda: change_sources(lake, wiki, lambda listed: listed.without(dropped)))
+    return [*reports, context.delete("downloaded files", downloads_of(lake, wiki, files))]
+
+
+def _only_theirs(context: MaintenanceContext, wiki: str, after: Sources) -> list[StepReport]:
+    lake, sql = context.lake, context.sql
+    content, log = (Draft(lake.open(table), (wiki,)) for table in (CONTENT_HISTORY, LOG))
+    merged = (ContentCheckpoint.of(content) or ContentCheckpoint()).merged
+    leaving = {
+        f"rows of {CONTENT_HISTORY.name}": taken_back(lake, sql, content, after, merged),
+        "log items": items_only_of(lake, sql, log, after),
+    }
+    return [
+        StepReport(
+            f"{what} that no other source gave", sql.value("SELECT count(*) FROM $r", r=rows)
+        )
+        for what, rows in leaving.items()
+    ]

@@ -14,8 +14,8 @@ from resources.event_stream import EventStream
 from resources.settings import load_settings
 from wikiedits_assets.ingest.follower import followed_batches
 from wikiedits_assets.ingest.pipeline import Pipeline, Result
+from wikiedits_assets.ingest.polling import sources_for
 from wikiedits_assets.ingest.recordings import recorded_batches
-from wikiedits_assets.ingest.sources import sources_for
 from wikiedits_assets.ingest.trending import LiveTrending, after_replay
 from wikiedits_assets.lakehouse.audit import Finding
 from wikiedits_assets.lakehouse.duckdb_session import Session

@@ -42,7 +42,7 @@ def next_fetch_plan(
     events = lake.open(EDIT_EVENTS)
     unapplied = events.paths_above("batch", checkpoint.events_applied)
     paths = sorted({*unapplied} & {*events.paths_during("event_dt", since, datetime.max)})
-    waiting = """FROM $events WHERE wiki_db = $wiki AND batch > $applied
+    waiting = """FROM $events AS event WHERE wiki_db = $wiki AND batch > $applied
         AND event_dt >= $since AND event_kind != 'tags'"""
     given = {"wiki": wiki, "applied": checkpoint.events_applied, "since": since}
     given["events"] = sql.read_parquet(EDIT_EVENTS.schema, paths)
@@ -54,8 +54,11 @@ def next_fetch_plan(
     plan, now = FetchPlan(last_batch, revisions=dict(checkpoint.wanted)), utc_now()
     for when, kind, page_id, title, prior_title, revision_id, is_stored in sql.rows(
         f"""SELECT event_dt, event_kind, page_id, page_title, prior_page_title, revision_id,
-            revision_id IN
-                (SELECT revision_id FROM $stored WHERE row_content_update_dt IS NOT NULL)
+            EXISTS (
+                FROM $stored AS stored WHERE row_content_update_dt IS NOT NULL
+                    AND stored.revision_id = event.revision_id
+                    AND coalesce(stored.revision_dt = event.revision_dt, true)
+            )
         {waiting} AND batch <= $last""",
         stored=stored,
         last=plan.last_batch,

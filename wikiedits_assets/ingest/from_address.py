@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from resources.action_api import IDS_PER_REQUEST, ActionApi, login_variables
+from resources.action_api import login_variables
 from resources.api_address import find_api, is_address, with_scheme
 from resources.errors import UserError
 from resources.gateway import is_wikimedia
@@ -13,17 +13,17 @@ from resources.settings import load_settings
 from wikiedits_assets.ingest.crawl import crawl_wiki
 from wikiedits_assets.ingest.dumps import history_from_xml
 from wikiedits_assets.ingest.follow_list import refuse_shared_password, save_api
+from wikiedits_assets.ingest.lineage import Overlap, noting_refusal
 from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.ingest.wiki_sample import judge_wiki
 from wikiedits_assets.inputs.apis import api_at
-from wikiedits_assets.inputs.xml_revisions import staged_by_partition
+from wikiedits_assets.inputs.source_table import sources_by_wiki, sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.mediawiki.api_revisions import Fetcher
 from wikiedits_assets.mediawiki.site_info import SiteInfo, site_info
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import checked_wiki
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.times import month_of, utc_now
 
@@ -31,7 +31,12 @@ _LARGE_AT_WIKIMEDIA, _LARGE_ELSEWHERE = 100_000, 1_000_000
 
 
 def build_through_api(
-    pipeline: Pipeline, given: str, name: str | None, snapshot: str | None, deep: bool
+    pipeline: Pipeline,
+    given: str,
+    name: str | None,
+    snapshot: str | None,
+    deep: bool,
+    replaces: bool,
 ) -> Partition:
     """`given` is an address, or the name of a wiki whose API is known."""
     # An earlier wiki of the same command may have saved its address.
@@ -47,11 +52,15 @@ def build_through_api(
         site = site_info(api)
         site.refuse_if_too_old()
         _point_to_dumps(lake, wiki, url, site)
-        _refuse_another_wiki(pipeline, api, wiki, site)
+        with noting_refusal(lake, wiki, is_build=url == str(lake.settings.apis.get(wiki))):
+            overlap = judge_wiki(lake, pipeline.duckdb, api, wiki, replaces)
+        if not replaces:
+            _refuse_another_host(lake, wiki, site, overlap)
         if url != str(lake.settings.apis.get(wiki)):
             save_api(lake, wiki, url)
             notices.info(f"Following {wiki} at {url}.")
-        partition = crawl_wiki(pipeline, api, wiki, site, deep)
+        pipeline = replace(pipeline, lake=replace(lake, settings=load_settings(lake.home)))
+        partition = crawl_wiki(pipeline, api, wiki, site, overlap, deep, replaces)
     if snapshot and snapshot != partition.snapshot:
         history_from_xml(pipeline, partition := Partition(wiki, snapshot))
         pipeline.follow_sources(wiki)
@@ -83,9 +92,9 @@ def _name_for(lake: Lakehouse, url: str) -> str:
         with api_at(lake.settings, url) as api:
             return checked_wiki(site_info(api).origin.database or "")
     loaded = {
-        partition.wiki
-        for partition, dumps in staged_by_partition(lake).items()
-        if dumps[-1].files[0].origin.host == parts.hostname
+        wiki
+        for wiki, sources in sources_by_wiki(lake).items()
+        if any(dump.origin.host == parts.hostname for dump in sources.dumps())
     }
     if len(loaded := loaded - lake.settings.apis.keys()) == 1:
         return loaded.pop()
@@ -111,29 +120,11 @@ def _point_to_dumps(lake: Lakehouse, wiki: str, url: str, site: SiteInfo) -> Non
         )
 
 
-def _refuse_another_wiki(pipeline: Pipeline, api: ActionApi, wiki: str, site: SiteInfo) -> None:
-    """A pass removes what the wiki lacks. Names and hosts change, but revisions' times do not."""
-    lake, sql = pipeline.lake, pipeline.duckdb
-    checkpoint, table = content_checkpoint(lake, wiki), lake.open(CONTENT_HISTORY)
-    crawl = checkpoint and checkpoint.crawl
-    if crawl and (crawl.url, crawl.database) == (api.url, site.origin.database):
-        return
-    intact = sorted({*table.paths((wiki,))} - {*table.damaged((wiki,))})
-    sample = f"""SELECT revision_id, revision_dt FROM $rows
-        ORDER BY hash(revision_id) LIMIT {IDS_PER_REQUEST}"""
-    times = dict(sql.rows(sample, rows=sql.read_parquet(CONTENT_HISTORY.schema, intact)))
-    answers = (
-        row
-        for rows in Fetcher(api, keeps_stubs=True).revisions(times, text=False)
-        for row in rows.to_pylist()
-    )
-    hosts = {held.origin.host for held in history_checkpoints(lake, wiki).values()} - {None}
-    if times:
-        is_same = any(times[row["revision_id"]] == row["revision_dt"] for row in answers)
-    else:
-        is_same = not hosts or site.origin.host in hosts
-    if not is_same:
+def _refuse_another_host(lake: Lakehouse, wiki: str, site: SiteInfo, overlap: Overlap) -> None:
+    """With no revision to compare, as after a log alone, only the host tells."""
+    hosts = {source.origin.host for source in sources_of(lake, wiki).kept()} - {None}
+    if hosts and site.origin.host not in hosts and not overlap.shared:
         raise UserError(
-            f"The lake's {wiki} is another wiki than the one at {api.url}: they share no "
-            "revision. Give this one a name of its own with --wiki."
+            f"The lake's {wiki} is from {min(map(str, hosts))}, not {site.origin.host}. "
+            "Give this one a name of its own with --wiki, or pass --replace."
         )

@@ -7,23 +7,23 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
-from uuid import uuid4
 
 import pyarrow as pa
 
 from resources.action_api import MAX_LAG_SECONDS, ActionApi
 from wikiedits_assets.ingest.fetch_plan import FetchPlan, next_fetch_plan
+from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
+from wikiedits_assets.ingest.lineage import noting_refusal
 from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.ingest.wiki_sample import judge_wiki
 from wikiedits_assets.inputs.apis import api_of
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.parquet import write_parquet
-from wikiedits_assets.lakehouse.schema import BIGINT, STRING
+from wikiedits_assets.lakehouse.schema import STRING
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.api_revisions import Fetcher
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
-from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
-from wikiedits_assets.tables.content_history.merge import PAGE_COLUMNS, Merge, Source, merge_source
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
+from wikiedits_assets.tables.content_history.merge import Merge
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.times import utc_now
@@ -37,6 +37,10 @@ def apply_events(pipeline: Pipeline, wiki: str) -> None:
     progress = events_checkpoint(lake).wikis.get(wiki)
     last_batch = progress.batch if progress else 0
     with api_of(lake, wiki) as api:
+        checkpoint = content_checkpoint(lake, wiki)
+        if wiki in lake.settings.apis and checkpoint and checkpoint.events_applied < last_batch:
+            with noting_refusal(lake, wiki, is_build=True):
+                judge_wiki(lake, pipeline.duckdb, api, wiki)
         prepare = partial(_draft, lake, pipeline.duckdb, api, wiki, last_batch)
         while draft := pipeline.publish("content_history", prepare, pipeline.duckdb):
             checkpoint = ContentCheckpoint.of(draft)
@@ -58,20 +62,9 @@ def _draft(
         time.sleep(max(0, MAX_LAG_SECONDS - age))
 
     now, fetcher, whole = utc_now(), Fetcher(api), set[int]()
-    staged = write_parquet(
-        _fetch(sql, stored, fetcher, plan, whole),
-        lake.storage,
-        f"{sql.new_folder(lake)}/{uuid4().hex}",
-        row_group_bytes=TEXT_ROW_GROUP_BYTES,
-        row_groups_per_file=8,
-        repetitive=(),
-        with_bounds=(),
-    )
-    page_schema = pa.schema([REVISIONS.field(name) for name in PAGE_COLUMNS])
-    pages = sql.from_arrow(pa.Table.from_pylist(fetcher.page_rows(), page_schema))
-    cleared = sql.from_arrow(_ids(fetcher.missing_pages | whole))
-    merge_source(sql, merge, Source(staged, pages, cleared, as_of=now, is_small=True))
-
+    paths = spool_revisions(lake, _fetch(sql, stored, fetcher, plan, whole))
+    pages = page_relation(sql, fetcher.page_rows())
+    merge_answers(sql, merge, paths, pages, fetcher.missing_pages | whole)
     checkpoint.events_applied = plan.last_batch
     checkpoint.wanted = {
         revision_id: (page_id, since)
@@ -82,10 +75,6 @@ def _draft(
     }
     checkpoint.save_in(merge)
     return merge
-
-
-def _ids(page_ids: set[int]) -> pa.Table:
-    return pa.table({"page_id": pa.array(list(page_ids), BIGINT)})
 
 
 def _fetch(

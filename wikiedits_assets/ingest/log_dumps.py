@@ -1,82 +1,59 @@
 """Takes pages-logging dumps into the table of log items."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
+from uuid import uuid4
 
-from wikiedits_assets.ingest.dumps import inputs_report, store_namespaces
-from wikiedits_assets.ingest.pipeline import Pipeline, Result
-from wikiedits_assets.inputs.discovery import WikiInputs, snapshot_by_events
-from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint, add_items, beside_stored
+from wikiedits_assets.ingest.lineage import Overlap, log_overlap
+from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.ingest.staging import add_source, store_namespaces
+from wikiedits_assets.inputs.discovery import snapshot_by_events
+from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint
 from wikiedits_assets.inputs.manifest import XmlDump
-from wikiedits_assets.inputs.upserts import spooled
-from wikiedits_assets.inputs.xml_revisions import staged_by_partition
-from wikiedits_assets.inputs.xml_staging import ParsedDump
+from wikiedits_assets.inputs.source import Source
+from wikiedits_assets.inputs.source_items import record_items
+from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.upserts import lineage_draft, lineage_rows, once_each, spooled, upsert
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.mediawiki.identity import same_log_item
 from wikiedits_assets.mediawiki.log_dump import read_log_dump
 from wikiedits_assets.mediawiki.log_items import LOG_ITEMS
 from wikiedits_assets.mediawiki.namespaces import namespaces_of_dump, titles_under
-from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import counted, notices
-from wikiedits_assets.redaction.stores import redact_dump
-from wikiedits_assets.tables.discovery import declarations
-from wikiedits_assets.tables.history.from_xml import has_tsv, history_dumps
+from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
+from wikiedits_assets.redaction.stores import redact_draft
+from wikiedits_assets.tables.history.from_xml import due_snapshots
 from wikiedits_assets.tables.namespaces.drafts import stored_namespaces
-from wikiedits_assets.times import tomorrow
+from wikiedits_assets.times import tomorrow, utc_now
+
+# The API knows more of an item than a dump does.
+_BESIDE_STORED = f"""
+    SELECT new.* REPLACE (
+        if(new.name IS NULL, NULL, coalesce(old.subject_id, new.subject_id)) AS subject_id,
+        coalesce(new.revision_id, old.revision_id) AS revision_id
+    )
+    FROM $items AS new
+    LEFT JOIN (FROM $stored WHERE coalesce(subject_id, revision_id) IS NOT NULL) AS old
+        ON new.log_id = old.log_id AND {same_log_item("new", "old")}"""
 
 
 @dataclass
-class _ParsedLog:
+class ParsedLog:
     """Scratch until it is stored, so that a broken file among several leaves nothing."""
 
-    dump: XmlDump
+    source: Source
     items: Relation
-    snapshot: str
 
 
-@dataclass
-class PendingLogs:
-    """They wait for the dumps that they came with, which may be refused or hide something."""
-
-    pipeline: Pipeline
-    wiki: str
-    logs: list[_ParsedLog] = field(default_factory=list)
-    has_revisions: bool = False
-    snapshots: list[str] = field(default_factory=list)
-    """To build for them, besides those of the dumps."""
-
-    def store(self) -> None:
-        """Under the wiki's lock. Each is stored once."""
-        while self.logs:
-            _store(self.pipeline, self.wiki, self.logs.pop(0), self.has_revisions)
-
-
-def parse_logs(
-    pipeline: Pipeline, wiki: str, inputs: WikiInputs, xml: list[ParsedDump]
-) -> PendingLogs:
-    lake = pipeline.lake
-    if not inputs.logs:
-        return PendingLogs(pipeline, wiki)
-    if inputs.tsv or has_tsv(lake, wiki):
-        notices.info(f"{wiki} has Wikimedia's own history, which has the events of its log.")
-        return PendingLogs(pipeline, wiki)
-    logs = [_parse(pipeline, wiki, dump) for dump in inputs.logs]
-    if any(not parsed.dump.is_current_only for parsed in xml):
-        return PendingLogs(pipeline, wiki, logs, has_revisions=True)
-    held = [key.snapshot for key in staged_by_partition(lake, wiki) if history_dumps(lake, key)]
-    snapshots = held[-1:] or [log.snapshot for log in logs]
-    return PendingLogs(pipeline, wiki, logs, bool(held), snapshots)
-
-
-def _parse(pipeline: Pipeline, wiki: str, dump: XmlDump) -> _ParsedLog:
+def parse_log(pipeline: Pipeline, wiki: str, dump: XmlDump) -> ParsedLog:
     lake, sql = pipeline.lake, pipeline.duckdb
     listed = namespaces_of_dump(read_header(dump.files[0].path).titles)
     titles = titles_under([*stored_namespaces(lake, sql, wiki), *listed])
     pieces = chain.from_iterable(read_log_dump(file.path, titles) for file in dump.files)
-    read = sql.read_parquet(LOG_ITEMS, spooled(lake, pieces))
     # Wikimedia's folders have a large log both whole and in parts.
-    items = sql.materialize("SELECT DISTINCT ON (log_id) * FROM $read", read=read)
+    items = once_each(sql, LOG_ITEMS, spooled(lake, pieces), "log_id")
     events, newest = sql.row(
         "SELECT count(event_entity), max(log_dt) FILTER (log_dt < $limit) FROM $items",
         items=items,
@@ -93,31 +70,58 @@ def _parse(pipeline: Pipeline, wiki: str, dump: XmlDump) -> _ParsedLog:
         f"{dump}: a log of {counted(events + rest, 'item')}, of which {events:,} are page and "
         "user events." + f" Hidden, or with no place in history: {kinds}." * bool(rest)
     )
-    snapshot = dump.labels.snapshot or snapshot_by_events(dump.files[0].path, newest)
-    return _ParsedLog(dump, items, snapshot)
+    source = Source(
+        kind="log",
+        files=dump.files,
+        prefix=uuid4().hex[:16],
+        snapshot=dump.labels.snapshot or snapshot_by_events(dump.files[0].path, newest),
+        stated=dump.labels.made,
+        last_event=newest,
+        loaded=utc_now(),
+    )
+    return ParsedLog(source, items)
 
 
-def _store(pipeline: Pipeline, wiki: str, log: _ParsedLog, has_revisions: bool) -> None:
-    """With no revisions to join, the log makes a snapshot of its own."""
-    lake, sql, file = pipeline.lake, pipeline.duckdb, log.dump.files[0]
+def judge_log(pipeline: Pipeline, wiki: str, log: ParsedLog, replaces: bool) -> Overlap:
+    lake, sql = pipeline.lake, pipeline.duckdb
+    stored = lineage_rows(lake, sql, LOG, wiki, sources_of(lake, wiki).lineage)
+    overlap = log_overlap(sql, log.items, stored)
+    if not replaces:
+        overlap.refuse(log.source, wiki)
+    return overlap
+
+
+def stage_log(pipeline: Pipeline, wiki: str, log: ParsedLog, replaces: bool) -> Source:
+    """It joins the wiki's newest snapshot. With no revisions to join, it makes one of its own."""
+    lake, sql, sources = pipeline.lake, pipeline.duckdb, sources_of(pipeline.lake, wiki)
+    is_foreign = judge_log(pipeline, wiki, log, replaces).is_foreign
+    held = [key.snapshot for key, due in due_snapshots(lake, wiki).items() if due.dumps]
+    others = [other for other in sources.kept("log") if other.lineage == sources.lineage]
+    source = log.source.model_copy(update={"snapshot": max(held, default=log.source.snapshot)})
+    source = sources.without(others * is_foreign).placed(source)
+    hidden = gather_hidden(lake, sql, wiki, Arrival(source.made, source.number, {"log": log.items}))
+    ids = sql.relation("SELECT log_id AS id, log_dt AS dt FROM $items", items=log.items)
+    record_items(lake, sql, wiki, source, ids)
 
     def prepare() -> Draft:
-        draft = Draft(lake.open(LOG), (wiki,))
-        checkpoint = LogCheckpoint.of(draft)
-        checkpoint.generation += not checkpoint.is_whole
-        checkpoint.is_whole, checkpoint.origin = True, file.origin
-        if not has_revisions:
-            checkpoint.own_snapshots = sorted({*checkpoint.own_snapshots, log.snapshot})
-        add_items(sql, draft, checkpoint, beside_stored(sql, draft, log.items))
-        if draft.changes_rows:
-            checkpoint.generation += 1
-            checkpoint.save_in(draft)
-        redact_dump(lake, sql, declarations()["log_items"], draft)
+        checkpoint = LogCheckpoint.of(draft := lineage_draft(lake, LOG, wiki, source.lineage))
+        if is_foreign or not checkpoint.is_whole:
+            draft.clear()
+            checkpoint = LogCheckpoint(lineage=source.lineage)
+        ends = [other.made.first for other in others if other.prefix in checkpoint.dumps]
+        is_older = any(end > source.made.last for end in [*ends, checkpoint.read_until] if end)
+        query = "FROM $items ANTI JOIN $stored USING (log_id)" if is_older else _BESIDE_STORED
+        stored = sql.read_parquet(LOG.schema, draft.paths)
+        upsert(sql, draft, sql.relation(query, items=log.items, stored=stored))
+        redact_draft(sql, "log_items", draft, hidden)
+        kept = [other.prefix for other in others if other.number != source.number]
+        checkpoint.dumps = [*(p for p in checkpoint.dumps if p in kept), source.prefix]
+        checkpoint.save_in(draft)
         return draft
 
     pipeline.publish("log_items", prepare, sql)
-    store_namespaces(pipeline, wiki, file)
-    if not has_revisions:
-        partition = Partition(wiki, log.snapshot)
-        report = inputs_report(lake, partition, log.dump.files)
-        pipeline.on_result(Result("dump_files", partition, report=report))
+    add_source(
+        lake, wiki, source, outdated=[o for o in others if is_foreign and o.number != source.number]
+    )
+    store_namespaces(pipeline, wiki, source.files[0])
+    return source

@@ -1,6 +1,6 @@
 """Publishes tables' partitions, and keeps those that follow another up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,7 +56,7 @@ class Pipeline:
     def audit_stored(self, name: str, partition: PartitionValues) -> Result:
         declared = declarations()[name]
         stored = self.lake.open(declared.table)
-        refuse_damaged(stored, partition)
+        refuse_damaged(stored.damaged(partition))
         draft = Draft(stored, partition)
         sql = self.engine if declared.partition_set else self.duckdb
         findings = list(declared.audit(self.lake, sql, draft))
@@ -75,7 +75,7 @@ class Pipeline:
         sql = self.duckdb if is_repair else self.engine
 
         def prepare() -> Draft | None:
-            refuse_damaged(source := self.lake.open(upstream), partition)
+            refuse_damaged((source := self.lake.open(upstream)).damaged(partition))
             if draft := drafter(self.lake, sql, partition, deep):
                 draft.source_version = _version(declared, source, partition)
             return draft
@@ -112,8 +112,8 @@ def outdated(
     }
 
 
-def refuse_damaged(stored: StoredTable, partition: PartitionValues) -> None:
-    if damaged := stored.damaged(partition):
+def refuse_damaged(damaged: Sequence[str]) -> None:
+    if damaged:
         raise DamagedDataFileError(f"{', '.join(damaged)} is missing or cut off. {HOW_TO_REPAIR}")
 
 

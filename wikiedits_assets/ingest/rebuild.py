@@ -2,17 +2,18 @@
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
-from wikiedits_assets.ingest.dumps import history_from_tsv, history_from_xml
+from wikiedits_assets.ingest.dumps import history_from_xml
 from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.ingest.staging import stage_tsv
 from wikiedits_assets.inputs.from_site import download
 from wikiedits_assets.inputs.manifest import InputManifest
 from wikiedits_assets.inputs.site_history import SiteHistory
-from wikiedits_assets.inputs.xml_revisions import staged_dumps
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.history.checkpoint import build_options, history_checkpoints
-from wikiedits_assets.tables.history.from_xml import due_versions
+from wikiedits_assets.tables.history.from_xml import due_snapshots
 
 
 def fetch_inputs(lake: Lakehouse, site: DumpSite, partition: Partition) -> InputManifest | None:
@@ -28,7 +29,7 @@ def fetch_inputs(lake: Lakehouse, site: DumpSite, partition: Partition) -> Input
     if options and (stored or partition.snapshot in SiteHistory(site, partition.wiki).listings):
         manifest = download(lake, site, partition, options, content="none")
         return manifest.model_copy(update={"is_rebuild": True})
-    if stored or staged_dumps(lake, partition):
+    if stored or sources_of(lake, partition.wiki).dumps(partition.snapshot):
         return None
     raise UserError(f"{partition} is neither in the lake nor on the dump site.")
 
@@ -37,7 +38,8 @@ def rebuild_history(pipeline: Pipeline, site: DumpSite, partition: Partition) ->
     if manifest := fetch_inputs(pipeline.lake, site, partition):
         for problem in filter(None, (file.problem() for file in manifest.tsv)):
             notices.warning(f"{problem}, so its rows stay as they are. Load it to replace them.")
-        history_from_tsv(pipeline, partition, manifest)
-    elif partition in due_versions(pipeline.lake, partition.wiki):
+        with pipeline.lake.lock(f"xml-{partition.wiki}"):
+            stage_tsv(pipeline, partition, manifest)
+    elif partition in due_snapshots(pipeline.lake, partition.wiki):
         with pipeline.lake.lock(f"xml-{partition.wiki}"):
             history_from_xml(pipeline, partition)

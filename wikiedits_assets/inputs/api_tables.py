@@ -1,9 +1,7 @@
 """What only a wiki's API knows, and a later dump must not take away."""
 
-import pyarrow as pa
-
 from wikiedits_assets.inputs.upserts import WIKI
-from wikiedits_assets.lakehouse.schema import BIGINT, STRINGS, Column, Table
+from wikiedits_assets.lakehouse.schema import BIGINT, STRINGS, TIMESTAMP, Column, Table
 from wikiedits_assets.mediawiki.api_log import ACCOUNT_COLUMNS
 
 ACCOUNTS = Table(
@@ -22,10 +20,6 @@ REVISION_TAGS = Table(
         WIKI,
         Column("revision_id", BIGINT, "The revision's id."),
         Column("revision_tags", STRINGS, "Its change tags, in order."),
+        Column("revision_dt", TIMESTAMP, "When it was saved."),
     ),
 )
-
-
-def tag_rows(tags: dict[int, list[str]]) -> pa.Table:
-    lists = pa.array(map(sorted, tags.values()), STRINGS)
-    return pa.table({"revision_id": pa.array(tags, BIGINT), "revision_tags": lists})

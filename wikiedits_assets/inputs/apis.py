@@ -4,7 +4,7 @@ from resources.action_api import ActionApi
 from resources.errors import UserError
 from resources.gateway import rate_limit
 from resources.settings import Settings
-from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 
@@ -24,5 +24,5 @@ def api_at(settings: Settings, url: str, login_as: str | None = None) -> ActionA
 
 def is_namesake(lake: Lakehouse, wiki: str) -> bool:
     """Whether the lake's wiki of this name was loaded from a site that isn't Wikimedia's."""
-    hosts = [dump.files[0].origin.host for dump in staged_dumps_of_wiki(lake, wiki)]
+    hosts = [dump.origin.host for dump in sources_of(lake, wiki).dumps()]
     return bool(hosts) and hosts[-1] not in (None, wikimedia_domain(wiki))

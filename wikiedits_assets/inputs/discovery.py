@@ -32,6 +32,7 @@ class LoadOptions:
     as_of: datetime | None = None
     scope: Scope | None = None
     changes: bool | None = None
+    replaces: bool = False
 
     def __post_init__(self) -> None:
         if self.wiki is not None:

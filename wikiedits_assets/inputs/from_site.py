@@ -12,7 +12,7 @@ from wikiedits_assets.inputs.downloads import RemoteFile, download_all, site_pat
 from wikiedits_assets.inputs.manifest import BuildOptions, Content, InputManifest, XmlDump
 from wikiedits_assets.inputs.site_content import is_read, newest_xml_dump, why_no_xml
 from wikiedits_assets.inputs.site_history import SiteHistory
-from wikiedits_assets.inputs.xml_revisions import staged_files
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.unpack import DamagedFileError
@@ -46,7 +46,7 @@ def unread_xml(
     """Empty if the lake has read the newest, and None if the site has none."""
     if content == "none":
         return []
-    read = site_paths(staged_files(lake, wiki))
+    read = site_paths(file for dump in sources_of(lake, wiki).kept("xml") for file in dump.files)
     offered = newest_xml_dump(site, wiki, content, read)
     return [] if offered and is_read(offered, read) else offered
 

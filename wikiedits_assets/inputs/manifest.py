@@ -1,7 +1,6 @@
 """What the lake remembers of its input files."""
 
 import hashlib
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +10,6 @@ from resources.errors import UserError
 from wikiedits_assets.inputs.checksums import checksum
 from wikiedits_assets.inputs.classifier import Labels, Scope
 from wikiedits_assets.mediawiki.origin import Origin, Span
-from wikiedits_assets.times import FIRST_WIKI_EDIT
 
 Content = Literal["none", "current", "history"]
 
@@ -52,8 +50,8 @@ class TsvFile(DumpFile):
         return self.named_span or self.event_span or Span()
 
 
-class _Dump(Record):
-    """One XML dump, in one file or several."""
+class Dump(Record):
+    """One dump, in one file or several."""
 
     files: tuple[DumpFile, ...]
 
@@ -67,39 +65,10 @@ class _Dump(Record):
         return self.files[0].path.name + (f" (and {others} more)" if others else "")
 
 
-class XmlDump(_Dump):
+class XmlDump(Dump):
     """A dump that has not been read yet."""
 
     labels: Labels
-
-
-class StagedDump(_Dump):
-    """A dump that has been parsed and classified."""
-
-    scope: Scope | None = None
-    made: Span
-    """When it was made, as closely as is known."""
-    accepted: datetime
-    revisions: int
-    is_current_only: bool
-    has_text: bool
-    may_have_holes: bool = False
-    last_edit: datetime | None = None
-    prefix: str = ""
-    """Starts the names of its files in xml_revisions."""
-    holds_text: bool = True
-    """False once those files have only its narrow columns."""
-    follows: datetime | None = None
-    """The date of the wiki's content when this dump was found to be newer."""
-    has_every_page: bool = False
-    """Whether it then lacked no stored page."""
-
-    @property
-    def as_of(self) -> datetime:
-        """It shows the wiki as it was at this time or later."""
-        last_edit = min(self.last_edit or FIRST_WIKI_EDIT, self.made.last)
-        after_content = self.follows + timedelta(microseconds=1) if self.follows else last_edit
-        return max(min(self.made.first, self.accepted), last_edit, after_content)
 
 
 class BuildOptions(Record):
@@ -118,6 +87,8 @@ class InputManifest(Record):
     build: BuildOptions | None = None
     """Set if the files came from the dump site."""
     is_rebuild: bool = False
+    is_all: bool = False
+    """Whether the snapshot's other TSV files go."""
 
     @property
     def files(self) -> list[DumpFile]:

@@ -10,6 +10,14 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import replace_text
 
 
+class Refusal(BaseModel):
+    """Why a source was taken for another wiki."""
+
+    reason: str
+    is_of_build: bool
+    """If so the wiki's own address was refused, and its tables no longer keep up."""
+
+
 class WikiOptions(BaseModel):
     offered: list[str] = []
     """The snapshots that the dump site had when it was last asked, so that they can be built."""
@@ -17,6 +25,8 @@ class WikiOptions(BaseModel):
     """Snapshots that were dropped, and that nothing but `build` may bring back."""
     changes: bool = False
     """Whether revision_changes is kept for it."""
+    refusal: Refusal | None = None
+    """That of the last source, unless one has been taken in since."""
 
 
 def wiki_options(lake: Lakehouse, wiki: str) -> WikiOptions:
@@ -26,6 +36,12 @@ def wiki_options(lake: Lakehouse, wiki: str) -> WikiOptions:
 
 def wikis_with_options(lake: Lakehouse) -> list[str]:
     return sorted(path.stem for path in lake.home.glob("wikis/*.json"))
+
+
+def refusals(lake: Lakehouse) -> dict[str, Refusal]:
+    """Returns the refusal of each wiki whose last source was taken for another wiki."""
+    found = {wiki: wiki_options(lake, wiki).refusal for wiki in wikis_with_options(lake)}
+    return {wiki: refusal for wiki, refusal in found.items() if refusal}
 
 
 @contextmanager

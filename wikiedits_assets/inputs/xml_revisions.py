@@ -1,23 +1,22 @@
-"""The table of staged XML, and the dumps that make up each of its partitions.
+"""The table of staged XML: each dump's revisions, in files that have its prefix.
 
 A dump's text stays only until content_history has it. Its other columns stay to rebuild history.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import takewhile
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from wikiedits_assets.inputs.manifest import DumpFile, StagedDump
-from wikiedits_assets.inputs.xml_staging import ParsedDump
+from wikiedits_assets.inputs.source import REVISION_KINDS, Source, Sources
+from wikiedits_assets.inputs.source_items import recorded_items
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.schema import STRING, Column, Table
-from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.storage import Storage, name_of
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
@@ -37,85 +36,108 @@ XML_REVISIONS = Table(
     ),
 )
 
-_DUMPS = TypeAdapter(list[StagedDump])
+Staged = dict[str, bool]
+"""A checkpoint: the prefix of each staged source, and whether its files still hold its text."""
+_STAGED = TypeAdapter(Staged)
 
 
-def dumps_in(checkpoint: str | None) -> list[StagedDump]:
-    """A partition's dumps, oldest first."""
-    return _DUMPS.validate_json(checkpoint or "[]")
+@dataclass(frozen=True)
+class StagedRows:
+    paths: list[str]
+    rows: Relation
+    """The columns of REVISIONS, addressed. `source_dt` is their source's date, and what the API
+    said until `outdates_until` is older.
+    """
+
+    def of_last(self, sql: AnySession, dumps: Iterable[Source]) -> Relation:
+        """Returns the rows of these dumps, which are the last of those that were read."""
+        first = len(self.paths) - sum(len(dump.own(self.paths)) for dump in dumps)
+        return sql.relation(f"FROM $rows WHERE _file >= {first}", rows=self.rows)
 
 
-def staged_dumps(lake: Lakehouse, partition: Partition) -> list[StagedDump]:
-    return dumps_in(lake.open(XML_REVISIONS).checkpoint(partition))
+def staged_in(checkpoint: str | None) -> Staged:
+    return _STAGED.validate_json(checkpoint or "{}")
 
 
-def staged_by_partition(lake: Lakehouse, *wiki: str) -> dict[Partition, list[StagedDump]]:
-    checkpoints = lake.open(XML_REVISIONS).checkpoints(wiki)
-    return {Partition(*key): dumps_in(checkpoints[key]) for key in sorted(checkpoints)}
+def staged_of(lake: Lakehouse, *wiki: str) -> Staged:
+    checkpoints = lake.open(XML_REVISIONS).checkpoints(wiki).values()
+    return {prefix: has_text for c in checkpoints for prefix, has_text in staged_in(c).items()}
 
 
-def staged_dumps_of_wiki(lake: Lakehouse, wiki: str) -> list[StagedDump]:
-    """In the order in which they were loaded."""
-    dumps = [dump for listed in staged_by_partition(lake, wiki).values() for dump in listed]
-    return sorted(dumps, key=lambda dump: dump.accepted)
+def staged_rows(
+    lake: Lakehouse, sql: AnySession, wiki: str, sources: Sources, dumps: Sequence[Source]
+) -> StagedRows:
+    """Returns these dumps' rows, less those of any page whose id a later one uses for another."""
+    stored, paths = lake.open(XML_REVISIONS).paths((wiki,)), list[str]()
+    dates, outdates, conditions = [], [], ["true"]
+    for dump in dumps:
+        if ids := ", ".join(map(str, dump.reused_page_ids)):
+            conditions.append(f"(_file >= {len(paths)} OR page_id NOT IN ({ids}))")
+        paths += dump.own(stored)
+        is_own = f"WHEN _file < {len(paths)} THEN TIMESTAMP"
+        dates.append(f"{is_own} '{dump.date}'")
+        outdates.append(f"{is_own} '{sources.outdates_api_until(dump)}'")
+    never = "WHEN false THEN CAST(NULL AS TIMESTAMP)"
+    query = f"""SELECT *,
+            CASE {" ".join(dates) or never} END AS source_dt,
+            CASE {" ".join(outdates) or never} END AS outdates_until
+        FROM $rows WHERE {" AND ".join(conditions)}"""
+    return StagedRows(paths, sql.relation(query, rows=sql.read_parquet(REVISIONS, paths, True)))
 
 
-def staged_files(lake: Lakehouse, wiki: str) -> list[DumpFile]:
-    return [file for dump in staged_dumps_of_wiki(lake, wiki) for file in dump.files]
+def given_by(lake: Lakehouse, sql: AnySession, wiki: str, dumps: Sequence[Source]) -> Relation:
+    """Returns the `revision_id` and `revision_dt` of all that these dumps gave, staged or not."""
+    stored = lake.open(XML_REVISIONS).paths((wiki,))
+    return sql.relation(
+        "SELECT revision_id, revision_dt FROM $staged UNION ALL SELECT id, dt FROM $recorded",
+        staged=sql.read_parquet(REVISIONS, [path for dump in dumps for path in dump.own(stored)]),
+        recorded=recorded_items(lake, sql, wiki, dumps),
+    )
 
 
-def staged_paths(lake: Lakehouse, wiki: str, dumps: Iterable[StagedDump]) -> list[str]:
-    """The dumps' files, each dump's in its own order."""
-    return paths_of(dumps, lake.open(XML_REVISIONS).paths((wiki,)))
+def given_only_by(
+    lake: Lakehouse,
+    sql: AnySession,
+    wiki: str,
+    sources: Sources,
+    merged: Container[int],
+    rows: Relation,
+) -> Relation:
+    """Returns the ids of those rows that no dump gave but the dropped ones that were `merged`."""
+    dropped = [dump for dump in sources.taken_back(*REVISION_KINDS) if dump.number in merged]
+    return sql.materialize(
+        """SELECT DISTINCT revision_id FROM $rows
+        SEMI JOIN $dropped USING (revision_id) ANTI JOIN $kept USING (revision_id, revision_dt)""",
+        rows=rows,
+        dropped=given_by(lake, sql, wiki, dropped),
+        kept=given_by(lake, sql, wiki, sources.dumps() if dropped else []),
+    )
 
 
-def paths_of(dumps: Iterable[StagedDump], among: Iterable[str]) -> list[str]:
-    among = sorted(among, key=name_of)
-    return [path for dump in dumps for path in among if name_of(path).startswith(dump.prefix)]
+def list_staged(draft: Draft, staged: Staged) -> None:
+    """Makes these the partition's sources. The files of any others go."""
+    draft.checkpoint = _STAGED.dump_json(staged).decode() if staged else None
+    for path in draft.paths:
+        if not name_of(path).startswith(tuple(staged)):
+            draft.remove(path)
 
 
-def list_dumps(draft: Draft, dumps: list[StagedDump]) -> None:
-    """Makes these the partition's dumps. The files of any others go."""
-    draft.checkpoint = _DUMPS.dump_json(dumps, exclude_none=True).decode() if dumps else None
-    for path in {*draft.paths} - {*paths_of(dumps, draft.paths)}:
-        draft.remove(path)
-
-
-def draft_with(lake: Lakehouse, sql: AnySession, partition: Partition, new: ParsedDump) -> Draft:
-    """Adds a dump to the partition, in place of older ones that it makes needless."""
-    draft, dump = Draft(lake.open(XML_REVISIONS), partition), new.dump
-    draft.added = list(new.paths)
-    others = [d for d in dumps_in(draft.checkpoint) if d.fingerprint != dump.fingerprint]
-    older = list(takewhile(lambda other: other.made.first <= dump.made.last, others))
-    kept = [other for other in older if not _supersedes(sql, draft, dump, other)]
-    list_dumps(draft, [*kept, dump, *others[len(older) :]])
+def draft_with(lake: Lakehouse, partition: Partition, source: Source, paths: list[str]) -> Draft:
+    draft = Draft(lake.open(XML_REVISIONS), partition, added=list(paths), borrowed=set(paths))
+    list_staged(draft, staged_in(draft.checkpoint) | {source.prefix: source.kind == "xml"})
     return draft
 
 
-def _supersedes(sql: AnySession, draft: Draft, new: StagedDump, old: StagedDump) -> bool:
-    is_poorer = new.is_current_only > old.is_current_only or new.has_text < old.has_text
-    if is_poorer or (old.holds_text and new.scope != "complete"):
-        return False
-    if new.scope == "complete":
-        return True
-    if old.scope == "complete":
-        return False  # It is what shows the snapshot to be whole.
-    newer, older = (sql.read_parquet(REVISIONS, paths_of([d], draft.paths)) for d in (new, old))
-    query = "SELECT count(*) FROM $older ANTI JOIN $newer USING (revision_id)"
-    return not sql.value(query, older=older, newer=newer)
-
-
-def draft_without_text(lake: Lakehouse, partition: Partition, merged: set[str]) -> Draft:
-    """Keeps only the narrow columns of the dumps with these prefixes."""
+def draft_without_text(lake: Lakehouse, partition: Partition, dumps: Iterable[Source]) -> Draft:
+    """Keeps only these dumps, and only their narrow columns."""
     draft = Draft(lake.open(XML_REVISIONS), partition)
-    dumps = dumps_in(draft.checkpoint)
-    for number, dump in enumerate(dumps):
-        if dump.prefix in merged and dump.holds_text:
-            paths = paths_of([dump], draft.paths)
+    staged = staged_in(draft.checkpoint)
+    kept = [dump for dump in dumps if dump.prefix in staged]
+    for dump in kept:
+        if staged[dump.prefix]:
+            draft.removed.update(paths := dump.own(draft.paths))
             draft.added += write_without_text(lake, paths, dump.prefix)
-            draft.removed.update(paths)
-            dumps[number] = dump.model_copy(update={"holds_text": False})
-    list_dumps(draft, dumps)
+    list_staged(draft, {dump.prefix: False for dump in kept})
     return draft
 
 

@@ -10,8 +10,10 @@ from uuid import uuid4
 
 from resources.errors import UserError
 from wikiedits_assets.inputs.classifier import Profile, classify
-from wikiedits_assets.inputs.manifest import DumpFile, StagedDump, XmlDump
+from wikiedits_assets.inputs.discovery import snapshot_by_events
+from wikiedits_assets.inputs.manifest import DumpFile, XmlDump
 from wikiedits_assets.inputs.page_redirects import settle_redirects
+from wikiedits_assets.inputs.source import Source
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
@@ -37,12 +39,17 @@ _ON_SEVERAL_PAGES = """
 class ParsedDump:
     """Its files are scratch until xml_revisions takes them, so a refused dump leaves nothing."""
 
-    dump: StagedDump
+    source: Source
     paths: list[str]
+    is_scope_stated: bool = False
 
 
 def parse_dump(
-    lake: Lakehouse, sql: AnySession, dump: XmlDump, redirect_words: Collection[str] = ()
+    lake: Lakehouse,
+    sql: AnySession,
+    dump: XmlDump,
+    redirect_words: Collection[str] = (),
+    snapshot: str | None = None,
 ) -> ParsedDump:
     """Reads and classifies it, and says what it was taken for."""
     prefix, folder = uuid4().hex[:16], sql.new_folder(lake)
@@ -65,19 +72,22 @@ def parse_dump(
     _warn_of_losses(sql, dump, rows)
     taken_for = classify(dump.labels, profile)
     notices.info(f"{dump}: {taken_for.explanation}")
-    staged = StagedDump(
+    source = Source(
+        kind="xml",
         files=dump.files,
+        prefix=prefix,
+        snapshot=snapshot
+        or dump.labels.snapshot
+        or snapshot_by_events(dump.files[0].path, last_edit),
+        stated=dump.labels.made,
+        last_event=last_edit,
+        loaded=utc_now(),
         scope=taken_for.scope,
-        made=dump.labels.made,
-        accepted=utc_now(),
-        revisions=profile.revisions,
         is_current_only=taken_for.is_current_only,
         has_text=has_text,
         may_have_holes=taken_for.may_have_holes,
-        last_edit=last_edit,
-        prefix=prefix,
     )
-    return ParsedDump(staged, paths)
+    return ParsedDump(source, paths, is_scope_stated=dump.labels.stated_scope is not None)
 
 
 def _warn_of_losses(sql: AnySession, dump: XmlDump, rows: Relation) -> None:

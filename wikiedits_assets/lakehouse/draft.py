@@ -45,6 +45,8 @@ class Draft:
     """The upstream files that it was made from, which its audit must read too."""
     incoming: list[str] | None = None
     """After a merge, the added files that hold inserted and updated rows."""
+    borrowed: set[str] = field(default_factory=set)
+    """Added files that the next attempt needs too. Discarding puts them back."""
 
     def __post_init__(self) -> None:
         self.partition = tuple(self.partition)
@@ -112,8 +114,12 @@ class Draft:
         raise CommitConflictError(f"Another writer changed {stored.table.name} first.")
 
     def discard(self) -> None:
-        for path in [*self.added, *self._new_deletes()]:
-            self.stored.storage.delete(path)
+        places = {name_of(path): path for path in self.borrowed}
+        for path in {*self.added, *self._new_deletes()} - self.borrowed:
+            if place := places.get(name_of(path)):
+                self.stored.storage.move(path, place)
+            else:
+                self.stored.storage.delete(path)
 
     def _state(self) -> tuple[object, str | None, str | None]:
         stored, plan = self.stored, self.stored.plan(self.partition)

@@ -17,7 +17,12 @@ from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.catalogs import open_catalog
-from wikiedits_assets.lakehouse.lake_folder import check_folder, record_folder
+from wikiedits_assets.lakehouse.lake_folder import (
+    FORMAT_VERSION,
+    check_folder,
+    record_folder,
+    stored_format,
+)
 from wikiedits_assets.lakehouse.ownership import check_owner, claim, refuse_outdated_catalog
 from wikiedits_assets.lakehouse.relocation import relocated
 from wikiedits_assets.lakehouse.schema import Table
@@ -55,8 +60,17 @@ class Lakehouse:
             catalog = open_catalog(self.settings)
             check_owner(catalog, self.storage)
             if not is_read_only(self.home):
-                record_folder(self.settings)
+                record_folder(self.settings, self._format_of(catalog))
             return catalog
+
+    @cached_property
+    def format(self) -> int:
+        """The format that the lake had when it was opened, or that it was migrated to since."""
+        return self._format_of(self.catalog)
+
+    def _format_of(self, catalog: Catalog) -> int:
+        """Tables with no record of their format may have any, and every migration can repeat."""
+        return stored_format(self.settings) or (1 if catalog.list_namespaces() else FORMAT_VERSION)
 
     @cached_property
     def storage(self) -> Storage:

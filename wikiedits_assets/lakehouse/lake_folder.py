@@ -8,11 +8,11 @@ from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.storage import replace_text
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class LakeFolder(BaseModel):
-    format: int = FORMAT_VERSION
+    format: int
     home: Path
     has_sqlite_catalog: bool
 
@@ -47,8 +47,15 @@ def check_folder(settings: Settings) -> bool:
     return known.home != settings.home
 
 
-def record_folder(settings: Settings) -> None:
+def stored_format(settings: Settings) -> int | None:
+    """Returns None for a folder with no record yet."""
+    path = _path(settings)
+    return LakeFolder.model_validate_json(path.read_bytes()).format if path.exists() else None
+
+
+def record_folder(settings: Settings, version: int) -> None:
     uses_sqlite = not settings.catalog_uri.get_secret_value()
-    record = LakeFolder(home=settings.home, has_sqlite_catalog=uses_sqlite).model_dump_json()
+    folder = LakeFolder(format=version, home=settings.home, has_sqlite_catalog=uses_sqlite)
+    record = folder.model_dump_json()
     if not (path := _path(settings)).exists() or path.read_text(encoding="utf-8") != record:
         replace_text(path, record)

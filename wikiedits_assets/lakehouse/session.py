@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.schema import BIGINT, Table
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -54,6 +54,9 @@ class AnySession(ABC):
 
     @abstractmethod
     def from_arrow(self, rows: pa.Table) -> Relation: ...
+
+    def ids(self, column: str, ids: Iterable[int]) -> Relation:
+        return self.from_arrow(pa.table({column: pa.array(list(ids), BIGINT)}))
 
     def relation(self, query: str, **inputs: Relation) -> Relation:
         """Worked out anew by each query that reads it."""

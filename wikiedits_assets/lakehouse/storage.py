@@ -151,7 +151,7 @@ class Storage:
         is_same_disk = _S3 not in source + target and (
             Path(source).stat().st_dev == Path(target).parent.stat().st_dev
         )
-        if is_same_disk or source.startswith(_S3):
+        if is_same_disk or (source.startswith(_S3) and target.startswith(_S3)):
             system.move(origin, inner)
         else:
             self.copy(source, target)

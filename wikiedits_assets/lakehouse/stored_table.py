@@ -156,6 +156,10 @@ class StoredTable:
             if not all(map(is_whole, [file, *(plan.delete_files[name] for name in path.deletes)]))
         ]
 
+    def intact_paths(self, partition: PartitionValues) -> list[DataPath]:
+        damaged = set(self.damaged(partition))
+        return [path for path in self.planned(partition) if path not in damaged]
+
     def checkpoint(self, partition: PartitionValues) -> str | None:
         return self.iceberg.properties.get(property_name(CHECKPOINT, partition)) or None
 

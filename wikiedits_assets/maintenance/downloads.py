@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.xml_revisions import staged_by_partition
+from wikiedits_assets.inputs.source_table import sources_by_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
@@ -21,7 +21,7 @@ def clear_downloads(context: MaintenanceContext) -> StepReport:
     """Those that the lake has read go at once, and the others at the expiry."""
     lake, sizes = context.lake, dict[str, int]()
     history = lake.open(HISTORY)
-    root, read, kept = lake.home / "downloads", _read(lake, history), _kept(history)
+    root, read, kept = lake.home / "downloads", _read(lake), _kept(history)
     for version in root.rglob("*.version") if context.is_idle else ():  # A user's files have none.
         whole = version.with_suffix("")
         on_site = whole.relative_to(root).as_posix()
@@ -32,14 +32,9 @@ def clear_downloads(context: MaintenanceContext) -> StepReport:
     return context.delete("downloaded files", sizes)
 
 
-def _read(lake: Lakehouse, history: StoredTable) -> set[str]:
-    xml = (f for dumps in staged_by_partition(lake).values() for dump in dumps for f in dump.files)
-    tsv = (
-        file
-        for checkpoint in HistoryCheckpoint.stored_in(history).values()
-        for file in checkpoint.files
-    )
-    return site_paths([*xml, *tsv])
+def _read(lake: Lakehouse) -> set[str]:
+    listed = sources_by_wiki(lake).values()
+    return site_paths(file for sources in listed for source in sources.all for file in source.files)
 
 
 def _kept(history: StoredTable) -> set[str]:

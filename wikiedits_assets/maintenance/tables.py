@@ -6,14 +6,13 @@ from functools import partial
 from resources.errors import each_in_turn
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.expiry import DRAFT_BRANCH, expire, replaced_before
-from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.merge import rewrite_files, small_files
 from wikiedits_assets.lakehouse.ownership import has_owner
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
-from wikiedits_assets.redaction.ledger import REDACTIONS
 from wikiedits_assets.redaction.stores import redact_wiki
+from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import declarations, stored_wikis
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
@@ -77,11 +76,9 @@ def compact_tables(context: MaintenanceContext) -> StepReport:
 
 
 def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[str]:
-    """Small files, those in format 1's loose layout, and those that hold deleted revisions."""
+    """Returns the small files, and those that hold deleted revisions."""
     lake, sql, table = context.lake, context.sql, draft.stored.table
     found = small_files(draft, allowed=2)
-    if table == CONTENT_HISTORY:
-        found |= {path for path in draft.before if _is_loose(lake, path)}
     if marked := [path for path in draft.kept if path.deletes]:
         query = "SELECT DISTINCT _file FROM $rows ANTI JOIN $living USING (revision_id)"
         whole = [path.with_deletes(()) for path in marked]
@@ -93,11 +90,6 @@ def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[str]:
         )
         found |= {marked[number] for (number,) in files}
     return found
-
-
-def _is_loose(lake: Lakehouse, path: str) -> bool:
-    """Only format 1 stored Arrow's schema in its files."""
-    return b"ARROW:schema" in (lake.storage.footer(path).metadata or {})
 
 
 def expire_snapshots(context: MaintenanceContext) -> StepReport:

@@ -18,6 +18,7 @@ REVERT_TAGS = {"mw-rollback", "mw-undo", "mw-manual-revert"}
 _PROPERTIES = (
     "ids|timestamp|user|userid|comment|size|slotsize|sha1|slotsha1|flags|tags|contentmodel"
 )
+_IDENTITY = pa.schema(map(REVISIONS.field, ("revision_id", "revision_dt", "revision_sha1")))
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Fetcher:
     missing_pages: set[int] = field(default_factory=set)
     tags: dict[int, list[str]] = field(default_factory=dict)
     """Of every revision that came."""
+    identities: dict[int, Json] = field(default_factory=dict)
+    """Likewise: the id, time and hash."""
     reverts: dict[int, tuple[int, str | None]] = field(default_factory=dict)
     """The revisions that are tagged as reverts, each with its page and hash."""
     fetched: set[int] = field(default_factory=set)
@@ -101,6 +104,10 @@ class Fetcher:
             for page_id, page in self.pages.items()
         ]
 
+    def seen(self, revision_ids: Iterable[int]) -> pa.Table:
+        """Returns the id, time and hash of these revisions, which have come."""
+        return pa.Table.from_pylist([self.identities[n] for n in revision_ids], _IDENTITY)
+
     def _note_targets(self, page_ids: Iterable[int], reply: Json) -> None:
         targets = {found["from"]: as_stored(found["to"]) for found in reply.get("redirects", ())}
         self._targets |= {n: targets.get(self.pages[n]["title"]) for n in page_ids}
@@ -123,6 +130,9 @@ class Fetcher:
             self.pages[page["pageid"]] = self.pages.get(page["pageid"], {}) | page
             self.tags |= {revision["revid"]: revision.get("tags", []) for revision in revisions}
             rows += [_row(page["pageid"], revision) for revision in revisions]
+        self.identities |= {
+            row["revision_id"]: {n: row[n] for n in _IDENTITY.names} for row in rows
+        }
         self.reverts |= {
             row["revision_id"]: (row["page_id"], row["revision_sha1"])
             for row in rows
@@ -134,6 +144,17 @@ class Fetcher:
         self.stubs -= whole
         kept = [row for row in rows if self.keeps_stubs or not _is_stub(row)]
         return pa.Table.from_pylist(kept, REVISIONS)
+
+
+def missing_pages(api: ActionApi, page_ids: Iterable[int]) -> set[int]:
+    """Returns those of which the wiki says that they do not exist."""
+    return {
+        page["pageid"]
+        for ids in by_request(sorted(page_ids))
+        for reply in api.query(pageids=ids, prop="info")
+        for page in reply.get("pages", ())
+        if page.get("missing")
+    }
 
 
 def user_id_of(entry: Json) -> int | None:

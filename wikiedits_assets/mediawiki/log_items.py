@@ -49,6 +49,7 @@ LOG_COLUMNS = (
     Column("group_expiries", pa.list_(TIMESTAMP), "When each of those ends."),
     Column("block_flags", STRINGS, "A block's options; null for an unblocking."),
     Column("block_expiry", TIMESTAMP, "When the block ends."),
+    Column("action_is_hidden", BOOLEAN, "Whether the wiki hides what the item is about."),
 )
 LOG_ITEMS = pa.schema({column.name: column.type for column in LOG_COLUMNS})
 
@@ -105,6 +106,9 @@ def as_arrow(items: Iterable[LogItem]) -> pa.Table:
 def _row(item: LogItem) -> Json:
     """Of an item that history cannot use, nothing is kept that a wiki might later hide."""
     row = {"log_id": item.id, "log_dt": item.time, "log_kind": item.kind}
+    row["action_is_hidden"] = not item.title and (
+        item.kind in _PAGE_EVENTS or item.type in _USER_EVENTS
+    )
     if not item.title or not (event := _page_event(item, item.title) or _user_event(item)):
         return row
     actor = {"actor_id": item.actor_id, "actor_text": item.actor_text, "comment": item.comment}

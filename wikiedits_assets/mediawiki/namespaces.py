@@ -6,6 +6,8 @@ from typing import NamedTuple
 from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
 
 USER = 2
+NAME_IN_TITLE = "substring(page_title, if(page_namespace_id = 0, 0, strpos(page_title, ':')) + 1)"
+"""SQL for a title without its namespace's prefix."""
 
 
 class Namespace(NamedTuple):

@@ -11,6 +11,7 @@ from resources.settings import Settings
 from wikiedits_assets.lakehouse.duckdb_session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
+from wikiedits_assets.migrations import AnyFormatLake
 from wikiedits_assets.query.views import create_views, snapshot_tables, views
 
 _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
@@ -22,7 +23,7 @@ def open_lake(settings: Settings) -> Iterator[tuple[Lakehouse, Session]]:
         scratch_folder(settings.home) as scratch,
         connect(settings, scratch) as connection,
     ):
-        yield Lakehouse(settings, scratch), Session(connection)
+        yield AnyFormatLake(settings, scratch), Session(connection)
 
 
 def run_query(

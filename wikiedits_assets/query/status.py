@@ -5,11 +5,15 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from typing import TextIO
 
+from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.wiki_options import refusals
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.notices import in_bytes, in_words
 from wikiedits_assets.query.output import print_table
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.discovery import public_tables, stored_wikis
 from wikiedits_assets.tables.edit_events.checkpoint import Gap
@@ -41,7 +45,57 @@ def print_status(lake: Lakehouse, out: TextIO, wikis: Collection[str] | None = N
     tables = [lake.open(table) for table in public_tables()]
     if wikis is None and len(known := stored_wikis(lake)) > MAX_WIKIS_LISTED:
         _print_summary(lake, out, tables, len(known))
-        return
+    else:
+        _print_lines(lake, out, tables, wikis)
+    for wiki, refusal in refusals(lake).items():
+        if wikis is None or wiki in wikis:
+            print(f"\n{wiki}: its last source was refused. {refusal.reason}", file=out)
+
+
+def print_sources(lake: Lakehouse, out: TextIO, wiki: str) -> None:
+    """Lists a wiki's sources in their order, and says when its API was last read in full."""
+    sources, checkpoint = sources_of(lake, wiki), content_checkpoint(lake, wiki)
+    rows = [
+        (
+            str(s.number),
+            s.kind,
+            s.snapshot,
+            _made(s),
+            f"{s.loaded:%F %R}",
+            _holds(s, sources),
+            str(s),
+        )
+        for s in sources.kept()
+    ]
+    if rows:
+        print(file=out)
+        names = ["source", "kind", "snapshot", "made", "loaded", "holds", "name"]
+        print_table(out, names, rows, [name == "source" for name in names])
+    if checkpoint and (crawl := checkpoint.crawl):
+        state = "began" if crawl.read_until else "is unfinished. It began"
+        print(f"\nThe last pass over all of {wiki} {state} on {crawl.begun:%F %R} UTC.", file=out)
+
+
+def _made(source: Source) -> str:
+    return " to ".join(
+        dict.fromkeys(f"{time:%F}" for time in (source.made.first, source.made.last))
+    )
+
+
+def _holds(source: Source, sources: Sources) -> str:
+    notes = {
+        "whole": source.scope == "complete",
+        "part": source.scope == "partial",
+        "current revisions": source.is_current_only,
+        "no text": source.kind == "xml" and not source.has_text,
+        "replaced": source.lineage != sources.lineage,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
+
+
+def _print_lines(
+    lake: Lakehouse, out: TextIO, tables: list[StoredTable], wikis: Collection[str] | None
+) -> None:
     scopes = [()] if wikis is None else [(wiki,) for wiki in wikis]
     lines = [line for stored in tables for scope in scopes for line in _lines(stored, scope)]
     lines += [line for line in _stream_lines(lake) if wikis is None or line.wiki in wikis]

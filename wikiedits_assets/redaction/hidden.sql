@@ -1,11 +1,17 @@
--- Each part of a revision, and each page, that any source has hidden.
+-- Each part of a revision or a log item, and each page, that these sources hide.
 --
--- $ledger: what was known before
--- $revisions: visibility.sql
--- $history, $events
--- $withdrawn: the dates of dumps whose word no longer counts, where it showed something
+-- $revisions: revision_visibility.sql
+-- $history, $log: rows with their `hides_at`
+-- $events
+-- $name: an expression for a title without its prefix
 WITH suppressed_in_history AS (
-    SELECT page_id, hides_at FROM $history
+    SELECT
+        page_id,
+        min(revision_id) AS revision_id,
+        min_by(event_timestamp, revision_id) AS event_dt,
+        md5(any_value(page_namespace || ':' || page_title)) AS name_hash,
+        hides_at AS as_of
+    FROM $history
     WHERE event_entity = 'revision'
         AND page_id IN (SELECT page_id FROM $history WHERE revision_deleted_parts_are_suppressed)
     GROUP BY page_id, hides_at
@@ -15,20 +21,35 @@ WITH suppressed_in_history AS (
         false
     ))
 )
-SELECT revision_id, page_id, part, is_hidden, as_of, title_hash FROM $ledger
-WHERE is_hidden OR as_of NOT IN (FROM $withdrawn)
-UNION ALL
+
 SELECT
-    revision_id, NULL,
+    'revision' AS entity, revision_id, revision_dt AS event_dt, hides_at AS as_of,
     unnest(list_filter(
         ['text', 'comment', 'user'], lambda part, n: [hides_text, hides_comment, hides_user][n]
-    )),
-    true, hides_at, NULL
+    )) AS part
 FROM $revisions WHERE (hides_text OR hides_comment OR hides_user) AND revision_id IS NOT NULL
-UNION ALL
-SELECT NULL, page_id, 'page', true, hides_at, NULL FROM suppressed_in_history WHERE page_id > 0
-UNION ALL
+
+UNION ALL BY NAME
+
+SELECT
+    'log' AS entity, log_id, log_dt AS event_dt, hides_at AS as_of,
+    unnest(list_filter(
+        ['action', 'comment', 'user'],
+        lambda part, n: [action_is_hidden, comment IS NULL, actor_text IS NULL][n]
+    )) AS part
+FROM $log WHERE action_is_hidden OR (event_type IS NOT NULL AND (comment IS NULL OR actor_text IS NULL))
+
+UNION ALL BY NAME
+
+SELECT 'page' AS entity, 'page' AS part, * FROM suppressed_in_history WHERE page_id > 0
+
+UNION ALL BY NAME
+
 -- Only a suppression hides all of a page's last revision as it deletes the page.
-SELECT NULL, page_id, 'page', true, event_dt, md5(page_title) FROM $events
+SELECT
+    'page' AS entity, 'page' AS part, page_id, revision_id, revision_dt AS event_dt,
+    md5(page_title) AS title_hash, md5(page_namespace_id || ':' || $name) AS name_hash,
+    event_dt AS as_of
+FROM $events
 WHERE event_kind = 'delete' AND page_id IS NOT NULL
     AND NOT (text_is_visible OR comment_is_visible OR user_is_visible)

@@ -1,185 +1,199 @@
-"""What a wiki has hidden, gathered from every source and kept after the sources are gone."""
+"""Works out what a wiki hides. A hiding holds until a source that is certainly later shows it."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
 
 import pyarrow as pa
-from pydantic import TypeAdapter
 
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS, dumps_in, paths_of, staged_dumps
+from wikiedits_assets.inputs.log_table import LOG
+from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP, Column, Table
+from wikiedits_assets.lakehouse.schema import BIGINT, INT, TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.identity import is_about
+from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
+from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.redaction.table import REDACTIONS, SUBJECT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.tables.coverage import Coverage
-from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
-from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.edit_events.following import events_of
+from wikiedits_assets.tables.history.from_tsv import paths_from
 from wikiedits_assets.tables.history.table import HISTORY
-from wikiedits_assets.times import end_of, start_of
+from wikiedits_assets.times import utc_now
 
-REDACTIONS = Table(
-    name="wikiedits.redactions",
-    description="The ids of what each wiki has hidden. Of several rows for one, the latest counts.",
-    wiki_column="wiki_db",
-    columns=(
-        Column("wiki_db", STRING, "The wiki's name in this lake."),
-        Column("revision_id", BIGINT, "The revision; null for a suppressed page."),
-        Column("page_id", BIGINT, "The suppressed page."),
-        Column("part", STRING, "What is hidden.", labels=("text", "comment", "user", "page")),
-        Column("is_hidden", BOOLEAN, "False once the wiki shows it again."),
-        Column("as_of", TIMESTAMP, "The date of the source that said so."),
-        Column("title_hash", STRING, "The MD5 of the page's title, for rows that have no page id."),
-    ),
-)
+_SCHEMAS = {
+    "history": HISTORY.schema,
+    "staged": REVISIONS,
+    "content": CONTENT_HISTORY.schema,
+    "log": LOG.schema,
+    "accounts": pa.schema({"user_id": BIGINT}),
+}
+_DATES = pa.struct({"source": INT, "shows_at": TIMESTAMP, "hides_at": TIMESTAMP})
 
-_Dates = dict[str, tuple[datetime, datetime]]
-"""By file, the dates at which it counts as hiding, and as showing."""
-_WITHDRAWN = TypeAdapter(list[datetime])
-"""A wiki's checkpoint: the dates of the dumps that were dropped, or loaded again as older."""
+
+@dataclass(frozen=True)
+class Arrival:
+    """What a source says as it enters the lake, before anything is taken out of it."""
+
+    made: Span
+    source: int | None = None
+    rows: Mapping[str, Relation] = field(default_factory=dict)
+    """By kind: `history`, `staged`, `content`, `log` or `accounts`."""
+    hidings: Relation | None = None
+    """What it was found to hide besides, in those of the ledger's columns that say what."""
+
+    @classmethod
+    def now(cls, rows: Mapping[str, Relation], hidings: Relation | None = None) -> Self:
+        """Returns what an API has just said."""
+        return cls(Span(first=(now := utc_now()), last=now), None, rows, hidings)
 
 
 def gather_hidden(
-    lake: Lakehouse, sql: Session, wiki: str, draft: Draft | None = None, saves: bool = True
+    lake: Lakehouse, sql: Session, wiki: str, arrival: Arrival | None = None, saves: bool = True
 ) -> Relation:
-    """What the wiki hides, by all that the lake holds and any draft that is about to join it."""
-    history, staged = _Dates(), _Dates()
-    for table, dates, dated in (
-        (HISTORY, history, _tsv_dates),
-        (XML_REVISIONS, staged, _xml_dates),
-    ):
-        stored = lake.open(table)
-        damaged = set(stored.damaged((wiki,)))
-        for (_, snapshot), checkpoint in stored.checkpoints((wiki,)).items():
-            paths = [path for path in stored.paths((wiki, snapshot)) if path not in damaged]
-            dates |= dated(snapshot, checkpoint, paths)
-        if draft and draft.stored.table == table and draft.checkpoint:
-            dates |= dated(draft.partition[1], draft.checkpoint, draft.added)
-    events, content = lake.open(EDIT_EVENTS), lake.open(CONTENT_HISTORY)
-    has_events = wiki in EventsCheckpoint.stored_in(events).wikis
-    damaged = set(content.damaged((wiki,)))
-    intact = [path for path in content.paths((wiki,)) if path not in damaged]
-    sources = _sources(sql, wiki, history, staged, intact, events.paths() if has_events else [])
-    return _update(lake, sql, wiki, sources, saves=saves)
+    """Returns what the wiki hides, after noting what its API, its events and any arrival say."""
+    sources, content = sources_of(lake, wiki), lake.open(CONTENT_HISTORY)
+    fetched = sql.relation(
+        f"""SELECT *, NULL::INT AS source,
+            {sources.from_api("row_visibility_update_dt")} AS shows_at, shows_at AS hides_at
+        FROM $rows WHERE shows_at IS NOT NULL""",
+        rows=sql.read_parquet(CONTENT_HISTORY.schema, content.intact_paths((wiki,))),
+    )
+    said = {"content": fetched, "events": events_of(lake, sql, wiki)}
+    hidings = None
+    if arrival:
+        dates = _dates(sql, [(arrival.source, arrival.made)])
+        for kind, rows in arrival.rows.items():
+            said[kind] = sql.relation("FROM $rows, $dates", rows=rows, dates=dates)
+        query = "SELECT found.*, hides_at AS as_of FROM $found AS found, $dates"
+        hidings = arrival.hidings and sql.relation(query, found=arrival.hidings, dates=dates)
+    return _update(lake, sql, wiki, sources, said, hidings, saves=saves)
 
 
-def hidden_by_events(lake: Lakehouse, sql: Session, wiki: str, new_events: list[str]) -> Relation:
-    """Of the revisions and pages that new events name. Its cost follows theirs, not the lake's."""
-    return _update(lake, sql, wiki, _sources(sql, wiki, {}, {}, [], new_events), only_named=True)
-
-
-def withdraw_snapshot(lake: Lakehouse, partition: Partition) -> None:
-    dates = [dump.as_of for dump in staged_dumps(lake, partition)]
-    checkpoint = lake.open(HISTORY).checkpoint(partition)
-    if checkpoint and (shows_at := _tsv_shows_at(partition.snapshot, checkpoint)):
-        dates.append(shows_at)
-    withdraw(lake, partition.wiki, dates)
-
-
-def withdraw(lake: Lakehouse, wiki: str, dates: list[datetime]) -> None:
-    """Once the dumps of these dates are gone, what they alone showed is hidden again."""
-
-    def prepare() -> Draft:
-        draft = Draft(lake.open(REDACTIONS), (wiki,))
-        draft.checkpoint = _WITHDRAWN.dump_json(sorted({*_withdrawn(draft), *dates})).decode()
-        return draft
-
-    if dates:
-        write_audit_publish(prepare, lambda _: ())
-
-
-def _withdrawn(draft: Draft) -> list[datetime]:
-    return _WITHDRAWN.validate_json(draft.checkpoint or "[]")
-
-
-def _tsv_dates(snapshot: str, checkpoint: str, paths: list[str]) -> _Dates:
-    shows_at = _tsv_shows_at(snapshot, checkpoint)
-    return dict.fromkeys(paths, (end_of(snapshot), shows_at)) if shows_at else {}
-
-
-def _tsv_shows_at(snapshot: str, checkpoint: str) -> datetime | None:
-    """A file of some years only is still as new as its snapshot."""
-    held = Coverage.model_validate_json(checkpoint)
-    # History from XML repeats its staged dumps, which are dated more exactly.
-    if held.source != "tsv":
-        return None
-    return max(start_of(snapshot), held.complete_until or datetime.min)
-
-
-def _xml_dates(snapshot: str, checkpoint: str, paths: list[str]) -> _Dates:
-    dumps = dumps_in(checkpoint)
-    return {path: (d.as_of, d.as_of) for d in dumps for path in paths_of([d], paths)}
-
-
-def _sources(
-    sql: Session, wiki: str, history: _Dates, staged: _Dates, content: list[str], events: list[str]
-) -> dict[str, Relation]:
-    def dated(schema: pa.Schema, dates: _Dates) -> Relation:
-        fields = pa.struct({"_file": INT, "hides_at": TIMESTAMP, "shows_at": TIMESTAMP})
-        by_file = pa.array([(n, *times) for n, times in enumerate(dates.values())], fields)
-        return sql.relation(
-            "FROM $rows JOIN $dates USING (_file)",
-            rows=sql.read_parquet(schema, list(dates), addressed=True),
-            dates=sql.from_arrow(pa.Table.from_struct_array(by_file)),
-        )
-
-    all_events = sql.read_parquet(EDIT_EVENTS.schema, events)
-    return {
-        "history": dated(HISTORY.schema, history),
-        "staged": dated(REVISIONS, staged),
-        "content": sql.read_parquet(CONTENT_HISTORY.schema, content),
-        "events": sql.relation(f"FROM $events WHERE wiki_db = '{wiki}'", events=all_events),
-    }
+def hidden_by_events(lake: Lakehouse, sql: Session, wiki: str, new_events: Relation) -> Relation:
+    """Returns the hidings that affect `new_events`. Its cost follows theirs, not the lake's."""
+    sources = sources_of(lake, wiki)
+    return _update(lake, sql, wiki, sources, {"events": new_events}, None, only_named=True)
 
 
 def _update(
     lake: Lakehouse,
     sql: Session,
     wiki: str,
-    sources: dict[str, Relation],
+    sources: Sources,
+    said: dict[str, Relation],
+    hidings: Relation | None,
     only_named: bool = False,
     saves: bool = True,
 ) -> Relation:
-    states: list[Relation] = []
+    said = _with_revisions(sql, said)
+    name = Relation(NAME_IN_TITLE)
+    found = sql.relation(sql_beside(__file__, "hidden.sql"), name=name, **said)
+    if hidings:
+        found = sql.relation("FROM $found UNION ALL BY NAME FROM $more", found=found, more=hidings)
+    found, states = sql.materialize("FROM $found", found=found), list[Relation]()
 
     def prepare() -> Draft:
         draft = Draft(lake.open(REDACTIONS), (wiki,))
         known = sql.read_parquet(REDACTIONS.schema, draft.paths)
         if only_named:
-            named = """FROM $known WHERE part = 'page' OR revision_id IN (
+            named = """FROM $known WHERE entity = 'page' OR revision_id IN (
                 SELECT unnest([revision_id, revision_parent_id]) FROM $events)"""
-            known = sql.relation(named, known=known, **sources)
-        withdrawn = sql.from_arrow(pa.table({"as_of": pa.array(_withdrawn(draft), TIMESTAMP)}))
-        states.append(_state(sql, known, sources | {"withdrawn": withdrawn}))
-        given = {"state": states[-1], "known": known, "wiki": wiki}
-        news = "SELECT $wiki AS wiki_db, * FROM $state EXCEPT FROM $known"
+            known = sql.relation(named, known=known, **said)
+        states.append(_state(lake, sql, wiki, sources, known, found, said))
+        given = {"state": states[-1], "known": known}
+        news = "FROM $state EXCEPT FROM $known"
         if saves and sql.value(f"SELECT count(*) FROM ({news})", **given):
             if only_named:
                 draft.added = sql.write(REDACTIONS, news, lake.scratch, **given)
             else:
-                everything = "SELECT $wiki AS wiki_db, * FROM $state ORDER BY revision_id"
+                everything = "FROM $state ORDER BY revision_id"
                 draft.replace_all(sql.write(REDACTIONS, everything, lake.scratch, **given))
         return draft
 
     write_audit_publish(prepare, lambda _: ())
-    query = "FROM $state QUALIFY bool_and(is_hidden) OVER (PARTITION BY revision_id, page_id, part)"
-    return sql.materialize(query, state=states[-1])
-
-
-def _state(sql: Session, ledger: Relation, sources: dict[str, Relation]) -> Relation:
-    revisions = sql.relation(sql_beside(__file__, "visibility.sql"), **sources)
-    given = {"ledger": ledger, "revisions": revisions, **sources}
-    given["hidden"] = sql.materialize(sql_beside(__file__, "hidden.sql"), **given)
-    oldest = sql.value(
-        """SELECT min(newest) FROM (
-            SELECT coalesce(max(as_of), $never) AS newest
-            FROM $hidden GROUP BY revision_id, page_id, part
-        )""",
-        never=datetime.min,
-        **given,
+    return sql.materialize(
+        f"""SELECT row_number() OVER () AS hiding, * FROM (
+            FROM $state WHERE is_hidden OR source IS NULL OR source NOT IN (FROM $dropped)
+            QUALIFY row_number() OVER (PARTITION BY {SUBJECT} ORDER BY as_of DESC, is_hidden DESC) = 1
+        ) WHERE is_hidden""",
+        state=states[-1],
+        dropped=sql.ids("source", (source.number for source in sources.all if source.is_dropped)),
     )
-    return sql.materialize(sql_beside(__file__, "latest_word.sql"), oldest=oldest, **given)
+
+
+def _state(
+    lake: Lakehouse,
+    sql: Session,
+    wiki: str,
+    sources: Sources,
+    known: Relation,
+    found: Relation,
+    said: dict[str, Relation],
+) -> Relation:
+    """Returns the ledger's next rows: each thing's last hiding, and each source's showing of it."""
+    latest = f"""SELECT $wiki AS wiki_db, {SUBJECT}, is_hidden, max(as_of) AS as_of, source
+        FROM (FROM $known UNION ALL BY NAME FROM $more) GROUP BY ALL"""
+    more = sql.relation("SELECT *, true AS is_hidden FROM $found", found=found)
+    state = sql.materialize(latest, wiki=wiki, known=known, more=more)
+    hidden = sql.relation("FROM $state WHERE is_hidden", state=state)
+    count, oldest_new = sql.row(
+        "SELECT count(*), (SELECT min(as_of) FROM (FROM $hidden EXCEPT FROM $known)) FROM $hidden",
+        hidden=hidden,
+        known=known,
+    )
+    if not count:
+        return state
+    # Stored dumps were held against the older hidings as they came.
+    later = [dump for dump in sources.kept() if oldest_new and dump.made.first > oldest_new]
+    is_same = Relation(is_about("hidden", "revision.revision_dt"))
+    shown = [
+        sql.relation(sql_beside(__file__, "shown.sql"), hidden=hidden, is_same=is_same, **rows)
+        for rows in [said, *([_stored_rows(lake, sql, wiki, later)] if later else [])]
+    ]
+    return sql.materialize(latest, wiki=wiki, known=state, more=sql.union(*shown))
+
+
+def _stored_rows(
+    lake: Lakehouse, sql: Session, wiki: str, dumps: list[Source]
+) -> dict[str, Relation]:
+    history, staged = lake.open(HISTORY), lake.open(XML_REVISIONS).intact_paths((wiki,))
+    owners: dict[str, dict[str, Source]] = {
+        "history": {
+            path: dump
+            for dump in dumps
+            for file in (dump.files if dump.kind == "tsv" else ())
+            for path in paths_from(file, history.intact_paths((wiki, dump.snapshot)))
+        },
+        "staged": {path: dump for dump in dumps if dump.kind == "xml" for path in dump.own(staged)},
+    }
+    rows = {
+        kind: sql.relation(
+            "FROM $rows JOIN $dates ON _file = place",
+            rows=sql.read_parquet(_SCHEMAS[kind], list(files), addressed=True),
+            dates=_dates(sql, [(dump.number, dump.made) for dump in files.values()]),
+        )
+        for kind, files in owners.items()
+    }
+    return _with_revisions(sql, rows | {"events": events_of(lake, sql, "")})
+
+
+def _dates(sql: Session, sources: list[tuple[int | None, Span]]) -> Relation:
+    rows = pa.table(pa.array([(n, made.first, made.last) for n, made in sources], _DATES))
+    return sql.from_arrow(rows.append_column("place", pa.arange(0, len(rows))))
+
+
+def _with_revisions(sql: Session, said: dict[str, Relation]) -> dict[str, Relation]:
+    """Adds no rows for the kinds that are absent, and revision_visibility.sql of them all."""
+    empty = {kind: pa.schema([*schema, *_DATES]) for kind, schema in _SCHEMAS.items()}
+    said = {kind: sql.read_parquet(schema, []) for kind, schema in empty.items()} | said
+    return said | {
+        "revisions": sql.relation(sql_beside(__file__, "revision_visibility.sql"), **said)
+    }

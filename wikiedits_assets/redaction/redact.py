@@ -13,6 +13,7 @@ from wikiedits_assets.lakehouse.position_deletes import deleted_positions
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.storage import DataPath, name_of
+from wikiedits_assets.mediawiki.identity import is_about
 from wikiedits_assets.tables.declaration import Part, Redactable
 
 _REDACTED = "~"
@@ -20,13 +21,13 @@ _REDACTED = "~"
 
 
 def was_redacted(path: str) -> bool:
-    return _REDACTED in name_of(path) or "-blanked-" in name_of(path)  # As format 1 names them.
+    return _REDACTED in name_of(path)
 
 
 def showing_hidden(
     sql: Session, table: Table, where: Redactable, wiki: str, paths: Sequence[str], hidden: Relation
 ) -> Relation:
-    """The `_file`, `_pos` and `_parts` of each row that still shows something, and its new marks.
+    """The `_file`, `_pos` and `_parts` of each row that still shows something, and any new values.
 
     Rows that are marked as deleted count, as their bytes are still there.
     """
@@ -38,15 +39,15 @@ def showing_hidden(
     parts = {*where.emptied, *where.flags}
     shows = [f"(list_contains(_parts, '{p}') AND ({_shows(table, where, p)}))" for p in parts]
     shows += ["list_contains(_parts, 'page')"] * where.drops_suppressed_pages
-    marks = "".join(f", {value} AS {name}" for name, value in where.marks.items())
-    return sql.materialize(
-        f"""SELECT _file, _pos, _parts {marks} FROM $rows JOIN (
+    found = sql.materialize(
+        f"""SELECT _file, _pos, _parts FROM $rows JOIN (
             SELECT _file, _pos, list(DISTINCT part) AS _parts
             FROM ({" UNION ALL ".join(f"({link})" for link in _links(table, where))}) GROUP BY ALL
         ) USING (_file, _pos) WHERE {" OR ".join(shows)}""",
         rows=rows,
-        hidden=hidden,
+        **_hidings(sql, where, rows, hidden),
     )
+    return sql.materialize(where.amended, rows=rows, found=found) if where.amended else found
 
 
 def redact(
@@ -69,20 +70,44 @@ def redact(
     return sum(rows for _, rows in counts)
 
 
+def _hidings(
+    sql: Session, where: Redactable, rows: Relation, hidden: Relation
+) -> dict[str, Relation]:
+    """Returns the hidings by entity, less those whose revision the rows have at another time."""
+    if where.time:
+        hidden = sql.materialize(
+            f"""FROM $hidden ANTI JOIN (
+                SELECT hiding FROM $hidden AS hidden JOIN $rows AS stored USING (revision_id)
+                GROUP BY hiding HAVING NOT bool_or({is_about("hidden", f"stored.{where.time}")})
+            ) USING (hiding)""",
+            hidden=hidden,
+            rows=rows,
+        )
+    names = {"revision": "revisions", "page": "pages", "user": "users", "log": "items"}
+    return {
+        f"hidden_{name}": sql.relation(f"FROM $hidden WHERE entity = '{entity}'", hidden=hidden)
+        for entity, name in names.items()
+    }
+
+
 def _links(table: Table, where: Redactable) -> Iterator[str]:
-    """Queries for the `_file, _pos, part` of the rows that something hidden is about."""
+    """Yields queries for the `_file, _pos, part` of the rows that something hidden is about."""
+    saved = f"stored.{where.time}" if where.time else "NULL::TIMESTAMP"
     of_page = (
         "SELECT _file, _pos, unnest(['text', 'parent_text', 'comment', 'user', 'page']) AS part"
     )
+    # A suppressed page is not edited, so a later row is of another with its id or title.
+    is_older = f"coalesce({saved} <= as_of, true)"
     if "revision_id" in table.schema.names:
-        yield "SELECT _file, _pos, part FROM $rows JOIN $hidden USING (revision_id)"
+        yield f"""SELECT _file, _pos, part FROM $rows AS stored
+            JOIN $hidden_revisions AS hidden USING (revision_id) WHERE {is_about("hidden", saved)}"""
     if "page_id" in table.schema.names:
-        yield f"{of_page} FROM $rows SEMI JOIN $hidden USING (page_id)"
+        yield f"""{of_page} FROM $rows AS stored
+            SEMI JOIN $hidden_pages AS hidden ON stored.page_id = hidden.page_id AND {is_older}"""
     if where.title:
-        yield f"""{of_page} FROM (FROM $rows WHERE page_id IS NULL)
-            SEMI JOIN $hidden ON md5({where.title}) = title_hash"""
-    if where.also:
-        yield f"{where.also}\n"
+        yield f"""{of_page} FROM (FROM $rows WHERE page_id IS NULL) AS stored
+            SEMI JOIN $hidden_pages ON md5({where.title}) = title_hash AND {is_older}"""
+    yield from (f"{query}\n" for query in where.also)
 
 
 def _shows(table: Table, where: Redactable, part: Part) -> str:
@@ -125,6 +150,9 @@ def _redacted(
         return pc.is_in(numbers, owners)
 
     cells = dict(zip(rows.column_names, rows.columns, strict=True))
+    for name in cells.keys() & changes.column_names:
+        amended = changes[name].cast(cells[name].type)
+        cells[name] = pc.if_else(parts.is_valid(), amended, cells[name])
     for part, names in where.emptied.items():
         if (is_hidden := hides(part)).true_count:
             cells |= {
@@ -132,10 +160,6 @@ def _redacted(
             }
     for part, names in where.flags.items():
         cells |= {name: pc.if_else(hides(part), False, cells[name]) for name in names}
-    for name in where.marks:
-        cells[name] = pc.if_else(
-            parts.is_valid(), changes[name].cast(cells[name].type), cells[name]
-        )
     is_dropped = pc.or_(is_deleted, hides("page")) if where.drops_suppressed_pages else is_deleted
     result = pa.table(cells, schema=rows.schema)
     return result.filter(pc.invert(is_dropped)) if is_dropped.true_count else result

@@ -1,26 +1,31 @@
 """Where redaction happens: to rows as they enter the lake, and to every table that holds them."""
 
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb_session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.redaction.ledger import REDACTIONS, gather_hidden, hidden_by_events
+from wikiedits_assets.redaction.ledger import gather_hidden, hidden_by_events
 from wikiedits_assets.redaction.redact import redact, showing_hidden
+from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 
 
-def redact_dump(lake: Lakehouse, sql: Session, declared: Declaration, draft: Draft) -> None:
-    """For a draft of rows from a dump, which may be older than what the wiki has hidden."""
-    if declared.redactable and draft.added:
-        wiki = draft.partition[0]
-        redact(sql, draft, declared.redactable, wiki, gather_hidden(lake, sql, wiki, draft))
+def redact_draft(
+    sql: Session, name: str, draft: Draft, hidden: Relation, paths: list[str] | None = None
+) -> int:
+    """Takes what is hidden out of a draft of the named table, or of some of its files."""
+    where = declarations()[name].redactable
+    return (
+        redact(sql, draft, where, draft.partition[0], hidden, paths) if where and draft.added else 0
+    )
 
 
 def redact_events(lake: Lakehouse, sql: Session, draft: Draft) -> None:
@@ -30,9 +35,11 @@ def redact_events(lake: Lakehouse, sql: Session, draft: Draft) -> None:
     where, known = declarations()["edit_events"].redactable, lake.open(REDACTIONS).partitions()
     shows_all = "text_is_visible AND comment_is_visible AND user_is_visible"
     query = f"SELECT wiki_db, bool_or(NOT ({shows_all})) FROM $new GROUP BY wiki_db"
-    wikis = dict(sql.rows(query, new=sql.read_parquet(EDIT_EVENTS.schema, new)))
+    wikis = dict(sql.rows(query, new=(rows := sql.read_parquet(EDIT_EVENTS.schema, new))))
     hidden = {
-        wiki: hidden_by_events(lake, sql, wiki, new)
+        wiki: hidden_by_events(
+            lake, sql, wiki, sql.relation(f"FROM $rows WHERE wiki_db = {literal(wiki)}", rows=rows)
+        )
         for wiki, hides in wikis.items()
         if hides or (wiki,) in known
     }
@@ -42,18 +49,19 @@ def redact_events(lake: Lakehouse, sql: Session, draft: Draft) -> None:
 
 
 def redact_wiki(
-    lake: Lakehouse, sql: Session, wiki: str, is_dry_run: bool = False, only: str | None = None
+    lake: Lakehouse, sql: Session, wiki: str, is_dry_run: bool = False, only: Collection[str] = ()
 ) -> int:
     """In every table that says where it holds such things. Returns how many rows showed some."""
     hidden, rows = gather_hidden(lake, sql, wiki, saves=not is_dry_run), 0
     if not sql.value("SELECT count(*) FROM $hidden", hidden=hidden):
         return 0
     for declared in declarations().values():
-        if not (where := declared.redactable) or only not in (None, declared.name):
+        if not (where := declared.redactable) or (only and declared.name not in only):
             continue
         stored = lake.open(declared.table)
         for partition in stored.partitions((wiki,)) if declared.table.wiki_column else [()]:
-            paths = stored.paths(partition)
+            # A merge asks for some tables, and may be what repairs them.
+            paths = stored.intact_paths(partition) if only else stored.paths(partition)
             found = showing_hidden(sql, declared.table, where, wiki, paths, hidden)
             counts = sql.rows("SELECT _file, count(*) FROM $found GROUP BY _file", found=found)
             rows += sum(count for _, count in counts)
@@ -79,7 +87,8 @@ def _draft(
     draft = Draft(lake.open(declared.table), partition)
     # Where a writer has replaced the files since, their rows may be in any.
     is_narrowed = not partition and set(files) <= set(draft.paths)
-    paths = [path for path in draft.paths if path in files] if is_narrowed else None
+    paths: Sequence[str] = draft.stored.intact_paths(partition) if partition else draft.paths
+    paths = [path for path in paths if path in files or not is_narrowed]
     redact(sql, draft, declared.redactable, wiki, hidden, paths)
     if declared.table == EDIT_EVENTS and draft.checkpoint:  # So that live counts are made anew.
         draft.checkpoint = EventsCheckpoint.after_redaction(draft.checkpoint, wiki)

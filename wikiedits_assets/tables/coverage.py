@@ -1,9 +1,9 @@
 """What a table says that it holds of a monthly snapshot, and which snapshot is a wiki's latest."""
 
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
@@ -32,12 +32,8 @@ class Coverage(Capabilities):
     last_edit: datetime | None
     complete_until: datetime | None
     """A period that ends after this is unfinished."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _by_source(cls, stated: dict[str, Any]) -> dict[str, Any]:
-        """Format 1 stored no flags. There, Wikimedia's history has them all, and XML none."""
-        return dict.fromkeys(Capabilities.model_fields, stated.get("source") == "tsv") | stated
+    log_until: datetime | None = None
+    """Where page and user events end, if they come from a log of their own."""
 
     @classmethod
     def stored_in(cls, stored: StoredTable, *wiki: str) -> dict[Partition, Self]:

@@ -11,8 +11,12 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 
-Part = Literal["text", "comment", "user", "page", "parent_text"]
-"""What a wiki can hide. `page` is a suppressed page's title."""
+Part = Literal[
+    "text", "comment", "user", "page", "action", "parent_text", "title_then", "title_now", "subject"
+]
+"""What a wiki can hide, and then what a table empties for it. `page` is a suppressed page's title,
+and `action` what a log item is about.
+"""
 
 Drafter = Callable[[Lakehouse, AnySession, PartitionValues, bool], Draft | None]
 """Its last argument asks for a deep run, which trusts nothing that is stored."""
@@ -28,10 +32,14 @@ class Redactable:
     """Those that become false."""
     shown_by: Mapping[Part, str] = field(default_factory=dict)
     """SQL for whether a row still shows the part. By default, whether any column would change."""
-    marks: Mapping[str, str] = field(default_factory=dict)
-    """SQL for other columns' new values. `_parts` lists what is hidden in the row."""
-    also: str | None = None
-    """SQL on $rows and $hidden, for the `_file, _pos, part` of rows that no id matches."""
+    also: tuple[str, ...] = ()
+    """SQL for the `_file, _pos, part` of rows that no id matches. It reads $rows, and the ledger's
+    $hidden_revisions, $hidden_pages, $hidden_users and $hidden_items.
+    """
+    amended: str | None = None
+    """SQL that adds to $found the rows that change besides, and other columns' new values."""
+    time: str | None = None
+    """The column with a revision's time, by which a reused id is told from the hidden one."""
     title: str | None = None
     """The column by which a row with no page id is matched, with prefix and underscores."""
     drops_suppressed_pages: bool = False

@@ -8,6 +8,7 @@ from pkgutil import iter_modules
 
 from resources.errors import UserError
 from wikiedits_assets import tables
+from wikiedits_assets.inputs.source_table import SOURCES
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.tables.declaration import Declaration
@@ -35,7 +36,7 @@ def stored_wikis(lake: Lakehouse) -> list[str]:
     events = events_checkpoint(lake)
     wikis = {*events.wikis, *events.problems}
     for declared in declarations().values():
-        if declared.table.wiki_column:
+        if declared.table.wiki_column and declared.table != SOURCES:  # That lists dropped ones too.
             wikis |= {wiki for wiki, *_ in lake.open(declared.table).checkpoints()}
     return sorted(wikis)
 

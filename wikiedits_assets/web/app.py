@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 
 from resources.errors import UserError
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
+from wikiedits_assets.migrations import AnyFormatLake
 from wikiedits_assets.web.explorer_routes import add_explorer_routes
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed
@@ -24,7 +24,7 @@ from wikiedits_assets.web.trending_routes import add_trending_routes
 
 def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
     held = ExitStack()
-    lake = Lakehouse(settings, held.enter_context(scratch_folder(settings.home)))
+    lake = AnyFormatLake(settings, held.enter_context(scratch_folder(settings.home)))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

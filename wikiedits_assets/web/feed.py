@@ -11,6 +11,7 @@ from typing import TypeVar
 from fastapi import Response
 
 from resources.settings import load_settings
+from wikiedits_assets.inputs.wiki_options import Refusal, refusals
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.query.trending import NO_EVENTS, Report, report_on, tracked_for
@@ -75,6 +76,9 @@ class Feed:
         self._lake, self.settings = lake, lake.settings
         self._state, self._looked = State(), float("-inf")
         self._busy = asyncio.Lock()
+
+    def refusals(self) -> dict[str, Refusal]:
+        return refusals(self._lake)
 
     async def state(self) -> State:
         """While one request looks for news, the others get what is there."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 
@@ -86,18 +87,22 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
         """The age of the last event from each followed wiki's source, and why any is failing."""
         checkpoint = (await feed.state()).checkpoint
         lag, causes = lags(feed.settings, checkpoint), problems(feed.settings, checkpoint)
-        is_healthy = not any(map(is_stale, lag.values()))
+        refused = await run_in_threadpool(feed.refusals)
+        status = "stale" if any(map(is_stale, lag.values())) else "ok"
+        if any(refusal.is_of_build for refusal in refused.values()):
+            status = "refused"
         retries = {wiki: checkpoint.retries[wiki] for wiki in causes if wiki in checkpoint.retries}
         body = {
-            "status": "ok" if is_healthy else "stale",
+            "status": status,
             "last_event_age_seconds": {
                 wiki: None if age is None else round(age.total_seconds(), 1)
                 for wiki, age in lag.items()
             },
             "problems": causes,
+            "refusals": {wiki: refusal.reason for wiki, refusal in refused.items()},
             "next_try": {wiki: f"{retry.at:%FT%TZ}" for wiki, retry in retries.items()},
         }
-        return JSONResponse(body, 200 if is_healthy else 503)
+        return JSONResponse(body, 200 if status == "ok" else 503)
 
     @app.get("/", include_in_schema=False)
     async def page(wiki: str = "", hours: str = "1") -> HTMLResponse:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from wikiedits_assets.inputs.manifest import StagedDump
-from wikiedits_assets.inputs.xml_revisions import staged_dumps
+from wikiedits_assets.inputs.source import Source
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
@@ -22,14 +21,17 @@ class KnownRevisions:
     """The columns of known_revisions.sql."""
     is_recent: bool
     """Whether the history reaches the dump's month. If not, it shows no page to be alive."""
+    is_conclusive: bool
+    """Whether it is also whole, so that a page which it lacks is gone."""
+    deleted_pages: Relation
 
 
 def known_revisions(
-    lake: Lakehouse, sql: AnySession, wiki: str, dump: StagedDump, may_do_without: bool = False
+    lake: Lakehouse, sql: AnySession, wiki: str, dump: Source, may_do_without: bool = False
 ) -> KnownRevisions:
     """`may_do_without` passes over a snapshot with a damaged file."""
-    history, month = lake.open(HISTORY), start_of(month_of(dump.as_of))
-    coverage = Coverage.stored_in(history, wiki)
+    history, month = lake.open(HISTORY), start_of(month_of(dump.date))
+    coverage, sources = Coverage.stored_in(history, wiki), sources_of(lake, wiki)
 
     def is_usable(key: Partition) -> bool:
         if may_do_without and history.damaged(key):
@@ -37,7 +39,8 @@ def known_revisions(
         if coverage[key].source == "tsv":
             return True
         # History from XML repeats its dumps, holes and all, so it can speak only of an export.
-        has_holes = any(d.may_have_holes and not d.is_current_only for d in staged_dumps(lake, key))
+        dumps = sources.dumps(key.snapshot)
+        has_holes = any(other.may_have_holes and not other.is_current_only for other in dumps)
         return dump.may_have_holes and not has_holes
 
     def reach(key: Partition) -> datetime:
@@ -49,13 +52,17 @@ def known_revisions(
 
     best = max(filter(is_usable, coverage), key=worth, default=None)
     is_recent = best is not None and reach(best) >= month
-    since = reach(best) if best and is_recent else datetime.max
+    deleted = _deleted_since(lake, sql, wiki, reach(best) if best and is_recent else datetime.min)
     rows = sql.relation(
         sql_beside(__file__, "known_revisions.sql"),
         history=sql.read_parquet(HISTORY.schema, history.paths(best) if best else []),
-        deleted_since=_deleted_since(lake, sql, wiki, since),
+        deleted_since=deleted,
     )
-    return KnownRevisions(rows, is_recent)
+    query = f"FROM $deleted UNION ALL SELECT page_id FROM $rows WHERE is_deleted AND {is_recent}"
+    is_conclusive = best is not None and is_recent and coverage[best].is_whole
+    return KnownRevisions(
+        rows, is_recent, is_conclusive, sql.relation(query, deleted=deleted, rows=rows)
+    )
 
 
 def _deleted_since(lake: Lakehouse, sql: AnySession, wiki: str, since: datetime) -> Relation:
@@ -79,19 +86,21 @@ def live_revisions(sql: AnySession, known: KnownRevisions) -> Relation:
 def spared_revisions(
     sql: AnySession, known: KnownRevisions, stored: Relation, dump: Relation
 ) -> Relation:
-    """The `revision_id` and `page_id` of stored rows that an export lacks, though they live."""
+    """The `revision_id` and `page_id` of stored rows that stay, though an export lacks them."""
     return sql.materialize(
         sql_beside(__file__, "spared_revisions.sql"),
         stored=stored,
         dump=dump,
         known=known.rows,
+        deleted_pages=known.deleted_pages,
+        is_conclusive=known.is_conclusive,
         live=live_revisions(sql, known),
     )
 
 
-def gaps_in(sql: AnySession, rows: Relation, live: Relation, dump: StagedDump) -> Relation:
+def gaps_in(sql: AnySession, rows: Relation, live: Relation, dump: Source) -> Relation:
     """The columns of gaps.sql, for `rows` that should hold all that the wiki had at that dump."""
-    until = dump.as_of if dump.made == Span() else dump.made.first
+    until = dump.date if dump.is_undated else dump.stated.first
     query = f"FROM $live WHERE revision_dt < '{until}' AND {dump.scope != 'partial'}"
     if dump.is_current_only:
         query += """ QUALIFY row_number() OVER (

@@ -1,18 +1,19 @@
 """What content_history commits with a wiki's rows."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import ClassVar, Self
 
 from pydantic import BaseModel
 
-from wikiedits_assets.inputs.manifest import StagedDump
+from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import name_of
 from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
-from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.times import tomorrow
+from wikiedits_assets.times import FIRST_WIKI_EDIT
 
 
 class Crawl(BaseModel):
@@ -21,7 +22,6 @@ class Crawl(BaseModel):
     FIRST: ClassVar = datetime.min, 0
 
     url: str
-    database: str | None
     begun: datetime
     """When the last pass over all revisions began."""
     with_text: bool
@@ -33,32 +33,35 @@ class Crawl(BaseModel):
     """Every change before this is stored. None during a pass."""
     last_revision_id: int = 0
     last_log_id: int = 0
+    edits: int = 0
+    """The wiki's own count of its edits, which falls only if it is restored from a backup."""
 
 
 class ContentCheckpoint(BaseModel):
-    as_of: datetime
-    """The stored state is no older than this."""
-    made: Span
-    """What is known of the date of the last dump merged."""
-    merged_at: datetime
-    merged: list[str]
-    """The fingerprints of the dumps that were merged, newest last."""
-    considered: list[datetime]
-    """Staged dumps that were merged or passed over as older, by the time of their acceptance."""
+    as_of: datetime = FIRST_WIKI_EDIT
+    """The date of the last source. The stored state is no older."""
+    merged: dict[int, str] = {}
+    """The sources that the rows follow from: each one's number and prefix."""
+    lineage: int = 0
+    last_tsv: int = 0
+    """The number of the last TSV source, which may tell what an export only lacks."""
+    has_old_texts: bool = False
+    """Whether any of them has the text of past revisions."""
+    files: str = ""
+    """A digest of the data files as the last merge left them."""
+
+    crawl: Crawl | None = None
+    """Merging a dump clears it, so that the next build compares everything."""
+    restored: datetime = datetime.min
+    """When the wiki was last found to have been restored or replaced, by its own clock."""
     events_applied: int = 0
     """The last batch of edit_events that was applied."""
     wanted: dict[int, tuple[int | None, datetime]] = {}
     """Revisions whose text the API could not give yet, each with its page and since when."""
-    crawl: Crawl | None = None
-    """Merging a dump clears it, so that the next build compares everything."""
-    has_asked_api: bool = False
-    """Whether `build` has fetched any revisions that a dump lacked."""
     unavailable: list[int] = []
-    """Those that the API could not give, since the last dump."""
+    """Revisions that the last dump lacks, and that the API could not give either."""
     deleted_pages: list[int] = []
     """Pages that the API showed to be deleted, since the last dump."""
-    files: str = ""
-    """A digest of the data files as the last merge left them."""
 
     def save_in(self, draft: Draft) -> None:
         self.files = files_digest(draft.paths)
@@ -76,64 +79,63 @@ class ContentCheckpoint(BaseModel):
             for (wiki,), text in stored.checkpoints(wiki).items()
         }
 
-    @classmethod
-    def after(cls, dump: StagedDump, before: Self | None) -> Self:
-        if before and dump.accepted in before.considered:
-            return before
-        merged = [other for other in before.merged if other != dump.fingerprint] if before else []
-        if before and dump.accepted == before.merged_at:  # As `back_to_newest` leaves it.
-            considered = [*before.considered, dump.accepted]
-            update = {"merged": [*merged, dump.fingerprint], "considered": considered}
-            return before.model_copy(update=update)
-        return cls(
-            as_of=max(dump.as_of, before.date_for(dump)) if before else dump.as_of,
-            made=dump.made,
-            merged_at=dump.accepted,
-            merged=[*merged, dump.fingerprint],
-            considered=[*(before.considered if before else ()), dump.accepted],
-            events_applied=before.events_applied if before else 0,
-            wanted=before.wanted if before else {},
-            has_asked_api=before.has_asked_api if before else False,
+    def waiting(self, sources: Sources) -> list[Source]:
+        """Returns the dumps that have been staged since the last merge."""
+        return [dump for dump in sources.dumps() if self.merged.get(dump.number) != dump.prefix]
+
+    def has_dropped(self, sources: Sources) -> bool:
+        return any(source.is_dropped and source.number in self.merged for source in sources.all)
+
+    def is_behind(self, sources: Sources) -> bool:
+        return bool(self.waiting(sources)) or self.has_dropped(sources) or self.has_news(sources)
+
+    def has_news(self, sources: Sources) -> bool:
+        """Whether a history has come since the last whole dump, if that is an export with holes."""
+        wholes = [dump for dump in sources.dumps() if dump.scope == "complete"]
+        return (
+            any(dump.may_have_holes for dump in wholes[-1:]) and _last_tsv(sources) > self.last_tsv
         )
 
-    def without(self, dropped: list[StagedDump], others: list[StagedDump]) -> Self:
-        """As if the dropped dumps had never been merged, so that the others can be loaded again."""
-        gone = {dump.fingerprint for dump in dropped} - {dump.fingerprint for dump in others}
-        rest = self.model_copy(update={"merged": [n for n in self.merged if n not in gone]})
-        was_last = any(dump.accepted == self.merged_at for dump in dropped)
-        return rest.back_to_newest(others) if was_last else rest
+    def is_reloading(self, sources: Sources) -> bool:
+        """Whether a dump has been loaded again, which is how its text is repaired."""
+        return any(dump.number in self.merged for dump in self.waiting(sources))
 
-    def back_to_newest(self, dumps: list[StagedDump]) -> Self:
-        """That dump then waits to be merged, with its other parts, so any later run finishes."""
-        last = max(dumps, key=lambda dump: dump.as_of)
-        parts = [d for d in dumps if d.scope == "partial" and d.made == last.made != Span()]
-        waiting = {d.accepted: d.fingerprint for d in parts} if last in parts else {}
-        waiting[last.accepted] = last.fingerprint
-        return self.model_copy(
-            update={
-                "as_of": last.as_of,
-                "made": last.made,
-                "merged_at": last.accepted,
-                "merged": [name for name in self.merged if name not in waiting.values()],
-                "considered": [time for time in self.considered if time not in waiting],
-                "crawl": None,
-            }
-        )
+    def restored_at(self, now: datetime) -> Self:
+        """Returns the checkpoint of a wiki that has gone back to a time before the last source."""
+        return self.model_copy(update={"restored": max(now, self.as_of + timedelta.resolution)})
 
-    @property
-    def live_wins_after(self) -> datetime:
-        """What the API said after this is newer than the last dump. An undated one is newest."""
-        if not (self.events_applied or self.has_asked_api):
-            return datetime.max
-        return self.merged_at if self.made == Span() else min(self.as_of, self.merged_at)
+    def after(self, sources: Sources) -> Self:
+        """Returns the checkpoint once all of these are merged."""
+        dumps = sources.dumps()
+        update: dict[str, object] = {
+            "as_of": dumps[-1].date,
+            "merged": {dump.number: dump.prefix for dump in dumps},
+            "lineage": dumps[-1].lineage,
+            "last_tsv": _last_tsv(sources),
+            "has_old_texts": any(dump.has_text and not dump.is_current_only for dump in dumps),
+        }
+        if dumps[-1].number not in self.merged:
+            update |= {"unavailable": [], "deleted_pages": []}
+        return self.model_copy(update=update)
 
-    def date_for(self, dump: StagedDump) -> datetime:
-        """A date mistyped into the future counts as that of its load, so it freezes nothing."""
-        return self.as_of if dump.made.first > tomorrow() else min(self.as_of, self.merged_at)
+
+def _last_tsv(sources: Sources) -> int:
+    return max((source.number for source in sources.kept("tsv")), default=0)
 
 
 def content_checkpoint(lake: Lakehouse, wiki: str) -> ContentCheckpoint | None:
     return ContentCheckpoint.stored_in(lake.open(CONTENT_HISTORY), wiki).get(wiki)
+
+
+def change_checkpoint(
+    lake: Lakehouse, wiki: str, change: Callable[[ContentCheckpoint], ContentCheckpoint]
+) -> None:
+    def prepare() -> Draft:
+        draft = Draft(lake.open(CONTENT_HISTORY), (wiki,))
+        change(ContentCheckpoint.model_validate_json(draft.checkpoint or "")).save_in(draft)
+        return draft
+
+    write_audit_publish(prepare, lambda _: ())
 
 
 def files_digest(paths: list[str]) -> str:

@@ -1,13 +1,10 @@
 """The check complete_against_history."""
 
-import pyarrow as pa
-
-from wikiedits_assets.inputs.manifest import StagedDump
-from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
+from wikiedits_assets.inputs.source import Source
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.lakehouse.audit import Check, Finding
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.against_history import (
@@ -48,20 +45,20 @@ def stored_gaps(lake: Lakehouse, sql: AnySession, draft: Draft) -> Relation | No
     live = sql.relation(
         "FROM $live ANTI JOIN $deleted USING (page_id)",
         live=live_revisions(sql, known),
-        deleted=sql.from_arrow(pa.table({"page_id": pa.array(checkpoint.deleted_pages, BIGINT)})),
+        deleted=sql.ids("page_id", checkpoint.deleted_pages),
     )
     return gaps_in(sql, rows, live, dump)
 
 
-def checked_dump(lake: Lakehouse, wiki: str, checkpoint: ContentCheckpoint) -> StagedDump | None:
+def checked_dump(lake: Lakehouse, wiki: str, checkpoint: ContentCheckpoint) -> Source | None:
     """The last whole dump that gave text, or else the last part of an export."""
     dumps = [
         dump
-        for dump in staged_dumps_of_wiki(lake, wiki)
-        if dump.fingerprint in checkpoint.merged
+        for dump in sources_of(lake, wiki).dumps()
+        if dump.number in checkpoint.merged
         if dump.may_have_holes or (dump.has_text and dump.scope == "complete")
     ]
-    return max(dumps, key=lambda dump: (dump.scope != "partial", dump.as_of), default=None)
+    return max(dumps, key=lambda dump: (dump.scope != "partial", dump.date), default=None)
 
 
 def in_words(sql: AnySession, gaps: Relation) -> str:

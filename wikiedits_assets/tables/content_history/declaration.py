@@ -15,6 +15,7 @@ REDACTABLE = Redactable(
         "comment": ("revision_comment_is_visible",),
         "user": ("user_is_visible",),
     },
+    time="revision_dt",
     drops_suppressed_pages=True,
 )
 

@@ -1,4 +1,4 @@
-"""Finds the texts that a dump has emptied, in other revisions with the same hash."""
+"""Finds the texts that a dump lacks: in an older dump, or in revisions with the same hash."""
 
 from dataclasses import dataclass
 from uuid import uuid4
@@ -10,19 +10,20 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.identity import same_revision
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
 # A stub has no text either, but it gives the size.
-_EMPTIED = """
+_EMPTIED = f"""
     SELECT
-        revision_id, revision_parent_id, page_namespace_id, revision_sha1,
+        revision_id, revision_dt, revision_parent_id, page_namespace_id, revision_sha1,
         revision_content_model AS model, revision_content_format AS format
-    FROM $dump
-    ANTI JOIN (SELECT revision_id FROM $stored WHERE row_content_update_dt IS NOT NULL) AS whole
-        USING (revision_id)
-    WHERE revision_content_is_visible AND NOT revision_has_text AND revision_size IS NULL"""
+    FROM (FROM $dump WHERE NOT revision_has_text AND revision_size IS NULL) AS new
+    ANTI JOIN (FROM $stored WHERE row_content_update_dt IS NOT NULL) AS old
+        ON new.revision_id = old.revision_id AND {same_revision("new", "old")}
+    WHERE revision_content_is_visible"""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,19 @@ class Fills:
     rows: Relation
     """The columns of fills.sql. Its files are the draft's, then the dump's, then `paths`."""
     paths: list[str]
+
+    def before(self, sql: AnySession, other: "Fills") -> "Fills":
+        """Returns both, with these where both have a text. Only the others may have `paths`."""
+        query = "FROM $ours UNION ALL FROM $theirs ANTI JOIN $ours USING (revision_id)"
+        return Fills(sql.relation(query, ours=self.rows, theirs=other.rows), other.paths)
+
+
+def older_texts(sql: AnySession, given: Relation, lenders: Relation, stored_files: int) -> Fills:
+    """For each revision whose last row has no text, finds the same one's in an earlier dump."""
+    query = sql_beside(__file__, "older_texts.sql")
+    is_same = Relation(same_revision("new", "old"))
+    arguments = {"given": given, "lenders": lenders, "stored_files": stored_files}
+    return Fills(sql.materialize(query, is_same=is_same, **arguments), [])
 
 
 def emptied_texts(sql: AnySession, dump: Relation, stored: Relation) -> Relation | None:

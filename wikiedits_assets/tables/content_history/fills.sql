@@ -19,6 +19,7 @@ wanted AS (
         coalesce(revision_sha1, known.sha1, if(known.size = 0, $blank_sha1, NULL)) AS sha1
     FROM (FROM $emptied ANTI JOIN hidden USING (revision_id)) AS emptied
     LEFT JOIN $known AS known ON known.revision_id = emptied.revision_id
+        AND known.revision_dt = emptied.revision_dt
 ),
 
 texts AS (
@@ -33,8 +34,8 @@ texts AS (
             revision_id, page_id, page_namespace_id, model,
             revision_sha1 AS sha1, revision_size AS size, _file, _pos
         FROM $stored
-        LEFT JOIN (SELECT revision_id, revision_content_model AS model FROM $dump) AS models
-            USING (revision_id)
+        LEFT JOIN (SELECT revision_id, revision_dt, revision_content_model AS model FROM $dump)
+            AS models USING (revision_id, revision_dt)
         WHERE row_content_update_dt IS NOT NULL
     ) AS candidates
     SEMI JOIN wanted USING (sha1)
@@ -67,6 +68,7 @@ offers AS (
     WHERE sha1 = $blank_sha1
 )
 
-SELECT revision_id, sha1, size, _file AS slots_file, _pos AS slots_pos
+SELECT
+    revision_id, sha1, size, _file AS slots_file, _pos AS slots_pos, NULL::TIMESTAMP AS slots_dt
 FROM offers
 QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY preference, _file DESC, _pos) = 1

@@ -1,36 +1,42 @@
--- What a dump, or the API, changes in content_history: one row per insert, update or delete. It
+-- What dumps, or the API, change in content_history: one row per insert, update or delete. It
 -- holds the new row's narrow columns and says where its slots are, so no text passes through.
 --
--- $dump, $stored: rows addressed by _file and _pos, with a text_hash that is null unless
---     the run is deep. Those of $dump have their slots at slots_file and slots_pos.
--- $source_pages: the pages that the source has, with their titles
--- $cleared_pages: those of which stored revisions go unless the source has them
--- $spared: revisions that stay nevertheless
+-- $given, $stored: rows addressed by _file and _pos, with a text_hash that is null unless the
+--     run is deep. Those of $given have their slots at slots_file and slots_pos, and the last
+--     of each id counts. Those of $stored have api_dt and api_move_dt if the API wrote them.
+-- $source_pages: the pages that exist, with their titles
+-- $cleared_pages: those of which stored revisions go unless they are given
+-- $spared: revisions that stay nevertheless; $taken_back: revisions that go, whatever their page
+-- outdates_until, in three of these: what the API said after that time is newer, and stays
+-- $is_same: an expression, from mediawiki/identity.py
 -- $wiki, $as_of
--- $live_wins_after: a row that was written after this is newer than the source
-
 WITH existing AS (
     SELECT
         * EXCLUDE (revision_content_slots),
-        row_number() OVER (PARTITION BY revision_id ORDER BY _file, _pos) > 1 AS is_duplicate,
-        coalesce(greatest(row_content_update_dt, row_visibility_update_dt) > $live_wins_after, false)
-            AS is_newer
+        row_number() OVER (PARTITION BY revision_id ORDER BY _file, _pos) > 1 AS is_duplicate
     FROM $stored
 ),
 
-incoming AS (
+last_given AS (
     SELECT * EXCLUDE (revision_content_slots)
-    FROM $dump
+    FROM $given
     SEMI JOIN $source_pages USING (page_id)
-    ANTI JOIN (SELECT revision_id FROM existing WHERE is_newer) AS newer USING (revision_id)
     QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY _file DESC, _pos DESC) = 1
+),
+
+incoming AS (
+    FROM last_given
+    ANTI JOIN (SELECT revision_id, api_dt FROM $stored WHERE api_dt IS NOT NULL) AS fetched
+        ON fetched.revision_id = last_given.revision_id AND api_dt > outdates_until
 ),
 
 pages AS (
     SELECT page_id, page_namespace_id, page_title, page_redirect_target
     FROM (
         SELECT page_id, page_namespace_id, page_title, page_redirect_target, 0 AS age
-        FROM existing WHERE row_move_update_dt > $live_wins_after
+        FROM (FROM $stored WHERE api_move_dt IS NOT NULL) AS fetched
+        JOIN (SELECT page_id, outdates_until FROM $source_pages) AS named USING (page_id)
+        WHERE api_move_dt > outdates_until
         UNION ALL
         SELECT page_id, page_namespace_id, page_title, page_redirect_target, 1 AS age
         FROM $source_pages
@@ -44,16 +50,19 @@ wanted AS (
         old._pos AS old_pos,
         new._file IS NOT NULL AS is_in_dump,
         old.row_content_update_dt IS NOT NULL AS had_text,
+        $is_same AS is_same,
         -- A revision's text never changes, so neither a stub nor an empty body erases it.
-        NOT is_in_dump OR (had_text AND new.revision_content_is_visible AND (
+        NOT is_in_dump OR (had_text AND is_same AND new.revision_content_is_visible AND (
             NOT new.revision_has_text OR coalesce(new.revision_size = 0 AND old.revision_size > 0, false)
         )) AS keeps_slots,
         CASE WHEN keeps_slots THEN old._file ELSE new.slots_file END AS _file,
         CASE WHEN keeps_slots THEN old._pos ELSE new.slots_pos END AS _pos,
-        coalesce(old.is_duplicate, false) OR (
-            NOT is_in_dump AND cleared_pages.page_id IS NOT NULL
-            AND NOT old.is_newer AND spared.revision_id IS NULL
-        ) AS is_removed,
+        coalesce(old.is_duplicate, false) OR (NOT is_in_dump AND (
+            taken_back.revision_id IS NOT NULL OR (
+                cleared_pages.page_id IS NOT NULL AND spared.revision_id IS NULL
+                AND coalesce(old.api_dt <= cleared_pages.outdates_until, true)
+            )
+        )) AS is_removed,
 
         $wiki AS wiki_id,
         pages.page_id,
@@ -76,7 +85,7 @@ wanted AS (
             AS revision_content_is_visible,
 
         NOT keeps_slots AND (
-            had_text != new.revision_has_text
+            NOT is_same OR had_text != new.revision_has_text
             OR (new.revision_sha1, new.revision_size)
                 IS DISTINCT FROM (old.revision_sha1, old.revision_size)
             OR (had_text AND new.text_hash IS DISTINCT FROM old.text_hash)
@@ -106,15 +115,16 @@ wanted AS (
 
         CASE
             WHEN NOT content_changed THEN old.row_content_update_dt
-            WHEN new.revision_has_text THEN $as_of
+            WHEN new.revision_has_text THEN new.text_dt
         END AS row_content_update_dt,
-        if(visibility_changed, $as_of, old.row_visibility_update_dt) AS row_visibility_update_dt,
-        if(moved, $as_of, old.row_move_update_dt) AS row_move_update_dt
+        if(visibility_changed OR NOT is_same, new.source_dt, old.row_visibility_update_dt) AS row_visibility_update_dt,
+        if(moved, coalesce(new.source_dt, $as_of), old.row_move_update_dt) AS row_move_update_dt
     FROM incoming AS new
     FULL JOIN existing AS old ON new.revision_id = old.revision_id
     LEFT JOIN pages ON pages.page_id = coalesce(new.page_id, old.page_id)
     LEFT JOIN $cleared_pages AS cleared_pages ON cleared_pages.page_id = old.page_id
     LEFT JOIN $spared AS spared ON spared.revision_id = old.revision_id
+    LEFT JOIN $taken_back AS taken_back ON taken_back.revision_id = old.revision_id
 )
 
 SELECT

@@ -28,8 +28,7 @@ respellings AS (
 )
 
 SELECT
-    pages.page_id,
-    pages.page_namespace_id,
+    pages.* EXCLUDE (page_title, page_redirect_target),
     CASE
         -- A user's own prefix can differ from the commonest, by gender.
         WHEN own.prefix || substr(pages.page_title, strpos(pages.page_title, ':')) = own.page_title

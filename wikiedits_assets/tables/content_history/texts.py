@@ -7,11 +7,11 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wikiedits_assets.inputs.xml_revisions import staged_dumps_of_wiki
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.row_copy import RowCopy
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
 IN_TIME = "revision_dt NULLS FIRST, revision_id"
@@ -32,9 +32,9 @@ class Revision(NamedTuple):
 
 
 def has_old_texts(lake: Lakehouse, wiki: str) -> bool:
-    """Without them, each page would seem to be the work of its last editor."""
-    dumps = staged_dumps_of_wiki(lake, wiki)
-    return any(dump.has_text and not dump.is_current_only for dump in dumps)
+    """Whether past revisions have text. If not, each page would seem its last editor's work."""
+    checkpoint = content_checkpoint(lake, wiki)
+    return checkpoint is not None and checkpoint.has_old_texts
 
 
 def how_to_get_old_texts(wiki: str) -> str:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Self
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel
 
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
@@ -25,11 +25,8 @@ class Gap(BaseModel):
 class WikiProgress(BaseModel):
     since: datetime
     """Events are complete from here to `watermark`, but for the gaps."""
-    watermark: datetime = Field(validation_alias=AliasChoices("watermark", "clock"))
-    """The source's own time, which format 1 stores as `clock`.
-
-    It moves on while a quiet wiki has no events.
-    """
+    watermark: datetime
+    """The source's own time. It moves on while a quiet wiki has no events."""
     domain: str | None = None
     gaps: list[Gap] = []
     batch: int = 0

@@ -28,9 +28,12 @@ DECLARATION = Declaration(
             ),
             "page": ("page_title", "page_url", "prior_page_title"),
         },
-        also="""SELECT _file, _pos, 'parent_text' AS part FROM $rows AS child
-            JOIN $hidden AS hidden ON child.revision_parent_id = hidden.revision_id
+        also=(
+            """SELECT _file, _pos, 'parent_text' AS part FROM $rows AS child
+            JOIN $hidden_revisions AS hidden ON child.revision_parent_id = hidden.revision_id
             WHERE part = 'text'""",
+        ),
+        time="revision_dt",
         title="page_title",
     ),
     without_wiki=_without_wiki,

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb_session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.wikis import checked_wiki
@@ -31,6 +31,13 @@ def events_during(lake: Lakehouse, sql: Session, since: datetime, until: datetim
     """The files that hold them, so a query must still choose by time."""
     paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, until)
     return sql.read_parquet(EDIT_EVENTS.schema, paths)
+
+
+def events_of(lake: Lakehouse, sql: Session, wiki: str) -> Relation:
+    stored = lake.open(EDIT_EVENTS)
+    paths = stored.paths() if wiki in EventsCheckpoint.stored_in(stored).wikis else []
+    rows = sql.read_parquet(EDIT_EVENTS.schema, paths)
+    return sql.relation(f"FROM $rows WHERE wiki_db = {literal(wiki)}", rows=rows)
 
 
 def lags(settings: Settings, checkpoint: EventsCheckpoint) -> dict[str, timedelta | None]:

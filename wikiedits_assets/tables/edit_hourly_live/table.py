@@ -27,8 +27,8 @@ class LiveWiki(BaseModel):
     base: Coverage | None
     batch: int
     redactions: int = 0
-    events: int | None = None
-    """How many there were. Format 1 did not say."""
+    events: int = 0
+    """How many there were."""
     has_tags: bool = False
     layout: str = ""
     """A digest of the project's name and the table's columns."""

@@ -20,19 +20,20 @@ DECLARATION = Declaration(
             "comment": ("event_comment",),
             "user": tuple(name for name in HISTORY.schema.names if name.startswith("event_user_")),
             "page": ("page_title", "page_title_historical"),
+            "title_then": ("page_title_historical",),
+            "title_now": ("page_title",),
+            "subject": ("user_text", "user_text_historical"),
         },
         # Wikimedia leaves some flags of a hidden editor, which name no one.
         shown_by={
             "user": "coalesce(event_user_text, event_user_text_historical) IS NOT NULL "
             "OR event_user_id > 0"
         },
-        marks={
-            "revision_deleted_parts": """if(event_entity = 'revision', list_filter(
-                ['text', 'comment', 'user'],
-                lambda part: list_contains(revision_deleted_parts, part)
-                    OR list_contains(_parts, part)
-            ), revision_deleted_parts)"""
-        },
-        also=sql_beside(__file__, "page_events.sql").format(delay=LOG_DELAY.seconds),
+        also=(
+            sql_beside(__file__, "page_events.sql").format(delay=LOG_DELAY.seconds),
+            sql_beside(__file__, "hidden_events.sql"),
+        ),
+        amended=sql_beside(__file__, "amended.sql"),
+        time="event_timestamp",
     ),
 )

@@ -13,19 +13,9 @@ from wikiedits_assets.tables.history.page_titles import PAGE_TITLES, TRACED, tra
 from wikiedits_assets.tables.history.user_states import USER_STATES, user_states
 from wikiedits_assets.times import FIRST_WIKI_EDIT
 
-_EACH_ONCE = """
-    SELECT
-        page_id, page_namespace_id, page_title, page_is_redirect, _file, _pos,
-        user_id, user_text, user_is_anonymous, user_is_visible,
-        revision_id, revision_parent_id, revision_dt, revision_is_minor_edit,
-        revision_comment, revision_comment_is_visible, revision_sha1, revision_size,
-        revision_content_is_visible, revision_content_model, revision_content_format
-    FROM $staged AS staged
-    QUALIFY row_number() OVER (PARTITION BY revision_id ORDER BY _file DESC, _pos DESC) = 1"""
-
 
 @dataclass(frozen=True)
-class Sources:
+class Inputs:
     """One wiki's rows. Those of a source that the lake lacks are empty."""
 
     revisions: Relation
@@ -34,6 +24,8 @@ class Sources:
     accounts: Relation
     tags: Relation
     namespaces: Relation
+    deleted: Relation
+    """Rows of deleted_revisions."""
     is_whole: bool = True
     has_log_events: bool = False
     has_accounts: bool = False
@@ -48,45 +40,46 @@ class Sources:
 
 
 def history_query(
-    sql: AnySession, partition: Partition, sources: Sources
+    sql: AnySession, partition: Partition, inputs: Inputs
 ) -> tuple[str, dict[str, object]]:
     """The query and its arguments."""
-    revisions = sql.materialize(_EACH_ONCE, staged=sources.revisions)
-    given = vars(sources) | partition._asdict() | {"revisions": revisions}
+    revisions = sql.materialize(sql_beside(__file__, "revisions.sql"), **vars(inputs))
+    given = vars(inputs) | partition._asdict() | {"revisions": revisions}
     given |= {"bot_name": BOT_NAME, "temporary_name": TEMPORARY_NAME, "address": ADDRESS}
-    given["has_groups"] = sources.has_groups
+    given["has_groups"] = inputs.has_groups
 
     def step(name: str) -> Relation:
         given[name] = rows = sql.materialize(sql_beside(__file__, f"{name}.sql"), **given)
         return rows
 
-    given |= _from_the_log(sql, sources, revisions, step("pages"))
+    given |= _from_the_log(sql, inputs, revisions, step("pages"))
     for name in ("edits", "users", "log_events"):
         step(name)
     return sql_beside(__file__, "from_xml.sql"), given
 
 
 def _from_the_log(
-    sql: AnySession, sources: Sources, revisions: Relation, pages: Relation
+    sql: AnySession, inputs: Inputs, revisions: Relation, pages: Relation
 ) -> dict[str, object]:
-    if not sources.has_groups:
+    if not inputs.has_groups:
         schemas = {"traced": TRACED, "page_titles": PAGE_TITLES, "user_states": USER_STATES}
         nothing = {name: sql.read_parquet(pa.schema(row), []) for name, row in schemas.items()}
         return {"last_edit": datetime.min, "names_parents": False, **nothing}
     parents, *times = sql.row(
         """SELECT *, (SELECT max(log_dt) FROM $log AS log) FROM (
             SELECT count(revision_parent_id), max(revision_dt) FROM $revisions AS revisions
+            WHERE deleted_dt IS NULL
         ) AS summed""",
         revisions=revisions,
-        log=sources.log,
+        log=inputs.log,
     )
     last_edit, last_item = (time or datetime.min for time in times)
-    traced, page_titles = trace_pages(sql, sources.log, pages, revisions, last_edit)
+    traced, page_titles = trace_pages(sql, inputs.log, pages, revisions, last_edit)
     return {
         "last_edit": last_edit,
         # Only MediaWiki itself dumps a log, and it leaves out only a parent id of 0.
-        "names_parents": sources.has_log_events and parents > 0,
+        "names_parents": inputs.has_log_events and parents > 0,
         "traced": traced,
         "page_titles": page_titles,
-        "user_states": user_states(sql, sources.log, max(sources.as_of, last_edit, last_item)),
+        "user_states": user_states(sql, inputs.log, max(inputs.as_of, last_edit, last_item)),
     }

@@ -8,19 +8,22 @@ from uuid import uuid4
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wikiedits_assets.inputs.manifest import InputManifest, TsvFile
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, TsvFile
+from wikiedits_assets.inputs.source import Source
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.lakehouse.storage import DataPath, Storage, name_of
+from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.tsv_reader import TsvReader
+from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.history import spans
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
-from wikiedits_assets.tables.history.summary import edit_span
+from wikiedits_assets.tables.history.summary import QUIET_SPELL, edit_span, sudden_end
 from wikiedits_assets.tables.history.table import HISTORY
-from wikiedits_assets.times import start_of
+from wikiedits_assets.times import end_of, start_of, utc_now
 
 _PREFIX_LENGTH = 16
 
@@ -43,7 +46,7 @@ def draft_from_tsv(
         if same_months and (not manifest.is_rebuild or file.problem())
     }
 
-    files = spans.combined(() if replaces_all else stored, manifest.tsv)
+    files = spans.combined(() if replaces_all or manifest.is_all else stored, manifest.tsv)
     read, kept, damaged = {}, set[str](), {*draft.stored.damaged(partition)}
     for known in filter(None, (reusable.get(file.sha256) for file in files)):
         if (paths := _intact_paths(draft, known, damaged)) is not None:
@@ -62,8 +65,21 @@ def draft_from_tsv(
 
     history = sql.read_parquet(HISTORY.schema, draft.paths)
     first_edit, last_edit, oldest_page = edit_span(sql, history, partition.snapshot)
-    scope = manifest.scope or (before.scope if before and before.scope == "complete" else None)
-    if build:
+    stays_complete = before and before.scope == "complete" and not manifest.is_all
+    scope = manifest.scope or ("complete" if stays_complete else None)
+    until = spans.complete_until(files, partition.snapshot)
+    # The dump site's lengths show a cut, so there only a closed wiki falls silent.
+    may_be_cut = not build and scope != "complete"
+    end = None
+    if may_be_cut and until and last_edit and until - last_edit > QUIET_SPELL:
+        end = sudden_end(sql, history, until)
+    if end:
+        notices.warning(
+            f"The events of {partition} end on {end:%Y-%m-%d}, though the wiki was busy until then. "
+            "So it counts as a part, which ends there. If the wiki was closed, pass --complete."
+        )
+        is_whole = False
+    elif build and not manifest.is_all:
         is_whole = not from_month and (oldest_page is None or oldest_page >= files[0].span.first)
     else:
         is_whole = scope == "complete" or spans.look_whole(files, partition.snapshot, oldest_page)
@@ -77,7 +93,7 @@ def draft_from_tsv(
         is_whole=is_whole and scope != "partial",
         first_edit=first_edit,
         last_edit=last_edit,
-        complete_until=spans.complete_until(files, partition.snapshot),
+        complete_until=end or until,
         origin=files[-1].origin,
         input_rows=sum((file.rows or 0) - file.rows_skipped for file in files),
         files=tuple(files),
@@ -87,12 +103,25 @@ def draft_from_tsv(
     return draft
 
 
-def paths_from(file: TsvFile, stored_paths: Iterable[DataPath]) -> list[DataPath]:
+def tsv_source(snapshot: str, files: Iterable[DumpFile], held: HistoryCheckpoint) -> Source:
+    """Returns the source for files that have joined a snapshot. Some years of it are as new as all."""
+    first = max(start_of(snapshot), held.complete_until or datetime.min)
+    return Source(
+        kind="tsv",
+        files=tuple(DumpFile(path=f.path, sha256=f.sha256, origin=f.origin) for f in files),
+        snapshot=snapshot,
+        stated=Span(first=first, last=end_of(snapshot)),
+        last_event=held.last_edit,
+        loaded=utc_now(),
+    )
+
+
+def paths_from(file: DumpFile, stored_paths: Iterable[DataPath]) -> list[DataPath]:
     """Those that hold the input's rows."""
     return [path for path in stored_paths if name_of(path).startswith(_prefix(file))]
 
 
-def _prefix(file: TsvFile) -> str:
+def _prefix(file: DumpFile) -> str:
     """Starts the names of the Parquet files that hold an input's rows."""
     return file.sha256[:_PREFIX_LENGTH]
 

@@ -1,25 +1,23 @@
 """History from staged revisions and the wiki's log, for a wiki that has no TSV."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from wikiedits_assets.inputs.api_tables import ACCOUNTS, REVISION_TAGS
-from wikiedits_assets.inputs.log_table import LOG, log_checkpoint, log_checkpoints
-from wikiedits_assets.inputs.manifest import StagedDump
+from wikiedits_assets.inputs.log_table import LOG, log_checkpoint
+from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.inputs.source_table import sources_by_wiki, sources_of
+from wikiedits_assets.inputs.upserts import lineage_draft, lineage_rows
 from wikiedits_assets.inputs.wiki_options import wiki_options
-from wikiedits_assets.inputs.xml_revisions import (
-    paths_of,
-    staged_by_partition,
-    staged_dumps,
-    staged_paths,
-)
+from wikiedits_assets.inputs.xml_revisions import Staged, staged_of, staged_rows
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.tables.deleted_revisions.table import DELETED_REVISIONS, DeletedCheckpoint
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint, history_checkpoints
-from wikiedits_assets.tables.history.events import Sources, history_query
+from wikiedits_assets.tables.history.events import Inputs, history_query
 from wikiedits_assets.tables.history.summary import edit_span
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
@@ -29,48 +27,72 @@ _TIME_TO_DUMP = timedelta(days=7)
 """A wiki's log may be dumped this much later than its pages."""
 
 
+@dataclass(frozen=True)
+class Due:
+    """What a snapshot is made from. It reads any later log too, but is not built again for one."""
+
+    dumps: list[Source]
+    logs: list[Source]
+    version: str
+
+
 def has_tsv(lake: Lakehouse, wiki: str) -> bool:
     """Nothing else displaces Wikimedia's own history."""
     return any(held.source == "tsv" for held in history_checkpoints(lake, wiki).values())
 
 
-def history_dumps(lake: Lakehouse, partition: Partition) -> list[StagedDump]:
-    """The staged dumps that the partition is made from."""
-    if has_tsv(lake, partition.wiki):
-        return []
-    dumps = [dump for dump in staged_dumps(lake, partition) if not dump.is_current_only]
-    # A whole dump replaces what came before it.
-    return dumps[max((n for n, dump in enumerate(dumps) if dump.scope == "complete"), default=0) :]
+def due_of(sources: Sources, staged: Staged, snapshot: str, deletions: int = 0) -> Due | None:
+    """A snapshot is made from its last whole dump and those after it, or else from a log."""
+    dumps = [dump for dump in sources.dumps(snapshot) if not dump.is_current_only]
+    last_whole = max((n for n, dump in enumerate(dumps) if dump.is_whole_history), default=0)
+    dumps = [dump for dump in dumps[last_whole:] if dump.prefix in staged]
+    logs = [log for log in sources.kept("log") if log.snapshot == snapshot]
+    prefixes = [source.prefix for source in dumps + logs]
+    wrong_logs = [log.number for log in sources.taken_back("log")]
+    version = digest(prefixes, wrong_logs, deletions, HISTORY.schema.names)
+    return Due(dumps, logs, version) if prefixes else None
 
 
-def due_versions(lake: Lakehouse, *wiki: str) -> dict[Partition, str]:
-    """Each partition that is made here, with a version that changes as its sources do."""
-    logs = log_checkpoints(lake, *wiki)
-    of_logs = {
-        Partition(name, snapshot)
-        for name, log in logs.items()
-        for snapshot in log.own_snapshots
-        if snapshot not in wiki_options(lake, name).dropped and not has_tsv(lake, name)
-    }
-    return {
-        partition: digest(
-            [dump.prefix for dump in dumps],
-            logs[partition.wiki].generation if partition.wiki in logs else 0,
-            HISTORY.schema.names,
-        )
-        for partition in sorted({*staged_by_partition(lake, *wiki), *of_logs})
-        if (dumps := history_dumps(lake, partition)) or partition in of_logs
-    }
+def due_snapshots(lake: Lakehouse, *wiki: str) -> dict[Partition, Due]:
+    """Returns each partition that is made here."""
+    staged, deleted, due = staged_of(lake, *wiki), lake.open(DELETED_REVISIONS), {}
+    with_tsv = {key.wiki for key, held in history_checkpoints(lake, *wiki).items() if held.files}
+    for name, sources in sources_by_wiki(lake, *wiki).items():
+        changes = DeletedCheckpoint.model_validate_json(deleted.checkpoint((name,)) or "{}").changes
+        snapshots = {source.snapshot for source in sources.kept() if name not in with_tsv}
+        for snapshot in sorted(snapshots - {*wiki_options(lake, name).dropped}):
+            if found := due_of(sources, staged, snapshot, changes.get(snapshot, 0)):
+                due[Partition(name, snapshot)] = found
+    return due
 
 
 def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Draft | None:
-    draft = Draft(lake.open(HISTORY), partition)
-    if not (version := due_versions(lake, partition.wiki).get(partition)):
+    draft, wiki = Draft(lake.open(HISTORY), partition), partition.wiki
+    if not (due := due_snapshots(lake, wiki).get(partition)):
         return None
-    dumps = history_dumps(lake, partition)
-    sources = _sources(lake, sql, partition, dumps)
-    query, arguments = history_query(sql, partition, sources)
+    sources, last = sources_of(lake, wiki), (due.dumps or due.logs)[-1]
+    log = log_checkpoint(lake, wiki, last.lineage)
+    tags, accounts = (
+        lineage_draft(lake, t, wiki, last.lineage).paths for t in (REVISION_TAGS, ACCOUNTS)
+    )
+    scopes = {dump.scope for dump in due.dumps}
+    made = max((dump.stated.last for dump in due.dumps), default=datetime.max)
+    inputs = Inputs(
+        _revisions(lake, sql, wiki, sources, due.dumps),
+        lineage_rows(lake, sql, LOG, wiki, last.lineage),
+        sql.read_parquet(ACCOUNTS.schema, accounts),
+        sql.read_parquet(REVISION_TAGS.schema, tags),
+        sql.read_parquet(NAMESPACES.schema, lake.open(NAMESPACES).paths((wiki,))),
+        lineage_rows(lake, sql, DELETED_REVISIONS, wiki, last.lineage),
+        is_whole="complete" in scopes or scopes == {None},
+        has_log_events=log.is_whole,
+        has_accounts=bool(accounts),
+        as_of=max([FIRST_WIKI_EDIT, *(dump.stated.first for dump in due.dumps)]),
+        until=min(plausible_until(partition.snapshot) - _TIME_TO_DUMP, made) + _TIME_TO_DUMP,
+    )
+    query, arguments = history_query(sql, partition, inputs)
     draft.replace_all(sql.write(HISTORY, query, sql.new_folder(lake), **arguments))
+
     history = sql.read_parquet(HISTORY.schema, draft.paths)
     first_edit, last_edit, _ = edit_span(sql, history, partition.snapshot)
     input_rows, last_item = sql.row(
@@ -81,54 +103,32 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Dr
         FROM $log AS log WHERE event_entity IS NOT NULL AND log_dt < $until AND $has_log_events""",
         **arguments,
     )
-    draft.source_version = version
+    ends = [dump.made.first for dump in sources.kept("log") if dump.prefix in log.dumps]
+    draft.source_version = due.version
     draft.checkpoint = HistoryCheckpoint(
         source="xml",
-        is_whole=sources.is_whole,
-        has_groups=sources.has_groups,
-        has_tags=lake.open(REVISION_TAGS).checkpoint((partition.wiki,)) is not None,
-        has_log_events=sources.has_log_events,
+        is_whole=inputs.is_whole,
+        has_groups=inputs.has_groups,
+        has_tags=bool(tags),
+        has_log_events=inputs.has_log_events,
         has_deleted_pages=False,
         first_edit=first_edit,
         last_edit=last_edit,
-        complete_until=last_edit and max(last_edit, sources.as_of) if dumps else last_item,
-        origin=dumps[-1].files[0].origin if dumps else log_checkpoint(lake, partition.wiki).origin,
+        complete_until=last_edit and max(last_edit, inputs.as_of) if due.dumps else last_item,
+        log_until=max(filter(None, [*ends, log.read_until]), default=None),
+        origin=last.origin,
         input_rows=input_rows,
     ).model_dump_json(exclude_defaults=True)
     return draft
 
 
-def _sources(
-    lake: Lakehouse, sql: AnySession, partition: Partition, dumps: list[StagedDump]
-) -> Sources:
-    wiki, scopes = partition.wiki, {dump.scope for dump in dumps}
-    log, accounts, tags, namespaces = (
-        sql.read_parquet(table.schema, lake.open(table).paths((wiki,)))
-        for table in (LOG, ACCOUNTS, REVISION_TAGS, NAMESPACES)
-    )
-    made = max((dump.made.last for dump in dumps), default=datetime.max)
-    return Sources(
-        _revisions(lake, sql, partition, dumps),
-        log,
-        accounts,
-        tags,
-        namespaces,
-        is_whole="complete" in scopes or scopes == {None},
-        has_log_events=log_checkpoint(lake, wiki).is_whole,
-        has_accounts=lake.open(ACCOUNTS).checkpoint((wiki,)) is not None,
-        as_of=max([FIRST_WIKI_EDIT, *(dump.made.first for dump in dumps)]),
-        until=min(plausible_until(partition.snapshot) - _TIME_TO_DUMP, made) + _TIME_TO_DUMP,
-    )
-
-
 def _revisions(
-    lake: Lakehouse, sql: AnySession, partition: Partition, dumps: list[StagedDump]
+    lake: Lakehouse, sql: AnySession, wiki: str, sources: Sources, dumps: list[Source]
 ) -> Relation:
     """A page is gone if a later dump lacks it, though that dump had every page still stored."""
-    paths = staged_paths(lake, partition.wiki, dumps)
-    rows = sql.read_parquet(REVISIONS, paths, addressed=True)
+    staged = staged_rows(lake, sql, wiki, sources, dumps)
     last = max((n for n, dump in enumerate(dumps) if dump.has_every_page), default=0)
-    if not (first_file := len(paths_of(dumps[:last], paths))):
-        return rows
-    living = f"SELECT page_id FROM $rows WHERE _file >= {first_file}"
-    return sql.relation(f"FROM $rows SEMI JOIN ({living}) AS living USING (page_id)", rows=rows)
+    if not last:
+        return staged.rows
+    query = "FROM $rows SEMI JOIN $living AS living USING (page_id)"
+    return sql.relation(query, rows=staged.rows, living=staged.of_last(sql, dumps[last:]))

@@ -38,10 +38,10 @@ with_pages AS (
         coalesce(page_namespace_id, last_namespace) AS namespace_now,
         page_is_redirect,
         CASE
-            WHEN pages.page_id IS NOT NULL THEN false
+            WHEN pages.page_id IS NOT NULL THEN pages.is_deleted
             WHEN was_deleted OR (event_entity = 'page' AND $is_whole AND event_timestamp <= $last_edit)
                 THEN true
-        END AS is_deleted,
+        END AS page_is_deleted,
         creation_dt AS page_creation_dt,
         pages.first_edit AS page_first_edit
     FROM events
@@ -138,7 +138,7 @@ SELECT
     namespace_now AS page_namespace,
     coalesce(space_now.namespace_is_content, namespace_now = 0) AS page_namespace_is_content,
     e.page_is_redirect,
-    is_deleted AS page_is_deleted,
+    page_is_deleted,
     page_creation_dt AS page_creation_timestamp,
     page_first_edit AS page_first_edit_timestamp,
     position AS page_revision_count,
@@ -186,7 +186,8 @@ SELECT
     r.revision_sha1 AS revision_text_sha1,
     r.revision_content_model,
     r.revision_content_format,
-    if(e.revision_id IS NULL, NULL, false) AS revision_is_deleted_by_page_deletion,
+    if(e.revision_id IS NULL, NULL, deleted_dt IS NOT NULL) AS revision_is_deleted_by_page_deletion,
+    deleted_dt AS revision_deleted_by_page_deletion_timestamp,
     if(e.revision_id IS NULL, NULL, revert_id IS NOT NULL) AS revision_is_identity_reverted,
     revert_id AS revision_first_identity_reverting_revision_id,
     date_diff('second', event_timestamp, revert_dt) AS revision_seconds_to_identity_revert,
@@ -198,6 +199,7 @@ FROM described AS e
 LEFT JOIN $revisions AS r ON e.revision_id = r.revision_id
 LEFT JOIN $edits AS edits ON e.revision_id = edits.revision_id
 LEFT JOIN $tags AS tags ON e.revision_id = tags.revision_id
+    AND coalesce(tags.revision_dt = event_timestamp, true)
 LEFT JOIN first_edits AS actors_first ON actor_id = actors_first.user_id
 LEFT JOIN first_edits AS subjects_first ON subject_user_id = subjects_first.user_id
 LEFT JOIN $namespaces AS space_then ON namespace = space_then.namespace_id

@@ -26,7 +26,7 @@ page_items AS (
         was_deleted
     FROM items
     LEFT JOIN $traced AS traced ON items.log_id = traced.log_id
-    LEFT JOIN $pages AS pages ON traced.log_id IS NULL
+    LEFT JOIN $pages AS pages ON traced.log_id IS NULL AND NOT is_deleted
         AND namespace = page_namespace_id AND name = page_title AND first_edit <= log_dt
     WHERE event_entity = 'page'
 ),

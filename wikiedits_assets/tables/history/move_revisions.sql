@@ -1,4 +1,4 @@
--- The revisions that each move may have saved to mark itself in its page's history, likeliest first.
+-- The revisions that each move may have saved to mark itself in its page's history, with a doubt each.
 -- Such a revision leaves the text as it was, and in any language its summary links both titles.
 --
 -- Reads   $log, $revisions: one row each
@@ -38,6 +38,4 @@ ranked AS (
     FROM candidates
 )
 
-SELECT log_id, page_id, revision_dt, revision_id FROM ranked
-WHERE doubt IS NOT NULL
-ORDER BY doubt, log_id DESC, revision_id DESC
+SELECT log_id, page_id, revision_dt, revision_id, doubt FROM ranked WHERE doubt IS NOT NULL

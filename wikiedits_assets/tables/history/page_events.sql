@@ -1,7 +1,7 @@
 -- The page events that repeat a hidden revision's editor and comment: the creation of a page whose
 -- first revision it is, and any event that saved it.
 --
--- $rows: one snapshot, addressed; $hidden: revision_id, part
+-- $rows: one snapshot, addressed; $hidden_revisions: revision_id, part
 -- delay: the seconds by which an item may be logged after its revision
 WITH revisions AS (
     SELECT
@@ -11,13 +11,13 @@ WITH revisions AS (
             OR event_timestamp = page_first_edit_timestamp AS is_first,
         revision_minor_edit AND revision_text_bytes_diff = 0 AS may_mark_a_move,
         part
-    FROM $rows JOIN (SELECT revision_id, part FROM $hidden) AS hidden USING (revision_id)
+    FROM $rows JOIN (SELECT revision_id, part FROM $hidden_revisions) AS hidden USING (revision_id)
 ),
 
 -- A move's summary links both titles.
 other_moves AS (
     SELECT page_id, event_timestamp AS saved
-    FROM $rows ANTI JOIN $hidden USING (revision_id)
+    FROM $rows ANTI JOIN $hidden_revisions USING (revision_id)
     WHERE page_id IN (SELECT page_id FROM revisions WHERE may_mark_a_move)
         AND revision_minor_edit AND revision_text_bytes_diff = 0 AND event_comment LIKE '%[[%]]%[[%'
 )

@@ -15,7 +15,8 @@ import pyarrow as pa
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.mediawiki.log_items import LOG_DELAY, Title
-from wikiedits_assets.tables.history.moves import MoveRevision, move_revisions
+from wikiedits_assets.tables.history.batches import in_batches, stored
+from wikiedits_assets.tables.history.moves import MoveRevision, move_candidates, move_revisions
 from wikiedits_assets.tables.history.title_spans import (
     END,
     SECOND,
@@ -47,6 +48,8 @@ PAGE_TITLES = pa.struct(
         "title": STRING,
     }
 )
+_ITEM = """log_id, log_dt, event_type, page_id, namespace, name, new_namespace, new_name,
+    left_redirect, merged_until, has_revisions"""
 _CHANGED_TITLES = """
     SELECT namespace, name FROM $log AS log WHERE namespace IS NOT NULL AND event_type != 'create'
     UNION SELECT new_namespace, new_name FROM $log AS log WHERE new_namespace IS NOT NULL"""
@@ -71,44 +74,54 @@ def trace_pages(
     sql: AnySession, log: Relation, pages: Relation, revisions: Relation, last_edit: datetime
 ) -> tuple[Relation, Relation]:
     """Rows of TRACED and of PAGE_TITLES. Titles that saw only a creation are left out."""
-    changed = sql.relation(_CHANGED_TITLES, log=log)
-    existing = sql.rows(
-        """SELECT page_id, page_namespace_id, page_title, first_edit, last_edit
-        FROM $pages AS pages SEMI JOIN $changed AS changed
-            ON page_namespace_id = namespace AND page_title = name""",
-        pages=pages,
-        changed=changed,
-    )
-    items = sql.rows(
-        """SELECT log_id, log_dt, event_type, subject_id, namespace, name, new_namespace, new_name,
-            left_redirect, merged_until
-        FROM $log AS log SEMI JOIN $changed AS changed USING (namespace, name)
-        ORDER BY log_dt DESC, log_id DESC""",
+    items = sql.materialize(
+        """SELECT log_id, log_dt, event_type, coalesce(page_id, subject_id) AS page_id,
+            namespace, name, new_namespace, new_name, left_redirect, merged_until,
+            page_id IS NOT NULL AS has_revisions
+        FROM (FROM $log AS log SEMI JOIN $changed AS changed USING (namespace, name)) AS items
+        LEFT JOIN (
+            SELECT deletion_log_id AS log_id, max(page_id) AS page_id FROM $pages AS pages GROUP BY 1
+        ) AS deleted USING (log_id)""",
         log=log,
-        changed=changed,
+        pages=pages,
+        changed=sql.relation(_CHANGED_TITLES, log=log),
     )
-    walk = _Walk(existing, move_revisions(sql, log, revisions), last_edit)
-    traced = pa.array(map(walk.undo, items), TRACED)
-    spans = walk.finish()
-    mixed = _revisions_of(sql, revisions, [page for page in spans if are_rivals(spans[page])])
-    titles = (
-        (page_id, *since, *until, *title)
-        for page_id in spans
-        for since, until, title in without_overlaps(spans[page_id], mixed.get(page_id, ()))
-    )
-    return sql.from_arrow(pa.table(traced)), sql.from_arrow(pa.table(pa.array(titles, PAGE_TITLES)))
+    moves, traced, titles = move_candidates(sql, log, revisions), [], []
+    for batch in in_batches(sql, items, "namespace, name", "new_namespace, new_name"):
+        existing = sql.rows(
+            """SELECT page_id, page_namespace_id, page_title, first_edit, last_edit
+            FROM $pages AS pages SEMI JOIN $changed AS changed
+                ON page_namespace_id = namespace AND page_title = name
+            WHERE NOT is_deleted""",
+            pages=pages,
+            changed=sql.relation(_CHANGED_TITLES, log=batch),
+        )
+        walk = _Walk(existing, move_revisions(sql, moves, batch), last_edit)
+        query = f"SELECT {_ITEM} FROM $batch AS batch ORDER BY log_dt DESC, log_id DESC"
+        traced.append(stored(sql, map(walk.undo, sql.rows(query, batch=batch)), TRACED))
+        spans = walk.finish()
+        mixed = _revisions_of(sql, revisions, [page for page in spans if are_rivals(spans[page])])
+        rows = (
+            (page_id, *since, *until, *title)
+            for page_id in spans
+            for since, until, title in without_overlaps(spans[page_id], mixed.get(page_id, ()))
+        )
+        titles.append(stored(sql, rows, PAGE_TITLES))
+    return sql.union(*traced), sql.union(*titles)
 
 
 def _revisions_of(
     sql: AnySession, revisions: Relation, ids: list[int]
 ) -> dict[int, list[Revision]]:
-    by_page = defaultdict(list)
+    by_page: dict[int, list[Revision]] = defaultdict(list)
+    if not ids:
+        return by_page
     for page_id, revision_id, parent_id, time in sql.rows(
         """SELECT page_id, revision_id, revision_parent_id, revision_dt
         FROM $revisions AS revisions SEMI JOIN $wanted AS wanted USING (page_id)
         WHERE year(revision_dt) BETWEEN 1 AND 9998 ORDER BY revision_dt, revision_id""",
         revisions=revisions,
-        wanted=sql.from_arrow(pa.table({"page_id": pa.array(ids, BIGINT)})),
+        wanted=sql.ids("page_id", ids),
     ):
         by_page[page_id].append((revision_id, parent_id, time))
     return by_page
@@ -131,9 +144,8 @@ class _Walk:
             page.heirs[page_id] = 0, END
 
     def undo(self, item: tuple[Any, ...]) -> tuple[Any, ...]:
-        log_id, time, event_type, page_id, namespace, name, *target, left_redirect, merged_until = (
-            item
-        )
+        log_id, time, event_type, page_id, namespace, name, *rest = item
+        *target, left_redirect, merged_until, has_revisions = rest
         title = namespace, name
         if event_type == "move":
             if left_redirect and (redirect := self._holders.get(title)):
@@ -141,6 +153,8 @@ class _Walk:
             page = self._move(log_id, title, tuple(target), time, page_id)
         elif event_type == "delete":
             page = self._delete(title, time, page_id)
+            if has_revisions and page.was_deleted:
+                page.heirs[page_id] = 0, END
         elif event_type == "create" and self._unaware(title, time):
             page = _Page(page_id, title)
         elif event_type == "create":

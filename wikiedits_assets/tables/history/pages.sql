@@ -1,4 +1,4 @@
--- One row for each page that exists.
+-- One row for each page that has revisions here.
 --
 -- Reads   $revisions: one row each; _file and _pos give the order in which they were loaded
 
@@ -11,9 +11,11 @@ SELECT
     END AS page_title,
     page_is_redirect,
     first_edit,
-    last_edit
+    last_edit,
+    deleted_dt IS NOT NULL AS is_deleted,
+    deletion_log_id
 FROM (
-    SELECT page_id, page_namespace_id, page_title, page_is_redirect
+    SELECT page_id, page_namespace_id, page_title, page_is_redirect, deleted_dt, deletion_log_id
     FROM $revisions AS revisions
     QUALIFY row_number() OVER (PARTITION BY page_id ORDER BY _file DESC, _pos DESC) = 1
 ) AS named

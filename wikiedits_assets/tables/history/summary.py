@@ -1,6 +1,6 @@
 """Figures of one partition's rows."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Literal
 
@@ -8,6 +8,9 @@ from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.times import FIRST_WIKI_EDIT, plausible_until
 
 IS_EDIT = "event_entity = 'revision' AND event_type = 'create' AND event_timestamp IS NOT NULL"
+QUIET_SPELL = timedelta(days=7)
+"""Any wiki may be silent for this long."""
+_YEAR = timedelta(days=365)
 
 
 def edit_span(sql: AnySession, history: Relation, snapshot: str) -> tuple[datetime | None, ...]:
@@ -25,6 +28,23 @@ def edit_span(sql: AnySession, history: Relation, snapshot: str) -> tuple[dateti
         first=FIRST_WIKI_EDIT,
         until=plausible_until(snapshot),
     )
+
+
+def sudden_end(sql: AnySession, history: Relation, until: datetime) -> datetime | None:
+    """Returns the last event's time, if the wiki was too busy to have been silent until `until`."""
+    days = sql.rows(
+        """SELECT max(event_timestamp) AS last FROM $history
+        WHERE event_timestamp >= $first AND event_timestamp < $until
+        GROUP BY date_trunc('day', event_timestamp) ORDER BY last""",
+        history=history,
+        first=FIRST_WIKI_EDIT,
+        until=until,
+    )
+    pauses = [new - old for (old,), (new,) in pairwise(days) if days[-1][0] - new < _YEAR]
+    if len(pauses) < 2:
+        return None
+    last: datetime = days[-1][0]
+    return last if until - last > max(3 * max(pauses), _YEAR / len(pauses), QUIET_SPELL) else None
 
 
 def time_slices(

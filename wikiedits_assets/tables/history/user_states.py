@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, STRINGS, TIMESTAMP
 from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.tables.history.batches import in_batches, stored
 
 USER_STATES = pa.struct(
     {
@@ -54,19 +55,24 @@ def user_states(sql: AnySession, log: Relation, now: datetime) -> Relation:
     changes = sql.relation(
         "FROM $log AS log WHERE event_type IN ('rename', 'altergroups', 'alterblocks')", log=log
     )
-    items = sql.rows(
-        f"""SELECT {", ".join(_Item._fields)} FROM $log AS log
+    columns = ", ".join(_Item._fields)
+    items = sql.materialize(
+        f"""SELECT {columns} FROM $log AS log
         SEMI JOIN (
             SELECT name FROM $changes AS a UNION SELECT new_name FROM $changes AS b
         ) AS changed USING (name)
-        WHERE namespace IS NULL
-        ORDER BY log_dt DESC, log_id DESC""",
+        WHERE namespace IS NULL""",
         log=log,
         changes=changes,
     )
-    by_user = _by_user(map(_Item._make, items))
-    rows = (row for user, own in by_user.items() for row in _rows(user, own[::-1], now))
-    return sql.from_arrow(pa.table(pa.array(rows, USER_STATES)))
+
+    def states_in(batch: Relation) -> Relation:
+        query = f"SELECT {columns} FROM $batch AS batch ORDER BY log_dt DESC, log_id DESC"
+        by_user = _by_user(map(_Item._make, sql.rows(query, batch=batch)))
+        rows = (row for user, own in by_user.items() for row in _rows(user, own[::-1], now))
+        return stored(sql, rows, USER_STATES)
+
+    return sql.union(*map(states_in, in_batches(sql, items, "name", "new_name")))
 
 
 def _by_user(newest_first: Iterable[_Item]) -> dict[str, list[_Item]]:

@@ -1,6 +1,7 @@
 """Declares log_items."""
 
 from wikiedits_assets.inputs.log_table import LOG
+from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 
 DECLARATION = Declaration(
@@ -11,7 +12,7 @@ DECLARATION = Declaration(
         emptied={
             "comment": ("comment",),
             "user": ("actor_id", "actor_text"),
-            "page": (
+            "action": (
                 "event_entity",
                 "event_type",
                 "namespace",
@@ -20,8 +21,6 @@ DECLARATION = Declaration(
                 "new_name",
             ),
         },
-        also="""SELECT _file, _pos, unnest(['comment', 'user', 'page']) AS part
-            FROM (FROM $rows WHERE namespace IS NOT NULL)
-            SEMI JOIN $hidden ON subject_id = page_id""",
+        also=(sql_beside(__file__, "hidden_items.sql"),),
     ),
 )

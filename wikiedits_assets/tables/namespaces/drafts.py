@@ -59,3 +59,4 @@ def _namespaces_in(sql: Session, paths: Sequence[str]) -> list[Namespace]:
 def replace_namespaces(sql: Session, draft: Draft, namespaces: Iterable[Namespace]) -> None:
     rows = pa.table(pa.array(map(tuple, namespaces), _ROW))
     upsert(sql, draft, sql.from_arrow(rows), outdated="true")
+    draft.checkpoint = draft.checkpoint or "{}"

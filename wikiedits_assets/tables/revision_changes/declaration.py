@@ -14,9 +14,12 @@ REDACTABLE = Redactable(
         "user": ("user_id", "user_text"),
     },
     shown_by={"text": "word_count IS NOT NULL", "parent_text": "words_removed IS NOT NULL"},
-    also="""SELECT _file, _pos, 'parent_text' AS part FROM $rows AS edit
-        SEMI JOIN $hidden AS hidden
+    also=(
+        """SELECT _file, _pos, 'parent_text' AS part FROM $rows AS edit
+        SEMI JOIN $hidden_revisions AS hidden
             ON hidden.revision_id = edit.base_revision_id AND hidden.part = 'text'""",
+    ),
+    time="revision_dt",
     drops_suppressed_pages=True,
 )
 

@@ -20,7 +20,7 @@ MAX_TASK_BYTES = 256 * 2**20
 def is_wanted(lake: Lakehouse, wiki: str) -> bool:
     if not wiki_options(lake, wiki).changes:
         return False
-    # The full dump's snapshot may have been dropped since, while its text stays.
+    # Rows that exist are kept right, even once the full dump has been taken back.
     return has_old_texts(lake, wiki) or bool(lake.open(REVISION_CHANGES).partitions((wiki,)))
 
 

@@ -5,6 +5,7 @@
 -- $wiki, $snapshot
 -- $has_groups: if not, only names tell bots from users
 -- $has_log_events: if not, there are no page or user events
+-- $log_until: sign-ups from then on are unknown
 -- $is_whole: false for a part of a wiki, where a page's oldest revision may not be its first
 -- $since, $until: the months to count, so that a long history can be taken in slices
 -- $editor_name, $is_system_account: expressions, from mediawiki/editors.py
@@ -158,6 +159,7 @@ SELECT
     sum(if(metric = 'new_pages', amount, 0)) AS new_pages,
     CASE
         WHEN $has_log_events AND m.editor_type IS NULL AND m.page_type IS NULL
+            AND coalesce(m.month < $log_until::TIMESTAMP, true)
             THEN sum(if(metric = 'new_users', amount, 0))
     END AS new_users,
     $snapshot AS snapshot,

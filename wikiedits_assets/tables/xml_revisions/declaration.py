@@ -20,6 +20,7 @@ DECLARATION = Declaration(
             "comment": ("revision_comment_is_visible",),
             "user": ("user_is_visible",),
         },
+        time="revision_dt",
         drops_suppressed_pages=True,
     ),
 )

@@ -1,10 +1,10 @@
--- What each source says of each revision, and at what date.
+-- What sources say of each revision, with the dates at which they count as hiding and as showing.
 --
--- $history, $staged: rows with the dates at which their file hides and shows
--- $content, $events
--- $withdrawn: the dates of dumps that are gone, which rows of $content may still bear
+-- $history, $staged, $content: rows with their `source`, `hides_at` and `shows_at`
+-- $events
 SELECT
-    revision_id, page_id, hides_at, shows_at,
+    revision_id, event_timestamp AS revision_dt, page_id, event_user_id AS user_id,
+    source, hides_at, shows_at,
     list_contains(revision_deleted_parts, 'text') AS hides_text,
     list_contains(revision_deleted_parts, 'comment') AS hides_comment,
     list_contains(revision_deleted_parts, 'user') AS hides_user,
@@ -13,24 +13,21 @@ SELECT
     coalesce(event_user_text, event_user_text_historical) IS NOT NULL AS has_user,
     revision_is_deleted_by_page_deletion IS false AS has_page
 FROM $history WHERE event_entity = 'revision'
+
 UNION ALL
+
 SELECT
-    revision_id, page_id, hides_at, shows_at,
+    revision_id, revision_dt, page_id, user_id, source, hides_at, shows_at,
     NOT revision_content_is_visible, NOT revision_comment_is_visible, NOT user_is_visible,
     true, true, true, true
-FROM (
-    SELECT * FROM $staged
-    UNION ALL BY NAME
-    SELECT
-        *,
-        row_visibility_update_dt AS hides_at,
-        if(row_visibility_update_dt IN (FROM $withdrawn), NULL, hides_at) AS shows_at
-    FROM $content
-)
+FROM (FROM $staged UNION ALL BY NAME FROM $content)
+
 UNION ALL
+
 -- An edit's event shows the revision as it was saved, which is older than any hiding.
 SELECT
-    revision_id, page_id, event_dt, if(event_kind IN ('visibility', 'undelete'), event_dt, NULL),
+    revision_id, revision_dt, page_id, NULL,
+    NULL, event_dt, if(event_kind IN ('visibility', 'undelete'), event_dt, NULL),
     NOT text_is_visible, NOT comment_is_visible, NOT user_is_visible,
     event_kind = 'visibility', event_kind = 'visibility', event_kind = 'visibility',
     event_kind = 'undelete'

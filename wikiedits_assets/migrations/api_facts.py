@@ -28,7 +28,7 @@ _EDITORS = """$memberships JOIN (
     SELECT user_id, max_by(user_text, revision_id) AS user_text FROM $revisions GROUP BY user_id
 ) USING (user_id)"""
 _QUERIES = {
-    REVISION_TAGS: "SELECT revision_id, tags AS revision_tags FROM $tagged",
+    REVISION_TAGS: "SELECT revision_id, tags AS revision_tags, NULL AS revision_dt FROM $tagged",
     ACCOUNTS: f"""SELECT user_id, user_text, registered AS registration_dt,
         max_by(groups, since) AS user_groups FROM {_EDITORS} GROUP BY ALL""",
     LOG: f"""SELECT -row_number() OVER () AS log_id, since AS log_dt, user_text AS name,
@@ -42,7 +42,7 @@ _QUERIES = {
 }
 
 
-def upgrade_facts(lake: Lakehouse, wiki: str) -> None:
+def migrate_facts(lake: Lakehouse, wiki: str) -> None:
     """After the wiki's staged XML has moved, which has its editors' names."""
     files = lake.storage.files_in(f"{lake.storage.warehouse}/staged/facts/{wiki}")
     if not (finished := [path for path in files if path.endswith("/done")]):
@@ -61,4 +61,5 @@ def upgrade_facts(lake: Lakehouse, wiki: str) -> None:
         for table, query in _QUERIES.items():
             if not (draft := Draft(lake.open(table), (wiki,))).checkpoint:
                 upsert(sql, draft, sql.materialize(query, **given))
+                draft.checkpoint = "{}"
                 draft.commit()

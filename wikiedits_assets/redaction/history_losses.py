@@ -1,0 +1,67 @@
+"""Finds hidden accounts and log items in Wikimedia's history, by comparing its snapshots."""
+
+from wikiedits_assets.inputs.source import Source
+from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.notices import counted, notices
+from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
+from wikiedits_assets.tables.coverage import Coverage
+from wikiedits_assets.tables.history.table import HISTORY
+
+_FEW, _SMALL_SHARE = 30, 0.01
+"""More losses than both of these are a fault of the dump, and not the work of the wiki."""
+
+
+def note_history(lake: Lakehouse, sql: Session, source: Source, draft: Draft) -> Relation:
+    """Notes what a draft of TSV history hides, and returns all that the wiki does."""
+    wiki, snapshot = draft.partition
+    tsv = {s.snapshot: s for s in sources_of(lake, wiki).kept("tsv") if s.lineage == source.lineage}
+    is_whole = {
+        key.snapshot: held.is_whole
+        for key, held in Coverage.stored_in(draft.stored, wiki).items()
+        if held.source == "tsv" and key.snapshot in tsv
+    }
+    wholes = [month for month in is_whole if is_whole[month]]
+
+    def rows_of(months: list[str]) -> Relation:
+        paths = [path for month in months for path in draft.stored.intact_paths((wiki, month))]
+        return sql.read_parquet(HISTORY.schema, paths)
+
+    own, hidings = sql.read_parquet(HISTORY.schema, draft.paths), None
+    if later := [month for month in wholes if month > snapshot][-1:]:
+        lost = _lost(sql, own, rows_of(later), is_whole=True)
+        gather_hidden(lake, sql, wiki, Arrival(tsv[later[0]].made, hidings=lost))
+    # The snapshots before the last whole one have been compared with that.
+    since = max((month for month in wholes if month < snapshot), default="")
+    if earlier := [month for month in is_whole if since <= month < snapshot]:
+        held = Coverage.model_validate_json(draft.checkpoint or "")
+        hidings = _lost(sql, rows_of(earlier), own, held.is_whole)
+    rows = {"history": sql.read_parquet(HISTORY.schema, draft.added)}
+    return gather_hidden(lake, sql, wiki, Arrival(source.made, source.number, rows, hidings))
+
+
+def _lost(sql: Session, earlier: Relation, later: Relation, is_whole: bool) -> Relation | None:
+    lost = sql.materialize(
+        sql_beside(__file__, "lost_events.sql"),
+        earlier=earlier,
+        later=later,
+        is_whole=is_whole,
+        delay=LOG_DELAY.seconds,
+    )
+    count, events = sql.row(
+        "SELECT (SELECT count(*) FROM $lost), count(*) FROM $earlier WHERE event_entity != 'revision'",
+        lost=lost,
+        earlier=earlier,
+    )
+    if count <= max(_FEW, _SMALL_SHARE * events):
+        return lost
+    notices.warning(
+        f"A later snapshot lacks {counted(count, 'name')} or summaries of page and user events. "
+        "That is too many to have been hidden, so the earlier snapshot keeps them."
+    )
+    return None

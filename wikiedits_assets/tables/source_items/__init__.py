@@ -1,0 +1,1 @@
+"""What each source gave. Its rows are written by inputs/source_items.py."""
