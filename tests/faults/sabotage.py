@@ -5,36 +5,53 @@ from dataclasses import replace
 import pytest
 
 from tests.faults.test_state_machine import run_sequences
-from wikiedits_assets.redaction import ledger
-from wikiedits_assets.tables.content_history import repair
+from wikiedits_assets.ingest import admission, lineage
+from wikiedits_assets.inputs.source import Source
+from wikiedits_assets.mediawiki.origin import Span
+from wikiedits_assets.tables.content_history import merge, merge_dumps
 from wikiedits_assets.tables.discovery import declarations
 
 
 def let_go_of_a_missing_file(monkeypatch):
-    monkeypatch.setattr(repair, "_restore", lambda *_: None)
+    monkeypatch.setattr(merge_dumps, "refuse_loss", lambda *_: None)
 
 
 def leave_creation_events(monkeypatch):
     history = declarations()["history"]
-    without = replace(history, redactable=replace(history.redactable, also=None))
-    monkeypatch.setitem(declarations(), "history", without)
+    redactable = replace(history.redactable, also=history.redactable.also[1:])
+    monkeypatch.setitem(declarations(), "history", replace(history, redactable=redactable))
 
 
-def consult_only_the_newest_snapshot(monkeypatch):
-    sources, update = ledger._sources, ledger._update
+def trust_an_id_alone(monkeypatch):
+    monkeypatch.setattr(merge, "SAME_REVISION", "true")
 
-    def newest_only(sql, wiki, history, *others):
-        newest = max(history.values(), default=None)
-        return sources(sql, wiki, {p: at for p, at in history.items() if at == newest}, *others)
 
-    monkeypatch.setattr(ledger, "_sources", newest_only)
-    monkeypatch.setattr(
-        ledger, "_update", lambda *given, **options: update(*given, **options | {"saves": False})
+def take_in_another_wiki(monkeypatch):
+    monkeypatch.setattr(lineage.Overlap, "refuse", lambda *_: None)
+
+
+def remove_any_number_of_pages(monkeypatch):
+    monkeypatch.setattr(admission, "is_much", lambda *_: False)
+
+
+def date_an_undated_dump_by_its_loading(monkeypatch):
+    made = Source.made.fget
+    at_loading = property(
+        lambda s: Span(first=s.loaded, last=s.loaded) if s.is_undated else made(s)
     )
+    monkeypatch.setattr(Source, "made", at_loading)
 
 
 @pytest.mark.parametrize(
-    "sabotage", [let_go_of_a_missing_file, leave_creation_events, consult_only_the_newest_snapshot]
+    "sabotage",
+    [
+        let_go_of_a_missing_file,
+        leave_creation_events,
+        trust_an_id_alone,
+        take_in_another_wiki,
+        remove_any_number_of_pages,
+        date_an_undated_dump_by_its_loading,
+    ],
 )
 def test_it_is_caught(monkeypatch, sabotage):
     sabotage(monkeypatch)

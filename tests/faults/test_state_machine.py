@@ -5,7 +5,9 @@ import re
 import shutil
 import tempfile
 from contextlib import ExitStack, suppress
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -21,12 +23,15 @@ from hypothesis.stateful import (
 )
 
 from resources.errors import UserError
-from tests.faults.model_wiki import NAME, PARTS, ModelWiki
+from tests.faults.model_wiki import NAME, PARTS, Dump, ModelWiki
 from tests.support.dumps import write
 from tests.support.lake import everything_in, open_test_lake
 from wikiedits_assets.defs.instance import open_instance
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import stored_wikis
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.tables.history.from_xml import has_tsv
 from wikiedits_assets.tables.revision_changes.merge import is_wanted
 
 SEQUENCES = int(os.environ.get("SEQUENCES", 1))
@@ -44,6 +49,17 @@ CHANGES = st.lists(
 )
 
 
+@dataclass(eq=False)
+class Loaded:
+    """A dump of pages that the lake has taken in."""
+
+    dump: Dump
+    kind: str
+    scope: str
+    snapshot: str
+    date: datetime
+
+
 class LakeMachine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -51,17 +67,21 @@ class LakeMachine(RuleBasedStateMachine):
         write(self.folder / "lake/wikiedits.toml", "event_retention_days = 36500")
         instance = self.held.enter_context(open_instance(self.folder / "lake"))
         self.lake = self.held.enter_context(open_test_lake(self.folder / "lake", instance))
-        self.wiki, self.whole_dumps = ModelWiki(), []
+        self.wiki, self.whole_dumps, self.wikis = ModelWiki(), [], []
         self.forget()
 
     def forget(self):
+        self.loaded = []
+        """The dumps of the present wiki, in the order of their loading."""
         self.texts = set()
         """The revisions that the content tables must hold."""
-        self.history, self.staged = {}, {}
-        """By snapshot: the revisions that history must hold, and the XML dumps."""
+        self.history = {}
+        """By snapshot, the revisions that history must hold."""
         self.secrets = set()
         """The tokens that the lake has been told are hidden."""
-        self.has_tsv = False
+        self.named = set()
+        """The accounts in the last whole TSV snapshot, if the lake still has that."""
+        self.has_tsv = self.has_dropped = False
 
     def teardown(self):
         """Leaks show only after `maintain`, so every sequence ends with one."""
@@ -73,19 +93,48 @@ class LakeMachine(RuleBasedStateMachine):
         for action, *arguments in changes:
             getattr(self.wiki, action)(*arguments)
 
-    def load_xml(self, dump, kind, scope):
-        name = f"{NAME}-{dump.made:%Y%m%d}-pages-meta-{kind}.xml"
-        self.lake.load(write(self.folder / name, dump.content), scope=scope, changes=True)
-        snapshot, staged = f"{dump.made:%Y-%m}", [d for ds in self.staged.values() for d in ds]
-        if all(dump.made > other.made for other in staged):
-            if scope == "complete":
-                kept = {r for r in self.texts if self.wiki.revisions[r].page in dump.pages}
-                self.texts = kept if kind == "current" else set()
+    def saved(self, dump, kind):
+        return write(self.folder / f"{NAME}-{dump.made:%Y%m%d}-pages-{kind}.xml", dump.content)
+
+    def assert_refused(self, *paths, **options):
+        before, is_refused = self.lake.state(), False
+        try:
+            self.lake.load(*paths, **options)
+        except UserError:
+            is_refused = True
+        assert is_refused, f"{paths[0].name} was taken in."
+        assert self.lake.state() == before
+
+    def in_order(self):
+        return sorted(self.loaded, key=lambda loaded: loaded.date)
+
+    def due(self):
+        """The revisions that follow from the dumps, each read in its turn."""
+        held = {}
+        for loaded in self.in_order():
+            if loaded.scope == "complete":
+                pages = {edit.page for edit in loaded.dump.revisions if loaded.kind == "current"}
+                held = {number: edit for number, edit in held.items() if edit.page in pages}
+            held |= {edit.id: edit for edit in loaded.dump.revisions}
+        return set(held.values())
+
+    def load_xml(self, dump, kind, scope, is_dated=True, replaces=False):
+        path, snapshot, date = self.saved(dump, f"meta-{kind}"), f"{dump.made:%Y-%m}", dump.made
+        if not is_dated:
+            path, date = path.rename(self.folder / "pages.xml"), self.in_order()[-1].date
+            snapshot = f"{max(edit.time for edit in dump.revisions):%Y-%m}"
+        # After a restore, a few pages alone may contradict the lake.
+        self.lake.load(path, scope=scope, changes=True, replaces=replaces or scope == "partial")
+        self.loaded = [other for other in self.loaded if other.dump != dump]
+        self.loaded.append(new := Loaded(dump, kind, scope, snapshot, date))
+        is_last = new is self.in_order()[-1]
+        if is_last or not self.has_dropped:
             self.texts |= dump.revisions
-            if kind == "history" and not self.has_tsv:
-                before = self.history.get(snapshot, set()) if scope == "partial" else set()
-                self.history[snapshot] = before | dump.revisions
-        self.staged.setdefault(snapshot, []).append(dump)
+        self.texts &= self.due()
+        if kind == "history" and not self.has_tsv:
+            before = self.history.get(snapshot, set()) if scope == "partial" else set()
+            newest = {edit.id: edit for edit in [*before, *dump.revisions]}
+            self.history[snapshot] = set(newest.values()) if is_last else set()
         self.secrets |= dump.hides
 
     @initialize()
@@ -93,10 +142,10 @@ class LakeMachine(RuleBasedStateMachine):
         self.load_whole([])
 
     @rule(changes=CHANGES)
-    def load_whole(self, changes):
+    def load_whole(self, changes, replaces=False):
         self.change(changes)
         self.whole_dumps.append(self.wiki.xml_dump())
-        self.load_xml(self.whole_dumps[-1], "history", "complete")
+        self.load_xml(self.whole_dumps[-1], "history", "complete", replaces=replaces)
 
     @rule(changes=CHANGES, choice=CHOICE)
     def load_part(self, changes, choice):
@@ -112,25 +161,77 @@ class LakeMachine(RuleBasedStateMachine):
     def load_older(self, choice):
         self.load_xml(self.whole_dumps[choice % len(self.whole_dumps)], "history", "complete")
 
+    @rule(hiding=HIDING)
+    def load_undated_from_before_a_hiding(self, hiding):
+        self.wiki.edit(0)
+        undated = self.wiki.xml_dump(days=0)
+        self.load_whole([hiding])
+        self.load_xml(undated, "history", "complete", is_dated=False)
+
+    @rule(changes=CHANGES, hidden=CHOICE)
+    def load_log(self, changes, hidden):
+        self.change([*changes, ("hide_in_log", hidden)])
+        self.lake.load(self.saved(dump := self.wiki.log_dump(), "logging"))
+        self.secrets |= set() if self.has_tsv else dump.hides
+
     @rule(
-        changes=st.lists(HIDING, min_size=1, max_size=2), only_first=st.sampled_from([None, 1, 3])
+        changes=st.lists(HIDING, min_size=1, max_size=2),
+        only_first=st.sampled_from([None, None, 1, 3]),
+        hidden=st.integers(0, 2),
     )
-    def load_history_tsv(self, changes, only_first):
-        self.change(changes)
-        dump = self.wiki.tsv_dump(only_first)
+    def load_history_tsv(self, changes, only_first, hidden):
+        self.change(changes + [("hide_in_log", hidden)] * bool(self.named))
+        dump, accounts = self.wiki.tsv_dump(only_first), self.wiki.log[:3]
         snapshot = f"{dump.made - timedelta(days=3):%Y-%m}"
-        span = "2020-01" if only_first else "all-time"
-        self.lake.load(write(self.folder / f"{snapshot}.{NAME}.{span}.tsv", dump.content))
+        span, scope = ("2020-01", "partial") if only_first else ("all-time", "complete")
+        path = write(self.folder / f"{snapshot}.{NAME}.{span}.tsv", dump.content)
+        self.lake.load(path, scope=scope)
         self.history[snapshot], self.has_tsv = set(dump.revisions), True
         self.secrets |= dump.hides
+        if not only_first:
+            named = {account.shown("user") for account in accounts} - {None}
+            self.secrets, self.named = self.secrets | (self.named - named), named
 
     @rule(cut=st.integers(20, 200))
     def load_broken(self, cut):
-        before, dump = self.lake.state(), self.wiki.xml_dump()
+        dump = self.wiki.xml_dump()
         path = write(self.folder / "broken.xml", dump.content[:-cut])
-        with pytest.raises(UserError):
-            self.lake.load(path, as_of=dump.made, scope="complete")
-        assert self.lake.state() == before
+        self.assert_refused(path, as_of=dump.made, scope="complete")
+
+    @precondition(lambda self: len({edit.page for edit in self.texts}) > 13)
+    @rule()
+    def load_a_wiki_that_has_lost_its_pages(self):
+        if sum(page.state != "alive" for page in self.wiki.pages) < 2:
+            self.assert_refused(
+                self.saved(self.wiki.xml_dump(self.wiki.alive()[:1]), "meta-history")
+            )
+
+    @precondition(lambda self: self.texts)
+    @rule()
+    def load_another_wiki_and_take_it_back(self):
+        self.wikis.append(other := ModelWiki(datetime(2019, 1, 1)))
+        other.now = self.wiki.now
+        path = self.saved(dump := other.xml_dump(), "meta-history")
+        self.wiki.now = other.now
+        self.assert_refused(path, scope="complete")
+        self.lake.load(path, replaces=True)
+        self.lake.runner.drop(NAME, source=self.number_of(dump))
+        self.history.pop(f"{dump.made:%Y-%m}", None)
+        self.texts, self.has_dropped = set(), True
+
+    @rule(lost=st.integers(1, 3), changes=CHANGES)
+    def restore_from_a_backup(self, lost, changes):
+        self.wiki.restore(lost)
+        self.load_whole([("edit", 1, False), ("edit", 0, True), *changes])
+
+    @precondition(lambda self: self.texts)
+    @rule()
+    def reinstall(self):
+        self.wikis.append(self.wiki)
+        self.wiki, self.whole_dumps = ModelWiki(self.wiki.now), []
+        self.assert_refused(self.saved(self.wiki.xml_dump(), "meta-history"))
+        self.loaded, self.named = [], set()
+        self.load_whole([], replaces=True)
 
     @rule(changes=CHANGES)
     def replay(self, changes):
@@ -142,16 +243,19 @@ class LakeMachine(RuleBasedStateMachine):
         self.secrets |= self.wiki.events_hide
         self.wiki.events, self.wiki.events_hide = [], set()
 
-    @rule()
-    def maintain(self):
-        self.lake.maintain(expire_days=0)
+    @rule(keep=st.sampled_from([None, 1, 2]))
+    def maintain(self, keep=None):
+        self.lake.maintain(expire_days=0, keep_snapshots=keep)
+        if keep:
+            self.history = {
+                month: self.history[month] for month in self.history.keys() & self.months()
+            }
+            self.has_dropped = True
         stored = "".join(everything_in(self.lake.home))
         assert not [token for token in self.secrets if token in stored]
         # The text of a page that a dump showed to be deleted.
-        living = self.lake.column("SELECT revision_id FROM mediawiki_content_history_v1")
-        gone = [
-            edit.token("text") for edit in self.wiki.revisions.values() if edit.id not in living
-        ]
+        living = self.content().keys()
+        gone = [edit.token("text") for edit in self.edits().values() if edit not in living]
         assert not [token for token in gone if token in stored]
 
     @precondition(lambda self: len(self.history) > 2)
@@ -161,20 +265,26 @@ class LakeMachine(RuleBasedStateMachine):
         self.forget()
         assert not stored_wikis(self.lake.house)
         self.lake.maintain(expire_days=0)
-        assert not re.search(r"\d\.?token", "".join(everything_in(self.lake.home)))
+        assert not re.search(r"\dtoken", "".join(everything_in(self.lake.home)))
+        self.load_whole([])
 
-    @precondition(lambda self: len(self.history) > 1)
-    @rule(choice=CHOICE)
-    def drop_snapshot(self, choice):
-        snapshot = sorted(self.history)[choice % len(self.history)]
-        self.lake.runner.drop(NAME, snapshot)
-        del self.history[snapshot]
-        if self.staged.pop(snapshot, None):
-            # What each other snapshot's last dump holds, and the newest of them has not removed.
-            others = sorted(
-                (max(ds, key=lambda d: d.made) for ds in self.staged.values()), key=lambda d: d.made
-            )
-            self.texts &= others[-1].revisions if others else set()
+    @precondition(lambda self: len(self.loaded) > 1)
+    @rule(choice=CHOICE, is_month=st.booleans())
+    def drop(self, choice, is_month):
+        """Never the wiki's first dump, without which the lake might hold the wiki before it."""
+        first, *others = self.in_order()
+        chosen = others[choice % len(others)]
+        if is_month and chosen.snapshot != first.snapshot:
+            self.lake.runner.drop(NAME, chosen.snapshot)
+            self.loaded = [other for other in self.loaded if other.snapshot != chosen.snapshot]
+            self.named = set()
+        else:
+            self.lake.runner.drop(NAME, source=self.number_of(chosen.dump))
+            self.loaded.remove(chosen)
+        self.history.pop(chosen.snapshot, None)
+        self.has_tsv, self.has_dropped = has_tsv(self.lake.house, NAME), True
+        self.texts &= self.due()
+        assert self.content().keys() <= {e for loaded in self.loaded for e in loaded.dump.revisions}
 
     @precondition(lambda self: self.history and self.texts)
     @rule(choice=CHOICE)
@@ -201,28 +311,52 @@ class LakeMachine(RuleBasedStateMachine):
             self.lake.maintain(expire_days=0)
         saved.replace(catalog)
 
+    def number_of(self, dump):
+        checksum, sources = (
+            sha256(dump.content).hexdigest(),
+            sources_of(self.lake.house, NAME).kept(),
+        )
+        dated = [s for s in sources if s.files[0].sha256 == checksum]
+        return next(
+            (s for s in dated if s.stated.first.date() == dump.made.date()), dated[-1]
+        ).number
+
+    def months(self):
+        return {key.snapshot for key in history_checkpoints(self.lake.house, NAME)}
+
+    def edits(self):
+        return {(e.id, e.time): e for wiki in [*self.wikis, self.wiki] for e in wiki.ever}
+
+    def content(self):
+        query = """SELECT revision_id, revision_dt, revision_content_slots['main'].content_body,
+            revision_comment, user_text, page_title FROM mediawiki_content_history_v1"""
+        edits = self.edits()
+        return {
+            edits[number, time]: dict(zip((*PARTS, "title"), cells, strict=True))
+            for number, time, *cells in self.lake.rows(query)
+        }
+
+    @invariant()
+    def no_revision_has_anothers_text(self):
+        for edit, stored in self.content().items():
+            assert all(stored[part] in (None, edit.token(part)) for part in PARTS), stored
+
     @invariant()
     def no_visible_revision_is_lost(self):
-        edits, pages = self.wiki.revisions, self.wiki.pages
-        query = """SELECT revision_id, revision_content_slots['main'].content_body,
-            revision_comment, user_text FROM mediawiki_content_history_v1"""
-        content = {
-            id_: dict(zip(PARTS, cells, strict=True)) for id_, *cells in self.lake.rows(query)
-        }
-        query = (
-            "SELECT snapshot, revision_id, event_comment, event_user_text FROM mediawiki_history"
-        )
+        content, edits = self.content(), self.edits()
+        query = """SELECT snapshot, revision_id, event_timestamp, event_comment, event_user_text
+            FROM mediawiki_history WHERE event_entity = 'revision'"""
         history = {
-            (snapshot, id_): dict(zip(PARTS[1:], cells, strict=True))
-            for snapshot, id_, *cells in self.lake.rows(query)
+            (snapshot, edits[number, time]): dict(zip(PARTS[1:], cells, strict=True))
+            for snapshot, number, time, *cells in self.lake.rows(query)
         }
-        expected = [(id_, content.get(id_)) for id_ in self.texts]
-        expected += [(id_, history.get((s, id_))) for s, ids in self.history.items() for id_ in ids]
-        for id_, stored in expected:
-            if pages[edits[id_].page].state != "suppressed":
-                assert stored is not None, f"Revision {id_} is lost."
-                for part in stored.keys() - edits[id_].hidden:
-                    assert stored[part] == edits[id_].token(part)
+        expected = [(edit, content.get(edit)) for edit in self.texts]
+        expected += [(e, history.get((s, e))) for s, held in self.history.items() for e in held]
+        for edit, stored in expected:
+            if edit.page.state != "suppressed":
+                assert stored is not None, f"Revision {edit.id} is lost."
+                for part in stored.keys() - {"title", *edit.hidden}:
+                    assert stored[part] == edit.token(part)
 
     @invariant()
     def each_change_is_against_the_last_visible_text(self):

@@ -50,7 +50,9 @@ def history(sql, tmp_path):
             has_accounts=bool(accounts),
         )
         query, arguments = events.history_query(sql, Partition("ours", "2020-01"), sources)
-        built = sql.materialize(query, **arguments)
+        built = sql.union(
+            *(sql.materialize(query, **part) for part in events.in_slices(sql, arguments))
+        )
         return lambda entity, columns: sql.rows(
             f"SELECT {columns} FROM $built WHERE event_entity = '{entity}'", built=built
         )
@@ -344,12 +346,13 @@ def test_a_log_in_batches_gives_the_same_rows(history, monkeypatch):
     for number in range(20, 220):
         title, user = (f"{kind}{chance.randrange(60)}" for kind in ("P", "U"))
         kinds = [
+            item(number, "newusers/create", f"User:{user}", user=number % 5 + 1),
             move(number, title, f"P{chance.randrange(60)}"),
             item(number, chance.choice(["delete", "delete/restore", "create"]), title),
             item(number, "renameuser", f"User:{user}", f"U{chance.randrange(60)}"),
             item(number, "rights", f"User:{user}", "\nbot"),
         ]
-        items.append(chance.choice(kinds))
+        items.append(chance.choice(kinds).replace("2020-01-01", f"2020-01-{number // 10:02}"))
 
     def rows():
         built = history([titled(f"P{n}", n, n) for n in range(1, 20)], items)
@@ -357,4 +360,5 @@ def test_a_log_in_batches_gives_the_same_rows(history, monkeypatch):
 
     whole = rows()
     monkeypatch.setattr(batches, "ITEMS_PER_BATCH", 20)
+    monkeypatch.setattr(events, "EVENTS_PER_SLICE", 50)
     assert rows() == whole

@@ -79,8 +79,10 @@ def test_a_suppressed_page_leaves_every_table_and_a_deleted_one_keeps_its_edits(
         "SELECT page_title, event_user_text, event_comment FROM mediawiki_history "
         "WHERE revision_is_deleted_by_page_deletion"
     ) == [("Spam", "Admin", None)]
-    assert lake.column("SELECT DISTINCT page_title FROM edit_events WHERE page_title NOTNULL") == [
-        "Spam"
+    assert lake.column("SELECT DISTINCT page_title FROM edit_events ORDER BY 1") == [
+        "Main_Page",
+        "Spam",
+        None,
     ]
     build(deep=True)
     assert not leaks(lake)

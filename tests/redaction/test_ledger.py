@@ -139,7 +139,8 @@ def test_no_other_row_gives_a_hidden_editor_away(lake, load, hidden):
     lake.maintain()
     may, june = (
         lake.dicts(
-            f"SELECT COLUMNS('first_edit|revision_count|seconds_since') FROM mediawiki_history WHERE snapshot = '{month}' ORDER BY revision_id"
+            f"SELECT COLUMNS('first_edit|revision_count|seconds_since') FROM mediawiki_history "
+            f"WHERE snapshot = '{month}' ORDER BY revision_id"
         )
         for month in ("2026-05", "2026-06")
     )

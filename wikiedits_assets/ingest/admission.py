@@ -22,7 +22,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.dump_names import xml_name
-from wikiedits_assets.mediawiki.identity import same_revision
+from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint, files_digest
@@ -76,8 +76,9 @@ def admit(
     admitted, named = Admitted(dump), staged_rows(lake, sql, wiki, after, later).rows
     if overlap.contradicted:
         admitted.warnings.append(
-            f"{dump} has other revisions than the lake under {counted(overlap.contradicted, 'id')}, "
-            "as a wiki does that was restored from a backup. The later source counts."
+            f"{dump} has other revisions than the lake under "
+            f"{counted(overlap.contradicted, 'id')}, as a wiki does that was restored from a "
+            "backup. The later source counts."
         )
     lacking = sql.relation(
         f"""FROM $held ANTI JOIN $rows USING (page_id) ANTI JOIN $named USING (page_id)
@@ -202,7 +203,7 @@ def _reused_page_ids(
         sql_beside(__file__, "reused_page_ids.sql"),
         rows=rows,
         held=held,
-        is_same=Relation(same_revision("new", "old")),
+        is_same=Relation(SAME_REVISION),
         contradicts=contradicted > 0,
     )
     return tuple(page_id for (page_id,) in found)

@@ -16,7 +16,7 @@ from wikiedits_assets.inputs.upserts import lineage_draft, lineage_rows, once_ea
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.mediawiki import api_log
-from wikiedits_assets.mediawiki.identity import same_log_item
+from wikiedits_assets.mediawiki.identity import SAME_LOG_ITEM
 from wikiedits_assets.mediawiki.log_changes import rehidden_items
 from wikiedits_assets.mediawiki.log_items import LOG_ITEMS, LogItem, as_arrow
 from wikiedits_assets.mediawiki.site_info import SiteInfo
@@ -71,7 +71,7 @@ def has_lost_items(pipeline: Pipeline, wiki: str, newest: list[LogItem]) -> bool
     is_all = len(newest) < api_log.ITEMS_PER_REQUEST
     lost = sql.value(
         f"""SELECT count(*) FROM $stored AS old
-        ANTI JOIN $items AS new ON new.log_id = old.log_id AND {same_log_item("new", "old")}
+        ANTI JOIN $items AS new ON {SAME_LOG_ITEM}
         WHERE event_entity IS NOT NULL AND log_dt > $since""",
         stored=lineage_rows(lake, sql, LOG, wiki, sources_of(lake, wiki).lineage),
         items=sql.from_arrow(as_arrow(newest)),
@@ -109,7 +109,8 @@ def read_accounts(
     pieces = api_log.all_accounts(api) if takes_all else api_log.some_accounts(api, ids, names)
     rows = once_each(sql, api_log.ACCOUNT_ROWS, spooled(lake, pieces), "user_id")
     # No wiki deletes an account, so one that has left the list is hidden, or lost with a backup.
-    query = "SELECT 'user' AS entity, 'user' AS part, user_id FROM $stored ANTI JOIN $rows USING (user_id)"
+    query = """SELECT 'user' AS entity, 'user' AS part, user_id
+        FROM $stored ANTI JOIN $rows USING (user_id)"""
     hidings = (
         sql.relation(query, stored=stored, rows=rows) if takes_all and not is_restored else None
     )

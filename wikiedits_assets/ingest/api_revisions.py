@@ -104,8 +104,8 @@ class RevisionReader:
 def note_restored(wiki: str, site: SiteInfo, checkpoint: ContentCheckpoint) -> ContentCheckpoint:
     if checkpoint.restored <= checkpoint.as_of:
         notices.warning(
-            f"{wiki} has lost edits or log items, or has others under their ids, as after a restore "
-            "from a backup. The lake takes the wiki's word, and earlier snapshots stay."
+            f"{wiki} has lost edits or log items, or has others under their ids, as after a "
+            "restore from a backup. The lake takes the wiki's word, and earlier snapshots stay."
         )
     return checkpoint.restored_at(site.now)
 

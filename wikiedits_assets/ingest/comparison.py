@@ -14,7 +14,7 @@ from resources.action_api import IDS_PER_REQUEST, Json
 from wikiedits_assets.lakehouse.schema import BIGINT, INT, STRING
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.mediawiki.api_revisions import Fetcher
-from wikiedits_assets.mediawiki.identity import same_revision
+from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.log_changes import LoggedChanges
 from wikiedits_assets.mediawiki.log_items import Title
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE, without_prefix
@@ -70,7 +70,7 @@ class Comparison:
             f"""SELECT old.revision_id, page_redirect_target
             FROM (FROM $stored SEMI JOIN $latest ON revision_id = id) AS old
             LEFT JOIN $seen AS new ON new.revision_id = old.revision_id
-            WHERE page_redirect_target IS NOT NULL AND {same_revision("new", "old")}""",
+            WHERE page_redirect_target IS NOT NULL AND coalesce({SAME_REVISION}, true)""",
             stored=self.stored,
             latest=self.sql.ids("id", (p.get("lastrevid", 0) for p in self.fetcher.pages.values())),
             seen=self.sql.from_arrow(self.fetcher.seen(self.fetcher.tags)),
@@ -141,7 +141,7 @@ class Comparison:
         lacking = self.sql.rows(
             f"""SELECT revision_id FROM $stubs AS new
             ANTI JOIN (FROM $stored WHERE row_content_update_dt IS NOT NULL) AS old
-                ON new.revision_id = old.revision_id AND {same_revision("new", "old")}""",
+                ON {SAME_REVISION}""",
             stubs=self.sql.from_arrow(fetcher.seen(fetcher.stubs)),
             stored=self.stored,
         )
@@ -150,7 +150,7 @@ class Comparison:
     def _pages_of_unlisted(self, start: Place) -> set[int]:
         found = self.sql.rows(
             f"""SELECT DISTINCT page_id FROM $stored AS old
-            ANTI JOIN $seen AS new ON new.revision_id = old.revision_id AND {same_revision("new", "old")}
+            ANTI JOIN $seen AS new ON {SAME_REVISION}
             WHERE (revision_dt > $since OR (revision_dt = $since AND revision_id >= $first_id))
                 AND (revision_dt < $until OR (revision_dt = $until AND revision_id < $end_id))""",
             stored=self.stored,

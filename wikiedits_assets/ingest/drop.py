@@ -35,7 +35,7 @@ _SECONDS_FOR_THE_FOLLOWER = 30
 def drop(
     pipeline: Pipeline, wiki: str, snapshot: str | None, source: int | None, is_dry_run: bool
 ) -> list[StepReport]:
-    """Returns what went, or would go. What was dropped before is no error, as that may be unfinished."""
+    """Returns what went, or would go. Dropping again is no error, and finishes the work."""
     lake, now = pipeline.lake, utc_now()
     context = MaintenanceContext(lake, pipeline.duckdb, now, now, False, is_dry_run)
     if snapshot is not None and source is not None:

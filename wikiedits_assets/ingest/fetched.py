@@ -32,7 +32,7 @@ def page_relation(sql: Session, pages: list[Json]) -> Relation:
 def merge_answers(
     sql: Session, merge: Merge, paths: list[str], pages: Relation, cleared: Collection[int]
 ) -> None:
-    """The `cleared` pages keep only the revisions in `paths`. History keeps those of any that go."""
+    """The `cleared` pages keep only the revisions in `paths`. History keeps any that go."""
     lake, (wiki,), before = merge.stored.lake, merge.partition, merge.paths
     merge_fetched(sql, merge, paths, pages, cleared)
     checkpoint = ContentCheckpoint.of(merge)

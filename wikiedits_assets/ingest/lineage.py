@@ -12,7 +12,7 @@ from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.identity import same_log_item, same_revision
+from wikiedits_assets.mediawiki.identity import SAME_LOG_ITEM, SAME_REVISION
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
@@ -52,11 +52,11 @@ class Overlap:
 
 def revision_overlap(sql: Session, new: Relation, old: Relation, step: int = 1) -> Overlap:
     """Compares every `step`th id."""
-    return _overlap(sql, "revision", "revision_id", same_revision("new", "old"), new, old, step)
+    return _overlap(sql, "revision", "revision_id", SAME_REVISION, new, old, step)
 
 
 def log_overlap(sql: Session, new: Relation, old: Relation) -> Overlap:
-    return _overlap(sql, "log item", "log_id", same_log_item("new", "old"), new, old, 1)
+    return _overlap(sql, "log item", "log_id", SAME_LOG_ITEM, new, old, 1)
 
 
 def _overlap(
@@ -70,7 +70,7 @@ def _overlap(
 
 
 def overlap_with_lake(lake: Lakehouse, sql: Session, wiki: str, revisions: Relation) -> Overlap:
-    """Compares revisions with the wiki's content, and with a sample of Wikimedia's history of it."""
+    """Compares revisions with the wiki's content, and with a sample of its TSV history."""
     if not sources_of(lake, wiki).kept() and not content_checkpoint(lake, wiki):
         return Overlap("revision")
     with_content = revision_overlap(sql, revisions, held_revisions(lake, sql, wiki))
@@ -88,7 +88,8 @@ def is_much(removed: float, pages: int) -> bool:
 def refuse_removal(source: object, wiki: str, removed: str, pages: int) -> None:
     raise AnotherWikiError(
         f"{source} would remove {removed} of the {pages:,} pages of {wiki}, and no log shows that "
-        f"they were deleted. It may be another wiki, or incomplete. If they are gone, pass --replace."
+        "they were deleted. It may be another wiki, or incomplete. If they are gone, "
+        "pass --replace."
     )
 
 
@@ -147,8 +148,8 @@ def tsv_paths(lake: Lakehouse, wiki: str) -> list[str]:
 def history_revisions(sql: Session, paths: list[str]) -> Relation:
     return sql.relation(
         """SELECT
-            revision_id, event_timestamp AS revision_dt, revision_text_sha1 AS revision_sha1, page_id,
-            coalesce(revision_is_deleted_by_page_deletion, false) AS is_deleted
+            revision_id, event_timestamp AS revision_dt, revision_text_sha1 AS revision_sha1,
+            page_id, coalesce(revision_is_deleted_by_page_deletion, false) AS is_deleted
         FROM $history WHERE event_entity = 'revision'""",
         history=sql.read_parquet(HISTORY.schema, paths),
     )

@@ -16,7 +16,7 @@ from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.inputs.upserts import lineage_draft, lineage_rows, once_each, spooled, upsert
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.identity import same_log_item
+from wikiedits_assets.mediawiki.identity import SAME_LOG_ITEM
 from wikiedits_assets.mediawiki.log_dump import read_log_dump
 from wikiedits_assets.mediawiki.log_items import LOG_ITEMS
 from wikiedits_assets.mediawiki.namespaces import namespaces_of_dump, titles_under
@@ -36,7 +36,7 @@ _BESIDE_STORED = f"""
     )
     FROM $items AS new
     LEFT JOIN (FROM $stored WHERE coalesce(subject_id, revision_id) IS NOT NULL) AS old
-        ON new.log_id = old.log_id AND {same_log_item("new", "old")}"""
+        ON {SAME_LOG_ITEM}"""
 
 
 @dataclass

@@ -125,11 +125,11 @@ def _say_its_place(wiki: str, dump: Source, before: Sources, redacted: int) -> N
         )
     elif last != dump:
         notices.info(
-            f"{dump} is older than the content of {wiki}, which is as of {last.date:%Y-%m-%d %H:%M} "
+            f"{dump} is older than the content of {wiki}, which is as of {last.date:%F %R} "
             "UTC. It adds only what the later dumps do not cover."
         )
     elif redacted:
         notices.info(
-            f"{dump} shows {counted(redacted, 'revision')} that {wiki} has hidden, and may have been "
-            "made before that. They stay hidden, unless --as-of gives a later date."
+            f"{dump} shows {counted(redacted, 'revision')} that {wiki} has hidden, and may have "
+            "been made before that. They stay hidden, unless --as-of gives a later date."
         )

@@ -1,4 +1,4 @@
-"""Finds the pages that a wiki has suppressed. No public log tells, so they are gone with no word."""
+"""Finds the pages that a wiki has suppressed. They are gone, and no public log says why."""
 
 from resources.action_api import ActionApi
 from wikiedits_assets.ingest import api_log

@@ -19,7 +19,7 @@ from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.api_revisions import Fetcher
-from wikiedits_assets.mediawiki.identity import same_revision
+from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.log_items import as_arrow
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
@@ -33,7 +33,7 @@ _MARGIN = timedelta(days=1)
 def judge_wiki(
     lake: Lakehouse, sql: Session, api: ActionApi, wiki: str, replaces: bool = False
 ) -> Overlap:
-    """Refuses a wiki that contradicts the lake or has lost much of it, unless it `replaces` that."""
+    """Refuses a wiki that contradicts the lake or has lost much of it, unless `replaces`."""
     held, checkpoint = held_revisions(lake, sql, wiki), content_checkpoint(lake, wiki)
     if not (pages := sql.value("SELECT count(DISTINCT page_id) FROM $held", held=held)):
         history = history_revisions(sql, tsv_paths(lake, wiki))
@@ -90,7 +90,7 @@ def _sample(
     answers = sql.read_parquet(REVISIONS, spool_revisions(lake, pieces))
     found = sql.rows(
         f"""SELECT old.page_id, count(new.revision_id) > 0 FROM $firsts AS old
-        LEFT JOIN $answers AS new ON old.revision_id = new.revision_id AND {same_revision("new", "old")}
+        LEFT JOIN $answers AS new ON {SAME_REVISION}
         GROUP BY old.page_id""",
         firsts=firsts,
         answers=answers,

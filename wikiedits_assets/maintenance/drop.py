@@ -31,7 +31,7 @@ def drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
 
 
 def drop_snapshot(context: MaintenanceContext, partition: Partition) -> list[StepReport]:
-    """Takes a month out of history and the tables made from it. Only `build` or `load` brings it back."""
+    """Takes a month out of history and what is made from it, until it is loaded again."""
     if not context.is_dry_run:
         with changing_options(context.lake, partition.wiki) as options:
             options.dropped = sorted({*options.dropped, partition.snapshot})

@@ -1,23 +1,21 @@
-"""SQL for whether two rows are about the same revision or log item. An id alone doesn't say.
+"""SQL for whether the rows `new` and `old` are the same revision or log item.
 
-A wiki that is reinstalled, or restored from a backup, gives its ids out again.
+An id alone doesn't say: a wiki that is reinstalled or restored gives its ids out again.
 """
 
 from wikiedits_assets.mediawiki.log_items import LOG_DELAY
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1
 
+# Dumps lose texts, so the blank text's hash is not known to be the revision's. Nor is one in
+# another base, as some tools write it, known to differ.
+_NEW_HASH, _OLD_HASH = (f"nullif({row}.revision_sha1, '{BLANK_SHA1}')" for row in ("new", "old"))
 
-def same_revision(one: str, other: str) -> str:
-    """Compares two rows that have one `revision_id`, by `revision_dt` and `revision_sha1`."""
-    # Dumps lose texts, so the blank text's hash is not known to be the revision's.
-    ours, theirs = (f"nullif({row}.revision_sha1, '{BLANK_SHA1}')" for row in (one, other))
-    return f"""(coalesce({one}.revision_dt = {other}.revision_dt, true)
-        AND coalesce({ours} = {theirs} OR length({ours}) != length({theirs}), true))"""
-
-
-def same_log_item(one: str, other: str) -> str:
-    """Compares two rows that have one `log_id`."""
-    return f"({one}.log_dt = {other}.log_dt AND {one}.log_kind = {other}.log_kind)"
+SAME_REVISION = f"""(new.revision_id = old.revision_id
+    AND coalesce(new.revision_dt = old.revision_dt, true)
+    AND coalesce({_NEW_HASH} = {_OLD_HASH} OR length({_NEW_HASH}) != length({_OLD_HASH}), true))"""
+SAME_LOG_ITEM = (
+    "(new.log_id = old.log_id AND new.log_dt = old.log_dt AND new.log_kind = old.log_kind)"
+)
 
 
 def is_about(hiding: str, saved: str) -> str:

@@ -37,11 +37,12 @@ def read_log_dump(path: Path, titles: Titles) -> Iterator[pa.Table]:
 
 
 def _item(path: Path, element: etree._Element, titles: Titles) -> LogItem:
-    def text(name: str) -> str | None:
-        return element.findtext("/".join(f"{{*}}{step}" for step in name.split("/")))
-
+    children = _children(element)
+    if "contributor" in children:
+        children |= _children(children["contributor"], "contributor/")
+    text = {name: child.text for name, child in children.items()}.get
     title, parameters = text("logtitle"), _parameters(text("params") or "")
-    is_comment_hidden = element.find("{*}comment[@deleted]") is not None
+    is_comment_hidden = "comment" in children and "deleted" in children["comment"].attrib
     try:
         item = LogItem(
             id=_number(text("id") or ""),
@@ -64,6 +65,10 @@ def _item(path: Path, element: etree._Element, titles: Titles) -> LogItem:
     while (earlier := element.getprevious()) is not None:
         earlier.getparent().remove(earlier)  # type: ignore[union-attr]
     return item
+
+
+def _children(element: etree._Element, prefix: str = "") -> dict[str, etree._Element]:
+    return {prefix + str(child.tag).rpartition("}")[2]: child for child in element}
 
 
 def _number(digits: str) -> int:

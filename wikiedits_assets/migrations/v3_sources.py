@@ -199,7 +199,7 @@ def _unrecorded(lake: Lakehouse, sql: Session, wiki: str) -> Iterator[Source]:
 
 
 def _with_entities(lake: Lakehouse, sql: Session, wiki: str) -> Draft | None:
-    """Format 2's ledger knew revisions and pages, and listed the dates of dumps that were dropped."""
+    """Format 2's ledger knew revisions and pages, and listed the dates of dropped dumps."""
     draft = Draft(lake.open(REDACTIONS), (wiki,))
     rows = sql.read_parquet(REDACTIONS.schema, draft.paths)
     if not (
@@ -227,7 +227,8 @@ def _note_hidden(lake: Lakehouse, sql: Session, wiki: str) -> None:
             gather_hidden(lake, sql, wiki, Arrival(source.made, source.number, rows))
     if log:
         query = """SELECT * REPLACE (
-            name IS NULL AND regexp_matches(log_kind, '^(create|move|newusers|renameuser)/|^delete/delete')
+            name IS NULL
+            AND regexp_matches(log_kind, '^(create|move|newusers|renameuser)/|^delete/delete')
                 AS action_is_hidden
         ) FROM $log"""
         items = sql.relation(query, log=sql.read_parquet(LOG.schema, log))

@@ -54,7 +54,8 @@ def _lost(sql: Session, earlier: Relation, later: Relation, is_whole: bool) -> R
         delay=LOG_DELAY.seconds,
     )
     count, events = sql.row(
-        "SELECT (SELECT count(*) FROM $lost), count(*) FROM $earlier WHERE event_entity != 'revision'",
+        """SELECT (SELECT count(*) FROM $lost), count(*)
+        FROM $earlier WHERE event_entity != 'revision'""",
         lost=lost,
         earlier=earlier,
     )

@@ -77,6 +77,24 @@ def gather_hidden(
     return _update(lake, sql, wiki, sources, said, hidings, saves=saves)
 
 
+def with_earlier_titles(lake: Lakehouse, sql: Session, wiki: str, hidden: Relation) -> Relation:
+    """Notes each title that history gives a suppressed page. A dump's log has only titles."""
+    titles = sql.relation(
+        """SELECT DISTINCT hidden.* EXCLUDE (hiding, is_hidden) REPLACE (
+            md5(page_namespace_historical || ':' || page_title_historical) AS name_hash
+        )
+        FROM (FROM $hidden WHERE entity = 'page') AS hidden JOIN $history USING (page_id)
+        WHERE page_title_historical IS NOT NULL AND event_timestamp <= as_of""",
+        hidden=hidden,
+        history=sql.read_parquet(HISTORY.schema, lake.open(HISTORY).intact_paths((wiki,))),
+    )
+    if not sql.value("SELECT count(*) FROM $titles", titles=titles):
+        return hidden
+    return _update(
+        lake, sql, wiki, sources_of(lake, wiki), {"events": events_of(lake, sql, "")}, titles
+    )
+
+
 def hidden_by_events(lake: Lakehouse, sql: Session, wiki: str, new_events: Relation) -> Relation:
     """Returns the hidings that affect `new_events`. Its cost follows theirs, not the lake's."""
     sources = sources_of(lake, wiki)
@@ -122,7 +140,9 @@ def _update(
     return sql.materialize(
         f"""SELECT row_number() OVER () AS hiding, * FROM (
             FROM $state WHERE is_hidden OR source IS NULL OR source NOT IN (FROM $dropped)
-            QUALIFY row_number() OVER (PARTITION BY {SUBJECT} ORDER BY as_of DESC, is_hidden DESC) = 1
+            QUALIFY row_number() OVER (
+                PARTITION BY {SUBJECT} ORDER BY as_of DESC, is_hidden DESC
+            ) = 1
         ) WHERE is_hidden""",
         state=states[-1],
         dropped=sql.ids("source", (source.number for source in sources.all if source.is_dropped)),

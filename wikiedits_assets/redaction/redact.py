@@ -100,7 +100,8 @@ def _links(table: Table, where: Redactable) -> Iterator[str]:
     is_older = f"coalesce({saved} <= as_of, true)"
     if "revision_id" in table.schema.names:
         yield f"""SELECT _file, _pos, part FROM $rows AS stored
-            JOIN $hidden_revisions AS hidden USING (revision_id) WHERE {is_about("hidden", saved)}"""
+            JOIN $hidden_revisions AS hidden USING (revision_id)
+            WHERE {is_about("hidden", saved)}"""
     if "page_id" in table.schema.names:
         yield f"""{of_page} FROM $rows AS stored
             SEMI JOIN $hidden_pages AS hidden ON stored.page_id = hidden.page_id AND {is_older}"""

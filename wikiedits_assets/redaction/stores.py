@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
+from wikiedits_assets.inputs.log_table import LOG
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb_session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.redaction.ledger import gather_hidden, hidden_by_events
+from wikiedits_assets.redaction.ledger import gather_hidden, hidden_by_events, with_earlier_titles
 from wikiedits_assets.redaction.redact import redact, showing_hidden
 from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.declaration import Declaration
@@ -55,6 +56,8 @@ def redact_wiki(
     hidden, rows = gather_hidden(lake, sql, wiki, saves=not is_dry_run), 0
     if not sql.value("SELECT count(*) FROM $hidden", hidden=hidden):
         return 0
+    if lake.open(LOG).paths((wiki,)) and not is_dry_run:
+        hidden = with_earlier_titles(lake, sql, wiki, hidden)
     for declared in declarations().values():
         if not (where := declared.redactable) or (only and declared.name not in only):
             continue

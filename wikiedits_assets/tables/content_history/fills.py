@@ -10,7 +10,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.identity import same_revision
+from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
@@ -22,7 +22,7 @@ _EMPTIED = f"""
         revision_content_model AS model, revision_content_format AS format
     FROM (FROM $dump WHERE NOT revision_has_text AND revision_size IS NULL) AS new
     ANTI JOIN (FROM $stored WHERE row_content_update_dt IS NOT NULL) AS old
-        ON new.revision_id = old.revision_id AND {same_revision("new", "old")}
+        ON {SAME_REVISION}
     WHERE revision_content_is_visible"""
 
 
@@ -41,7 +41,7 @@ class Fills:
 def older_texts(sql: AnySession, given: Relation, lenders: Relation, stored_files: int) -> Fills:
     """For each revision whose last row has no text, finds the same one's in an earlier dump."""
     query = sql_beside(__file__, "older_texts.sql")
-    is_same = Relation(same_revision("new", "old"))
+    is_same = Relation(SAME_REVISION)
     arguments = {"given": given, "lenders": lenders, "stored_files": stored_files}
     return Fills(sql.materialize(query, is_same=is_same, **arguments), [])
 

@@ -50,7 +50,7 @@ wanted AS (
         old._pos AS old_pos,
         new._file IS NOT NULL AS is_in_dump,
         old.row_content_update_dt IS NOT NULL AS had_text,
-        $is_same AS is_same,
+        coalesce($is_same, true) AS is_same,
         -- A revision's text never changes, so neither a stub nor an empty body erases it.
         NOT is_in_dump OR (had_text AND is_same AND new.revision_content_is_visible AND (
             NOT new.revision_has_text OR coalesce(new.revision_size = 0 AND old.revision_size > 0, false)

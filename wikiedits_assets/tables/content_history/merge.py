@@ -11,7 +11,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.identity import same_revision
+from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.tables.content_history.completeness import COMPLETE, completeness
 from wikiedits_assets.tables.content_history.fills import Fills
@@ -87,7 +87,7 @@ def merge_rows(sql: AnySession, merge: Merge, incoming: Incoming, deep: bool = F
         given=_with_slots(sql, given.rows, incoming.fills, len(paths), text_hash),
         spared=incoming.spared or nothing,
         taken_back=incoming.taken_back or nothing,
-        is_same=Relation(same_revision("new", "old")),
+        is_same=Relation(SAME_REVISION),
         wiki=merge.partition[0],
         as_of=incoming.as_of,
         **pages,

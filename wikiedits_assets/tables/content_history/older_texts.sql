@@ -16,7 +16,7 @@ SELECT
     old._pos AS slots_pos,
     old.source_dt AS slots_dt
 FROM last_given AS new
-JOIN $lenders AS old ON new.revision_id = old.revision_id AND $is_same
+JOIN $lenders AS old ON $is_same
 WHERE new.revision_content_is_visible AND NOT new.revision_has_text AND old.revision_has_text
     AND (old.revision_size > 0 OR coalesce(old.revision_sha1 = new.revision_sha1, false))
 QUALIFY row_number() OVER (PARTITION BY new.revision_id ORDER BY old._file DESC, old._pos) = 1

@@ -1,7 +1,9 @@
 """History's rows, as a query over a wiki's revisions and what is known besides."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,8 +12,35 @@ from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.editors import ADDRESS, BOT_NAME, TEMPORARY_NAME
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.history.page_titles import PAGE_TITLES, TRACED, trace_pages
+from wikiedits_assets.tables.history.summary import time_slices
 from wikiedits_assets.tables.history.user_states import USER_STATES, user_states
 from wikiedits_assets.times import FIRST_WIKI_EDIT
+
+EVENTS_PER_SLICE = 250_000
+
+_FIRST_EDITS = (
+    "SELECT user_id, min(revision_dt) AS first_edit FROM $revisions AS r WHERE user_id > 0"
+)
+_PAGE_CREATIONS = """SELECT page_id, min(event_timestamp) AS creation_dt
+    FROM $log_events AS log_events
+    WHERE event_entity = 'page' AND event_type = 'create' GROUP BY page_id"""
+_IN_SPAN = "coalesce({0} >= $since AND {0} < $end, year($end) = 9999)"
+_OF_PAGES = "page_id IN (SELECT page_id FROM $log_events UNION ALL SELECT page_id FROM $revisions)"
+_OF_REVISIONS = "revision_id IN (SELECT revision_id FROM $revisions)"
+_ACTORS = "SELECT actor_{0} FROM $log_events UNION ALL SELECT user_{0} FROM $revisions"
+_IN_SLICE = {
+    "log_events": _IN_SPAN.format("event_timestamp"),
+    "revisions": _IN_SPAN.format("revision_dt"),
+    **dict.fromkeys(("edits", "tags"), _OF_REVISIONS),
+    **dict.fromkeys(("pages", "page_creations", "page_titles"), _OF_PAGES),
+    "users": f"""user_id IN ({_ACTORS.format("id")})
+        OR user_text IN (SELECT subject_text FROM $log_events)""",
+    "user_states": f"""log_id IN (SELECT log_id FROM $log_events)
+        OR user_text IN ({_ACTORS.format("text")} UNION ALL SELECT user_text FROM $users)""",
+    "first_edits": """user_id IN (
+        SELECT user_id FROM $users UNION ALL SELECT subject_id FROM $log_events)""",
+}
+"""By relation, its rows that a slice needs. Each may read those before it, as already sliced."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +84,35 @@ def history_query(
     given |= _from_the_log(sql, inputs, revisions, step("pages"))
     for name in ("edits", "users", "log_events"):
         step(name)
+    made = {name: relation for name, relation in given.items() if isinstance(relation, Relation)}
+    given["first_edits"] = sql.relation(f"{_FIRST_EDITS} AND {inputs.is_whole} GROUP BY 1", **made)
+    given["page_creations"] = sql.relation(_PAGE_CREATIONS, **made)
     return sql_beside(__file__, "from_xml.sql"), given
+
+
+def in_slices(sql: AnySession, arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yields the query's arguments for one span of time after another, if the log is large.
+
+    Each has only the rows that its events join, as the query holds all of its joins in memory.
+    """
+    events = arguments["log_events"]
+    count = sql.value("SELECT count(*) FROM $events AS events", events=events)
+    spans = time_slices(sql, events, ("day", EVENTS_PER_SLICE), count, counted="true")
+    if len(spans) == 1:
+        yield arguments
+        return
+    whole = arguments | {
+        name: sql.materialize("FROM $rows", rows=arguments[name])
+        for name in ("first_edits", "page_creations")
+    }
+    for since, until in spans:
+        sliced = dict(whole)
+        for name, condition in _IN_SLICE.items():
+            query = f"FROM $rows WHERE {condition}"
+            sliced[name] = sql.materialize(
+                query, **sliced, rows=whole[name], since=since, end=until
+            )
+        yield sliced
 
 
 def _from_the_log(

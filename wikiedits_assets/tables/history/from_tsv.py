@@ -75,8 +75,8 @@ def draft_from_tsv(
         end = sudden_end(sql, history, until)
     if end:
         notices.warning(
-            f"The events of {partition} end on {end:%Y-%m-%d}, though the wiki was busy until then. "
-            "So it counts as a part, which ends there. If the wiki was closed, pass --complete."
+            f"The events of {partition} end on {end:%Y-%m-%d}, though the wiki was busy until "
+            "then. So it counts as a part, which ends there. If the wiki was closed, pass --complete."
         )
         is_whole = False
     elif build and not manifest.is_all:
@@ -104,7 +104,7 @@ def draft_from_tsv(
 
 
 def tsv_source(snapshot: str, files: Iterable[DumpFile], held: HistoryCheckpoint) -> Source:
-    """Returns the source for files that have joined a snapshot. Some years of it are as new as all."""
+    """Returns the source for files that have joined a snapshot, and are as new as that."""
     first = max(start_of(snapshot), held.complete_until or datetime.min)
     return Source(
         kind="tsv",

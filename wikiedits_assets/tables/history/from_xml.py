@@ -17,7 +17,7 @@ from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.deleted_revisions.table import DELETED_REVISIONS, DeletedCheckpoint
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint, history_checkpoints
-from wikiedits_assets.tables.history.events import Inputs, history_query
+from wikiedits_assets.tables.history.events import Inputs, history_query, in_slices
 from wikiedits_assets.tables.history.summary import edit_span
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
@@ -91,7 +91,8 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Dr
         until=min(plausible_until(partition.snapshot) - _TIME_TO_DUMP, made) + _TIME_TO_DUMP,
     )
     query, arguments = history_query(sql, partition, inputs)
-    draft.replace_all(sql.write(HISTORY, query, sql.new_folder(lake), **arguments))
+    folder, slices = sql.new_folder(lake), in_slices(sql, arguments)
+    draft.replace_all(path for part in slices for path in sql.write(HISTORY, query, folder, **part))
 
     history = sql.read_parquet(HISTORY.schema, draft.paths)
     first_edit, last_edit, _ = edit_span(sql, history, partition.snapshot)

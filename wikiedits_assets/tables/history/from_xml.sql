@@ -2,7 +2,7 @@
 -- that none of those can give are left out, and so are null.
 --
 -- Reads   $revisions, $edits, $tags: one row for each revision
---         $log_events, $pages, $users, $namespaces
+--         $log_events, $pages, $page_creations, $users, $first_edits, $namespaces
 --         $page_titles, $user_states: spans of time, for the pages and users that ever changed
 -- $wiki, $snapshot, $bot_name, $temporary_name, $address
 -- $has_accounts, $has_groups, $has_log_events
@@ -16,17 +16,6 @@ WITH events AS (
         NULL, 'revision', 'create', revision_dt, user_id, user_text, revision_comment,
         page_id, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, revision_id
     FROM $revisions AS revisions
-),
-
-first_edits AS (
-    SELECT user_id, min(revision_dt) AS first_edit
-    FROM $revisions AS revisions WHERE $is_whole AND user_id > 0 GROUP BY user_id
-),
-
-page_creations AS (
-    SELECT page_id, min(event_timestamp) AS creation_dt
-    FROM $log_events AS log_events
-    WHERE event_entity = 'page' AND event_type = 'create' GROUP BY page_id
 ),
 
 with_pages AS (
@@ -46,7 +35,7 @@ with_pages AS (
         pages.first_edit AS page_first_edit
     FROM events
     LEFT JOIN $pages AS pages ON events.page_id = pages.page_id
-    LEFT JOIN page_creations ON events.page_id = page_creations.page_id
+    LEFT JOIN $page_creations AS page_creations ON events.page_id = page_creations.page_id
     LEFT JOIN $page_titles AS titles ON events.page_id = titles.page_id
         AND event_timestamp BETWEEN titles.since AND titles.until
         AND (event_timestamp > titles.since OR coalesce(revision_id, 0) >= since_revision)
@@ -200,8 +189,8 @@ LEFT JOIN $revisions AS r ON e.revision_id = r.revision_id
 LEFT JOIN $edits AS edits ON e.revision_id = edits.revision_id
 LEFT JOIN $tags AS tags ON e.revision_id = tags.revision_id
     AND coalesce(tags.revision_dt = event_timestamp, true)
-LEFT JOIN first_edits AS actors_first ON actor_id = actors_first.user_id
-LEFT JOIN first_edits AS subjects_first ON subject_user_id = subjects_first.user_id
+LEFT JOIN $first_edits AS actors_first ON actor_id = actors_first.user_id
+LEFT JOIN $first_edits AS subjects_first ON subject_user_id = subjects_first.user_id
 LEFT JOIN $namespaces AS space_then ON namespace = space_then.namespace_id
 LEFT JOIN $namespaces AS space_now ON namespace_now = space_now.namespace_id
 ORDER BY event_timestamp, e.revision_id, log_id

@@ -80,7 +80,8 @@ def trace_pages(
             page_id IS NOT NULL AS has_revisions
         FROM (FROM $log AS log SEMI JOIN $changed AS changed USING (namespace, name)) AS items
         LEFT JOIN (
-            SELECT deletion_log_id AS log_id, max(page_id) AS page_id FROM $pages AS pages GROUP BY 1
+            SELECT deletion_log_id AS log_id, max(page_id) AS page_id
+            FROM $pages AS pages GROUP BY 1
         ) AS deleted USING (log_id)""",
         log=log,
         pages=pages,

@@ -52,13 +52,14 @@ def time_slices(
     history: Relation,
     sliced_by: tuple[Literal["day", "month"], int] | None,
     rows: int,
+    counted: str = IS_EDIT,
 ) -> list[tuple[datetime, datetime]]:
-    """All of time, cut after about so many edits. A cluster takes it whole."""
+    """All of time, cut after about so many of the `counted` rows. A cluster takes it whole."""
     bounds, held = [datetime.min], 0
     if sliced_by and rows > sliced_by[1] and not sql.is_distributed:
         unit, edits = sliced_by
         query = f"""SELECT date_trunc('{unit}', event_timestamp) AS start, count(*) FROM $history
-            WHERE {IS_EDIT} AND year(event_timestamp) > 0 GROUP BY start ORDER BY start"""
+            WHERE {counted} AND year(event_timestamp) > 0 GROUP BY start ORDER BY start"""
         for start, count in sql.rows(query, history=history):
             if held >= edits:
                 bounds.append(start)
