@@ -76,7 +76,8 @@ def draft_from_tsv(
     if end:
         notices.warning(
             f"The events of {partition} end on {end:%Y-%m-%d}, though the wiki was busy until "
-            "then. So it counts as a part, which ends there. If the wiki was closed, pass --complete."
+            "then. So it counts as a part, which ends there. If the wiki was closed, pass "
+            "--complete."
         )
         is_whole = False
     elif build and not manifest.is_all:
