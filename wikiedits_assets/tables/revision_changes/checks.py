@@ -16,7 +16,7 @@ WORDS_ADD_UP = Check(
     blocking=True,
 )
 SAME_REVISIONS = Check(
-    "SAME_REVISIONs_as_history", "Each revision in content_history has one row.", blocking=True
+    "same_revisions_as_history", "Each revision in content_history has one row.", blocking=True
 )
 CHECKS = (WORDS_ADD_UP, SAME_REVISIONS)
 
