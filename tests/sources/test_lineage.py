@@ -7,7 +7,7 @@ import pytest
 
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, edit, event, page, revision, tsv
-from tests.support.lake import shared
+from tests.support.lake import everything_in, shared
 from tests.support.logs import item
 from wikiedits_assets.ingest.dumps import merge_dumps
 from wikiedits_assets.mediawiki.sha1 import sha1_of
@@ -99,3 +99,10 @@ def test_removing_over_a_fifth_of_the_pages_needs_a_reason(lake, load, way):
     options = {"replace": {"replaces": True}, "complete": {"scope": "complete"}}.get(way, {})
     load("0301", *OURS[: 20 + (way == "few")], **options)
     assert lake.value("SELECT count(text) FROM pages") == 20 + (way == "few")
+
+
+def test_maintain_removes_the_text_of_a_revision_whose_id_is_used_again(lake, load):
+    load("0201", *OURS, page(32, revision(32, "lost in the restore")))
+    load("0301", *OURS, page(32, revision(32, "written since", LATER)))
+    lake.maintain(expire_days=0)
+    assert "lost in the restore" not in "".join(everything_in(lake.home))

@@ -80,7 +80,10 @@ def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[str]:
     lake, sql, table = context.lake, context.sql, draft.stored.table
     found = small_files(draft, allowed=2)
     if marked := [path for path in draft.kept if path.deletes]:
-        query = "SELECT DISTINCT _file FROM $rows ANTI JOIN $living USING (revision_id)"
+        # A restored wiki gives a lost revision's id to another.
+        query = """SELECT DISTINCT _file FROM $rows AS old ANTI JOIN $living AS new
+            ON old.revision_id = new.revision_id
+            AND old.revision_dt IS NOT DISTINCT FROM new.revision_dt"""
         whole = [path.with_deletes(()) for path in marked]
         living = lake.open(CONTENT_HISTORY).paths(draft.partition)
         files = sql.rows(
