@@ -90,14 +90,54 @@ def test_a_suppressed_page_leaves_every_table_and_a_deleted_one_keeps_its_edits(
 
 def test_a_day_later_a_cheap_pass_finds_a_hidden_account(lake, wiki, script, build, caplog):
     script.clock -= timedelta(days=2)
-    wiki.user("Secret name").edit("Frog", "one")
+    (spammer := wiki.user("Secret name")).edit("Frog", "one")
+    spammer.edit("Spam", "buy")
     script.admin.edit("Frog", "two")
     build()
+    poll(lake, script)
+    script.admin.act("delete", title="Spam", reason="spam")
     script.admin.act("block", user="Secret name", hidename=1, expiry="infinite")
     script.clock += timedelta(days=1)
     build()
     assert "ours: comparing about" in caplog.text
     assert not leaks(lake)
+
+
+def test_a_hidden_move_takes_the_old_title_out_of_events_and_staged_dumps(
+    lake, wiki, script, build, tmp_path
+):
+    script.admin.edit("Secret title", "fine", summary="fine")
+    lake.load(wiki.dump(tmp_path / "dump.xml"), wiki="ours", scope="complete")
+    script.tick()
+    script.admin.move("Secret title", "Good", noredirect=1, reason="why")
+    build()
+    poll(lake, script)
+    items = wiki.select("SELECT log_id FROM logging WHERE CAST(log_title AS TEXT) = 'Secret_title'")
+    ids = "|".join(str(number) for (number,) in items)
+    script.admin.act("revisiondelete", type="logging", ids=ids, hide="content|comment")
+    script.admin.hide(wiki.select("SELECT max(rev_id) FROM revision")[0][0], hide="comment")
+    build(deep=True)
+    assert not leaks(lake)
+
+
+def test_neither_a_history_merge_nor_a_purge_of_old_revisions_is_a_loss(
+    lake, wiki, script, build, caplog
+):
+    pages = xml(*(page(n, revision(2 * n, "a"), revision(2 * n + 1, "b")) for n in range(1, 31)))
+    wiki.script("importDump", "--no-updates", "--username-prefix=old", given=pages)
+    script.admin.edit("Frog", "one")
+    build()
+    poll(lake, script)
+    script.admin.act("delete", title="Frog")
+    script.tick()
+    script.admin.edit("Frog", "two")
+    script.tick()
+    script.admin.act("undelete", title="Frog")
+    build()
+    assert "as by a suppression" not in caplog.text
+    wiki.script("deleteOldRevisions", "--delete")
+    build(deep=True)
+    assert_equal_to_the_wiki(lake, wiki)
 
 
 def test_a_wiki_that_is_restored_from_a_backup_is_taken_at_its_word(

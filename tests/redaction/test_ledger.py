@@ -76,7 +76,7 @@ def test_a_history_that_lacks_most_accounts_hides_none(lake, load, caplog):
     load("2026-06", edit(1), accounts[0])
     lake.maintain()
     assert lake.value("SELECT count(user_text) FROM mediawiki_history") == 60
-    assert "too many to have been hidden" in caplog.text
+    assert "cannot have been hidden" in caplog.text
 
 
 @pytest.mark.parametrize("is_blank", [False, True], ids=["left out", "blank"])
@@ -146,3 +146,28 @@ def test_no_other_row_gives_a_hidden_editor_away(lake, load, hidden):
     )
     assert may == june
     assert lake.maintain()["rows redacted"].count == 0
+
+
+def test_an_account_is_not_hidden_by_a_file_that_is_cut_or_replaced(lake, load):
+    names = "SELECT snapshot, count(user_text) FROM mediawiki_history GROUP BY ALL ORDER BY ALL"
+    early = [sign_up(number, f"User {number}") for number in (1, 2, 3)]
+    late = event("", "2026-02-01 00:00:00", event_entity="user", user_id=4, user_text="Late")
+    load("2026-05", *early, late)
+    load("2026-06", *early)
+    lake.maintain()
+    assert lake.rows(names) == [("2026-05", 4), ("2026-06", 3)]
+    load("2026-07", *early[:2], late)
+    load("2026-07", *early, late)
+    lake.maintain()
+    assert lake.rows(names) == [("2026-05", 4), ("2026-06", 3), ("2026-07", 4)]
+
+
+def test_a_hiding_spares_the_log_item_of_another_revision_with_its_id(lake, load):
+    others, at = [page(n, revision(n)) for n in (2, 3, 4)], "2020-02-20T00:00:00Z"
+    load("my_wiki-20200201-pages-meta-history", *others, page(1, HIDDEN))
+    again = revision(1, at=at, user=7, extra="<comment>fine</comment>")
+    load("my_wiki-20200301-pages-meta-history", *others, page(1, again, title="New"))
+    load("my_wiki-20200301-pages-logging", item(1, "create", "New", user=7, comment="fine", at=at))
+    lake.maintain()
+    query = "SELECT event_user_text, event_comment FROM mediawiki_history_latest WHERE page_id = 1"
+    assert lake.rows(query) == [("User 7", "fine")] * 2

@@ -94,3 +94,26 @@ def test_a_page_that_went_with_no_word_leaves_with_the_old_snapshots(lake, load)
     load("0301", KEPT)
     lake.maintain(keep_snapshots=1, expire_days=0)
     assert not any("Spam" in text for text in everything_in(lake.home))
+
+
+def test_a_log_joins_the_latest_whole_snapshot_and_outlives_it(lake, load):
+    names = "SELECT snapshot, user_text FROM mediawiki_history_latest WHERE user_text IS NOT NULL"
+    load("0201", KEPT)
+    load("0301", KEPT)
+    load("export.xml", page(1, revision(5, at="2020-04-02T00:00:00Z")), scope="partial")
+    load("0301", item(1, "newusers/create", "User:User 1"))
+    assert lake.rows(names) == [("2020-03", "User 1")]
+    lake.runner.drop("my_wiki", "2020-03")
+    assert lake.rows(names) == [("2020-02", "User 1")]
+
+
+def test_only_its_own_deletion_in_a_kept_log_makes_a_page_publicly_deleted(lake, load):
+    load("0201", KEPT, SPAM)
+    load("0301", KEPT)
+    deletion = item(9, "delete", "Spam", at="2020-02-09T00:00:00Z")
+    load("0301", deletion)
+    assert len(lake.rows(DELETED)) == 1
+    lake.runner.drop("my_wiki", source=3)
+    assert not lake.rows(DELETED)
+    load("0301", item(8, "create", "Spam", at="2020-02-08T00:00:00Z"), deletion)
+    assert not lake.rows(DELETED)

@@ -106,3 +106,35 @@ def test_maintain_removes_the_text_of_a_revision_whose_id_is_used_again(lake, lo
     load("0301", *OURS, page(32, revision(32, "written since", LATER)))
     lake.maintain(expire_days=0)
     assert "lost in the restore" not in "".join(everything_in(lake.home))
+
+
+@pytest.mark.parametrize("name", ["0301", "2020-03.my_wiki.all-time.tsv"])
+def test_a_wiki_that_replaces_another_is_the_latest_whatever_its_month(lake, load, name):
+    edits = (event(n, "2019-05-05 00:00:00", wiki_db="my_wiki", page_id=n) for n in (1, 2))
+    load(name, *([tsv(*edits)] if name.endswith("tsv") else map(theirs, (1, 2))))
+    load("0201", *OURS[:2], replaces=True)
+    lake.maintain(keep_snapshots=1)
+    assert lake.column("SELECT page_title FROM mediawiki_history ORDER BY 1") == [
+        "Ours_1",
+        "Ours_2",
+    ]
+
+
+def test_after_a_restore_a_current_dump_removes_the_lost_edits(lake, load):
+    edits = revision(4, "kept"), revision(5, "lost"), revision(6, "lost too")
+    load("0201", *OURS[:3], page(4, *edits))
+    now = *OURS[:3], page(4, edits[0]), page(5, revision(5, "new", LATER))
+    load("my_wiki-20200301-pages-meta-current.xml", *now)
+    merge_dumps(lake.pipeline, "my_wiki", repairs=True)
+    assert lake.rows(TEXTS)[3:] == [("Page_4", "kept"), ("Page_5", "new")]
+
+
+def test_taking_back_another_wiki_says_that_our_log_went_with_it(lake, load, caplog):
+    load("0201", *OURS[:2])
+    load("0201", item(1, "newusers/create", "User:User 1"))
+    load("0301", *map(theirs, (1, 2)), replaces=True)
+    load("0301", item(1, "newusers/create", "User:Theirs", at="2019-01-01T00:00:00Z"))
+    lake.runner.drop("my_wiki", "2020-03")
+    assert "Load my_wiki-20200201-pages-logging.xml again" in caplog.text
+    load("0201", item(1, "newusers/create", "User:User 1"))
+    assert lake.value("SELECT max(user_text) FROM mediawiki_history_latest") == "User 1"

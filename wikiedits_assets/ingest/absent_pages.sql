@@ -12,4 +12,6 @@ FROM (
     WHERE event_kind IN ('create', 'edit', 'move') AND page_id IS NOT NULL AND page_title IS NOT NULL
 )
 ANTI JOIN $content USING (page_id)
+-- An undeletion can give a page's revisions to another.
+ANTI JOIN (SELECT page_id FROM $gone SEMI JOIN $content USING (revision_id)) USING (page_id)
 WHERE seen_dt >= $restored AND seen_dt >= (SELECT min(log_dt) FROM $log)

@@ -100,7 +100,9 @@ def admit(
     reused = (
         () if dump.is_whole_history else _reused_page_ids(sql, rows, held, overlap.contradicted)
     )
-    admitted.source = dump.model_copy(update={"reused_page_ids": reused})
+    is_restored = dump.is_current_only and overlap.contradicted and not later
+    lost = _lost_revision_ids(sql, rows, held) if is_restored else ()
+    admitted.source = dump.model_copy(update={"reused_page_ids": reused, "lost_revision_ids": lost})
     return admitted
 
 
@@ -194,6 +196,19 @@ def _refuse_lacking_pages(
         f"Kept {counted(kept, 'stored revision')} that {dump} lacks. If it is the wiki's whole "
         "history, load it with --complete to remove them."
     ]
+
+
+def _lost_revision_ids(sql: Session, rows: Relation, held: Relation) -> tuple[int, ...]:
+    """Returns the stored revisions that are newer than their page's last in a restored wiki."""
+    found = sql.rows(
+        """SELECT DISTINCT revision_id FROM $held
+        JOIN (SELECT page_id, max(revision_dt) AS last_dt, max(revision_id) AS last_id
+            FROM $rows GROUP BY page_id) USING (page_id)
+        WHERE revision_dt >= last_dt AND revision_id > last_id""",
+        rows=rows,
+        held=held,
+    )
+    return tuple(sorted(revision_id for (revision_id,) in found))
 
 
 def _reused_page_ids(

@@ -1,6 +1,7 @@
 """`drop`: takes a wiki, a snapshot or one source back out of the lake."""
 
 from contextlib import suppress
+from functools import reduce
 
 from filelock import Timeout
 
@@ -21,6 +22,7 @@ from wikiedits_assets.maintenance.downloads import downloads_of
 from wikiedits_assets.maintenance.drop import drop_snapshot, drop_wiki
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import checked_wiki
+from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.content_history.merge_dumps import taken_back
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
@@ -40,7 +42,10 @@ def drop(
     context = MaintenanceContext(lake, pipeline.duckdb, now, now, False, is_dry_run)
     if snapshot is not None and source is not None:
         raise UserError("Pass --snapshot or --source, not both.")
-    if checked_wiki(wiki) not in followed(lake.settings) and not downloads_of(lake, wiki, None):
+    has_leftovers = lake.open(REDACTIONS).paths((checked_wiki(wiki),)) or downloads_of(
+        lake, wiki, None
+    )
+    if not (has_leftovers or wiki in followed(lake.settings) or options_path(lake, wiki).exists()):
         refuse_unknown_wiki(lake, wiki)
     with lake.lock(f"xml-{wiki}"):
         if source is not None:
@@ -89,6 +94,8 @@ def _drop_source(context: MaintenanceContext, wiki: str, number: int) -> list[St
     sources = sources_of(context.lake, wiki)
     if not (source := next((s for s in sources.all if s.number == number), None)):
         raise UserError(f"{wiki} has no source {number}. To list them: wikiedits status {wiki}")
+    if source.is_dropped and (again := sources.earlier_load(source)):
+        raise UserError(f"Source {number} was dropped, and loaded again as source {again.number}.")
     if source.kind == "crawl":
         raise UserError(
             f"Source {number} of {wiki} is a crawl, which cannot be taken back alone. "
@@ -109,7 +116,12 @@ def _drop_sources(
     files = site_paths(file for source in dropped for file in source.files)
     reports = [StepReport(f"source {source.number}, {source}", 1) for source in dropped]
     reports += [*_only_theirs(context, wiki, after)]
-    context.unless_dry(lambda: change_sources(lake, wiki, lambda listed: listed.without(dropped)))
+
+    def without_them(listed: Sources) -> Sources:
+        months = {source.snapshot for source in dropped if source.kind != "log"}
+        return reduce(Sources.with_logs_moved, months, listed.without(dropped))
+
+    context.unless_dry(lambda: change_sources(lake, wiki, without_them))
     return [*reports, context.delete("downloaded files", downloads_of(lake, wiki, files))]
 
 

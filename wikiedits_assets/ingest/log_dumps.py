@@ -14,6 +14,7 @@ from wikiedits_assets.inputs.source import Source
 from wikiedits_assets.inputs.source_items import record_items
 from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.inputs.upserts import lineage_draft, lineage_rows, once_each, spooled, upsert
+from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.identity import SAME_LOG_ITEM
@@ -24,7 +25,6 @@ from wikiedits_assets.mediawiki.xml_chunks import read_header
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.redaction.stores import redact_draft
-from wikiedits_assets.tables.history.from_xml import due_snapshots
 from wikiedits_assets.tables.namespaces.drafts import stored_namespaces
 from wikiedits_assets.times import tomorrow, utc_now
 
@@ -92,12 +92,13 @@ def judge_log(pipeline: Pipeline, wiki: str, log: ParsedLog, replaces: bool) -> 
 
 
 def stage_log(pipeline: Pipeline, wiki: str, log: ParsedLog, replaces: bool) -> Source:
-    """It joins the wiki's newest snapshot. With no revisions to join, it makes one of its own."""
+    """Stores a log, which joins the wiki's latest snapshot. With none, it makes one of its own."""
     lake, sql, sources = pipeline.lake, pipeline.duckdb, sources_of(pipeline.lake, wiki)
     is_foreign = judge_log(pipeline, wiki, log, replaces).is_foreign
-    held = [key.snapshot for key, due in due_snapshots(lake, wiki).items() if due.dumps]
     others = [other for other in sources.kept("log") if other.lineage == sources.lineage]
-    source = log.source.model_copy(update={"snapshot": max(held, default=log.source.snapshot)})
+    latest = sources.latest_snapshot
+    is_held = latest not in (None, *wiki_options(lake, wiki).dropped)
+    source = log.source.model_copy(update={"snapshot": latest}) if is_held else log.source
     source = sources.without(others * is_foreign).placed(source)
     hidden = gather_hidden(lake, sql, wiki, Arrival(source.made, source.number, {"log": log.items}))
     ids = sql.relation("SELECT log_id AS id, log_dt AS dt FROM $items", items=log.items)

@@ -79,6 +79,9 @@ def stage_tsv(
             placed.append(own[-1])
         else:
             placed.append(_placed_tsv(pipeline, draft, manifest, sources, replaces))
+        held = HistoryCheckpoint.model_validate_json(draft.checkpoint or "")
+        held.lineage = placed[-1].lineage
+        draft.checkpoint = held.model_dump_json(exclude_defaults=True)
         redact_draft(sql, "history", draft, note_history(lake, sql, placed[-1], draft))
         return draft
 

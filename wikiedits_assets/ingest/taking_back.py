@@ -2,11 +2,11 @@
 
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.ingest.staging import stage_tsv
-from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint
+from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint, log_checkpoint
 from wikiedits_assets.inputs.manifest import InputManifest
 from wikiedits_assets.inputs.source import Source, Sources
 from wikiedits_assets.inputs.source_items import recorded_items
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.source_table import change_sources, sources_of
 from wikiedits_assets.inputs.upserts import remove_rows
 from wikiedits_assets.inputs.xml_revisions import given_only_by, staged_of
 from wikiedits_assets.lakehouse.audit import write_audit_publish
@@ -15,6 +15,7 @@ from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.maintenance.drop import clear, snapshot_tables
+from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.deleted_revisions.store import forget_gone, gone_revisions
@@ -31,6 +32,7 @@ def take_back(pipeline: Pipeline, wiki: str) -> None:
         return
     _from_history(pipeline, wiki, sources, dropped)
     write_audit_publish(lambda: _log_without(lake, sql, wiki, sources), lambda _: ())
+    _unlist_displaced_logs(lake, wiki, sources)
     if (content := content_checkpoint(lake, wiki)) and content.has_dropped(sources):
         gone = gone_revisions(lake, sql, wiki)
         forget_gone(lake, sql, wiki, given_only_by(lake, sql, wiki, sources, content.merged, gone))
@@ -66,6 +68,15 @@ def _log_without(lake: Lakehouse, sql: Session, wiki: str, sources: Sources) -> 
     if not checkpoint.is_whole:
         draft.clear()
     return draft
+
+
+def _unlist_displaced_logs(lake: Lakehouse, wiki: str, sources: Sources) -> None:
+    """A wiki that replaced ours, and has been dropped, took the place of our log's rows."""
+    held = log_checkpoint(lake, wiki, sources.lineage).dumps
+    logs = [log for log in sources.kept("log") if log.lineage == sources.lineage]
+    if displaced := [log for log in logs if log.prefix not in held]:
+        change_sources(lake, wiki, lambda listed: listed.without(displaced))
+        notices.warning(f"{wiki} has lost its log. Load {', '.join(map(str, displaced))} again.")
 
 
 def _from_history(pipeline: Pipeline, wiki: str, sources: Sources, dropped: list[Source]) -> None:

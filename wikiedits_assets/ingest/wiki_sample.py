@@ -1,6 +1,6 @@
 """Holds a wiki against the lake before its API changes anything, on a sample of all its pages."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from resources.action_api import IDS_PER_REQUEST, ActionApi
 from wikiedits_assets.ingest.api_log import read_recent_log
@@ -15,15 +15,17 @@ from wikiedits_assets.ingest.lineage import (
     revision_overlap,
     tsv_paths,
 )
+from wikiedits_assets.inputs.source_table import sources_of
 from wikiedits_assets.lakehouse.duckdb_session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.api_revisions import Fetcher
+from wikiedits_assets.mediawiki.api_revisions import Fetcher, missing_pages
 from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.log_items import as_arrow
 from wikiedits_assets.mediawiki.xml_reader import REVISIONS
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.deleted_revisions.store import fates
+from wikiedits_assets.times import FIRST_WIKI_EDIT
 
 _GLANCE, _CLOSE_LOOK = IDS_PER_REQUEST // 2, 500
 """How many pages, and how many revisions, are asked for: at first, and once any is amiss."""
@@ -52,8 +54,10 @@ def judge_wiki(
             f"The lake's {wiki} is another wiki than the one at {api.url}: they share no revision. "
             "Give this one a name of its own with --wiki, or pass --replace."
         )
-    if is_much(pages * len(lost) / asked, pages):
-        since = checkpoint.as_of - _MARGIN if checkpoint else datetime.min
+    # A wiki can purge its pages' old revisions.
+    if is_much(pages * len(lost) / asked, pages) and (lost := [*missing_pages(api, set(lost))]):
+        wholes = [d.date for d in sources_of(lake, wiki).dumps() if d.scope != "partial"]
+        since = max(wholes, default=FIRST_WIKI_EDIT) - _MARGIN
         log = sql.from_arrow(as_arrow(read_recent_log(api, since)))
         gone = sql.relation(
             "FROM $held SEMI JOIN $lost USING (page_id)", held=held, lost=sql.ids("page_id", lost)

@@ -31,6 +31,7 @@ class Source(Dump):
     may_have_holes: bool = False
     has_every_page: bool = False
     reused_page_ids: tuple[int, ...] = ()
+    lost_revision_ids: tuple[int, ...] = ()
 
     snapshot: str = ""
     number: int = 0
@@ -92,6 +93,12 @@ class Sources:
         """The lineage that a new source must belong to."""
         return max((source.lineage for source in self.kept("tsv", "xml", "crawl")), default=0)
 
+    @property
+    def latest_snapshot(self) -> str | None:
+        """The newest month with a history in XML, preferring one that is not just a part."""
+        dumps = [dump for dump in self.dumps() if not dump.is_current_only]
+        return max([(d.scope != "partial", d.snapshot) for d in dumps], default=(False, None))[1]
+
     def earlier_load(self, new: Source) -> Source | None:
         """Returns the row of the same files, if they are loaded as the same snapshot."""
         key = new.fingerprint, new.snapshot
@@ -131,6 +138,13 @@ class Sources:
         numbers, update = {source.number for source in dropped}, {"is_dropped": True}
         rows = (s.model_copy(update=update) if s.number in numbers else s for s in self.all)
         return Sources(tuple(rows))
+
+    def with_logs_moved(self, snapshot: str) -> "Sources":
+        """Gives the logs of a month that has lost its dumps to the latest that has some."""
+        if self.dumps(snapshot) or not (latest := self.latest_snapshot):
+            return self
+        logs, update = [s for s in self.kept("log") if s.snapshot == snapshot], {"snapshot": latest}
+        return Sources(tuple(s.model_copy(update=update) if s in logs else s for s in self.all))
 
     def outdates_api_until(self, source: Source) -> datetime:
         """Returns the time up to which what the API said is older than the source."""

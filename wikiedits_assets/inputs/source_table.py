@@ -46,6 +46,7 @@ SOURCES = Table(
         Column("may_have_holes", BOOLEAN, "True for Wikimedia's content export."),
         Column("has_every_page", BOOLEAN, "Whether, with no known scope, it lacked no page."),
         Column("reused_page_ids", pa.list_(BIGINT), "The ids that meant other pages before it."),
+        Column("lost_revision_ids", pa.list_(BIGINT), "The revisions that a restore had lost."),
     ),
 )
 

@@ -67,12 +67,13 @@ def staged_of(lake: Lakehouse, *wiki: str) -> Staged:
 def staged_rows(
     lake: Lakehouse, sql: AnySession, wiki: str, sources: Sources, dumps: Sequence[Source]
 ) -> StagedRows:
-    """Returns these dumps' rows, less those of any page whose id a later one uses for another."""
+    """Returns these dumps' rows, less the pages and revisions that a later one shows to be lost."""
     stored, paths = lake.open(XML_REVISIONS).paths((wiki,)), list[str]()
     dates, outdates, conditions = [], [], ["true"]
     for dump in dumps:
-        if ids := ", ".join(map(str, dump.reused_page_ids)):
-            conditions.append(f"(_file >= {len(paths)} OR page_id NOT IN ({ids}))")
+        for key, ids in ("page_id", dump.reused_page_ids), ("revision_id", dump.lost_revision_ids):
+            if listed := ", ".join(map(str, ids)):
+                conditions.append(f"(_file >= {len(paths)} OR {key} NOT IN ({listed}))")
         paths += dump.own(stored)
         is_own = f"WHEN _file < {len(paths)} THEN TIMESTAMP"
         dates.append(f"{is_own} '{dump.date}'")

@@ -14,7 +14,7 @@ from wikiedits_assets.maintenance.downloads import downloads_of
 from wikiedits_assets.maintenance.staged import unstage_outdated
 from wikiedits_assets.maintenance.tables import all_tables
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.tables.coverage import latest_partitions
+from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.deleted_revisions.store import forget_unexplained
 from wikiedits_assets.tables.discovery import declarations, public_tables
@@ -46,10 +46,9 @@ def drop_old_snapshots(context: MaintenanceContext, keep: int) -> StepReport:
     lake, sql, count = context.lake, context.sql, 0
     history = lake.open(HISTORY)
     for wiki, sources in sources_by_wiki(lake).items():
-        held, dumps = sorted(history.checkpoints((wiki,))), sources.dumps()
-        doomed = [
-            Partition(*key) for key in held[:-keep] if key not in latest_partitions(history, wiki)
-        ]
+        coverage, dumps = Coverage.stored_in(history, wiki), sources.dumps()
+        held = sorted(coverage, key=lambda key: coverage[key].lineage)
+        doomed = [key for key in held[:-keep] if key not in latest_partitions(history, wiki)]
         for partition in doomed:
             files = (f for s in sources.all if s.snapshot == partition.snapshot for f in s.files)
             context.delete("", downloads_of(lake, wiki, site_paths(files)))

@@ -27,11 +27,12 @@ from wikiedits_assets.migrations.checkpoints import rewrite_checkpoints
 from wikiedits_assets.redaction.history_losses import note_history
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.redaction.table import REDACTIONS
-from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.deleted_revisions.store import keep_gone
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.tables.history.from_tsv import tsv_source
-from wikiedits_assets.tables.history.from_xml import due_snapshots
+from wikiedits_assets.tables.history.from_xml import due_snapshots, has_tsv
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.times import FIRST_WIKI_EDIT, month_of, utc_now
 
@@ -114,6 +115,7 @@ def _migrate_wiki(lake: Lakehouse, sql: Session, wiki: str) -> None:
     for table in (CONTENT_HISTORY, XML_REVISIONS, LOG):
         rewrite_checkpoints(lake, table, read_checkpoint, wiki)
     _note_hidden(lake, sql, wiki)
+    _note_gone(lake, sql, wiki)
 
     def as_it_is(partition: PartitionValues, version: str) -> Draft:
         draft = Draft(lake.open(HISTORY), partition)
@@ -212,6 +214,22 @@ def _with_entities(lake: Lakehouse, sql: Session, wiki: str) -> Draft | None:
     draft.replace_all(sql.write(REDACTIONS, query, lake.scratch, rows=rows, withdrawn=withdrawn))
     draft.checkpoint = None
     return draft
+
+
+def _note_gone(lake: Lakehouse, sql: Session, wiki: str) -> None:
+    """Keeps the pages that only earlier snapshots have, so that the log can tell their fate."""
+    checkpoint, content = content_checkpoint(lake, wiki), lake.open(CONTENT_HISTORY)
+    if not checkpoint or content.damaged((wiki,)) or has_tsv(lake, wiki):
+        return
+    staged = lake.open(XML_REVISIONS).intact_paths((wiki,))
+    for dump in sources_of(lake, wiki).dumps():
+        if dump.number in checkpoint.merged:
+            gone = sql.relation(
+                "FROM $rows ANTI JOIN $kept USING (page_id) ANTI JOIN $kept USING (revision_id)",
+                rows=sql.read_parquet(REVISIONS, dump.own(staged)),
+                kept=sql.read_parquet(CONTENT_HISTORY.schema, content.paths((wiki,))),
+            )
+            keep_gone(lake, sql, wiki, gone, seen=dump.date)
 
 
 def _note_hidden(lake: Lakehouse, sql: Session, wiki: str) -> None:

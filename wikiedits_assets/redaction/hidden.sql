@@ -2,7 +2,7 @@
 --
 -- $revisions: revision_visibility.sql
 -- $history, $log: rows with their `hides_at`
--- $events
+-- $events; $stored_log: the log as the lake had it
 -- $name: an expression for a title without its prefix
 WITH suppressed_in_history AS (
     SELECT
@@ -38,6 +38,15 @@ SELECT
         lambda part, n: [action_is_hidden, comment IS NULL, actor_text IS NULL][n]
     )) AS part
 FROM $log WHERE action_is_hidden OR (event_type IS NOT NULL AND (comment IS NULL OR actor_text IS NULL))
+
+UNION ALL BY NAME
+
+-- A hidden move hides the title that the page had, which only the lake may still know.
+SELECT
+    'log' AS entity, 'action' AS part, log_id, log_dt AS event_dt, hides_at AS as_of,
+    md5(stored.namespace || ':' || stored.name) AS name_hash
+FROM (FROM $log WHERE action_is_hidden) JOIN $stored_log AS stored USING (log_id, log_dt)
+WHERE stored.event_type = 'move'
 
 UNION ALL BY NAME
 

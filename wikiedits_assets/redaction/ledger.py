@@ -111,9 +111,14 @@ def _update(
     only_named: bool = False,
     saves: bool = True,
 ) -> Relation:
+    log = lake.open(LOG).intact_paths((wiki,)) if "log" in said else []
     said = _with_revisions(sql, said)
-    name = Relation(NAME_IN_TITLE)
-    found = sql.relation(sql_beside(__file__, "hidden.sql"), name=name, **said)
+    found = sql.relation(
+        sql_beside(__file__, "hidden.sql"),
+        name=Relation(NAME_IN_TITLE),
+        stored_log=sql.read_parquet(LOG.schema, log),
+        **said,
+    )
     if hidings:
         found = sql.relation("FROM $found UNION ALL BY NAME FROM $more", found=found, more=hidings)
     found, states = sql.materialize("FROM $found", found=found), list[Relation]()
@@ -122,7 +127,7 @@ def _update(
         draft = Draft(lake.open(REDACTIONS), (wiki,))
         known = sql.read_parquet(REDACTIONS.schema, draft.paths)
         if only_named:
-            named = """FROM $known WHERE entity = 'page' OR revision_id IN (
+            named = """FROM $known WHERE entity IN ('page', 'user') OR revision_id IN (
                 SELECT unnest([revision_id, revision_parent_id]) FROM $events)"""
             known = sql.relation(named, known=known, **said)
         states.append(_state(lake, sql, wiki, sources, known, found, said))

@@ -51,12 +51,14 @@ named AS NOT MATERIALIZED (
     WHERE coalesce(event_user_text, event_user_text_historical) IS NOT NULL
 ),
 
--- No wiki deletes an account, so one that is named nowhere is hidden.
+span AS (SELECT min(event_timestamp) AS first, max(event_timestamp) AS last FROM $later),
+
+-- No wiki deletes an account, so one that is named nowhere is hidden, unless the files are cut.
 lost_users AS (
     SELECT DISTINCT user_id
-    FROM (FROM old WHERE user_id > 0 AND coalesce(user_text, user_text_historical) IS NOT NULL)
-    ANTI JOIN named USING (user_id)
-    WHERE $is_whole AND (
+    FROM (FROM old WHERE user_id > 0 AND coalesce(user_text, user_text_historical) IS NOT NULL), span
+    WHERE user_id NOT IN (SELECT user_id FROM named WHERE user_id IS NOT NULL)
+        AND coalesce(event_timestamp BETWEEN first AND last, true) AND $is_whole AND (
         EXISTS (FROM new WHERE event_entity = 'user')
         OR user_id IN (
             SELECT event_user_id FROM $earlier JOIN hiding USING (revision_id)

@@ -105,6 +105,10 @@ def _links(table: Table, where: Redactable) -> Iterator[str]:
     if "page_id" in table.schema.names:
         yield f"""{of_page} FROM $rows AS stored
             SEMI JOIN $hidden_pages AS hidden ON stored.page_id = hidden.page_id AND {is_older}"""
+    if where.user:
+        yield f"""SELECT _file, _pos, 'user' AS part FROM $rows AS stored
+            SEMI JOIN $hidden_users AS hidden ON stored.{where.user} = hidden.user_id
+                AND {is_older}"""
     if where.title:
         yield f"""{of_page} FROM (FROM $rows WHERE page_id IS NULL) AS stored
             SEMI JOIN $hidden_pages ON md5({where.title}) = title_hash AND {is_older}"""

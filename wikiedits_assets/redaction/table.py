@@ -21,7 +21,7 @@ REDACTIONS = Table(
         Column("log_id", BIGINT, "The log item."),
         Column("event_dt", TIMESTAMP, "The time of that revision or log item, if it is known."),
         Column("title_hash", STRING, "The MD5 of the page's title, for rows that have no page id."),
-        Column("name_hash", STRING, "The same, with the namespace's number for its prefix."),
+        Column("name_hash", STRING, "The same, or of a moved page's, with the namespace's number."),
         Column("is_hidden", BOOLEAN, "False where a source shows it."),
         Column(
             "as_of", TIMESTAMP, "The latest that a hiding can be, or the earliest for a showing."

@@ -34,6 +34,8 @@ class Coverage(Capabilities):
     """A period that ends after this is unfinished."""
     log_until: datetime | None = None
     """Where page and user events end, if they come from a log of their own."""
+    lineage: int = 0
+    """That of its sources. It rises when another wiki replaces the stored one."""
 
     @classmethod
     def stored_in(cls, stored: StoredTable, *wiki: str) -> dict[Partition, Self]:
@@ -45,12 +47,12 @@ class Coverage(Capabilities):
 
 
 def latest_partitions(stored: StoredTable, *wiki: str) -> list[Partition]:
-    """Each wiki's newest snapshot, preferring whole ones, then Wikimedia's history to XML."""
-    coverage = Coverage.stored_in(stored, *wiki)
+    """Returns each wiki's newest snapshot, preferring whole ones, then Wikimedia's history."""
     worst_first = sorted(
-        coverage, key=lambda key: (coverage[key].is_whole, coverage[key].source == "tsv", key)
+        (held.lineage, held.is_whole, held.source == "tsv", key)
+        for key, held in Coverage.stored_in(stored, *wiki).items()
     )
-    return sorted({partition.wiki: partition for partition in worst_first}.values())
+    return sorted({partition.wiki: partition for *_, partition in worst_first}.values())
 
 
 def latest_rows(lake: Lakehouse, sql: AnySession, table: Table) -> Relation:

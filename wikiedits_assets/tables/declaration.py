@@ -40,6 +40,8 @@ class Redactable:
     """SQL that adds to $found the rows that change besides, and other columns' new values."""
     time: str | None = None
     """The column with a revision's time, by which a reused id is told from the hidden one."""
+    user: str | None = None
+    """The column with the editor's id, by which a hidden account's rows are matched."""
     title: str | None = None
     """The column by which a row with no page id is matched, with prefix and underscores."""
     drops_suppressed_pages: bool = False

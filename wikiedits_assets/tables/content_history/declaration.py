@@ -16,6 +16,7 @@ REDACTABLE = Redactable(
         "user": ("user_is_visible",),
     },
     time="revision_dt",
+    user="user_id",
     drops_suppressed_pages=True,
 )
 

@@ -67,7 +67,7 @@ wanted AS (
         $wiki AS wiki_id,
         pages.page_id,
         pages.page_namespace_id,
-        pages.page_title,
+        coalesce(pages.page_title, old.page_title) AS page_title,
         pages.page_redirect_target,
         coalesce(new.revision_id, old.revision_id) AS revision_id,
         if(is_in_dump, new.user_id, old.user_id) AS user_id,
@@ -96,14 +96,14 @@ wanted AS (
             (old.user_is_visible, old.revision_comment_is_visible, old.revision_content_is_visible)
             AS visibility_changed,
         -- Another spelling of the namespace's prefix is no move.
-        pages.page_id IS NOT NULL AND (
+        pages.page_title IS NOT NULL AND (
             pages.page_id, pages.page_namespace_id,
             substr(pages.page_title, if(pages.page_namespace_id != 0, strpos(pages.page_title, ':'), 0) + 1)
         ) IS DISTINCT FROM (
             old.page_id, old.page_namespace_id,
             substr(old.page_title, if(old.page_namespace_id != 0, strpos(old.page_title, ':'), 0) + 1)
         ) AS moved,
-        (pages.page_id IS NOT NULL AND (pages.page_title, pages.page_redirect_target)
+        (pages.page_title IS NOT NULL AND (pages.page_title, pages.page_redirect_target)
             IS DISTINCT FROM (old.page_title, old.page_redirect_target))
             OR (is_in_dump AND (
                 new.user_id, new.user_text, nullif(new.revision_parent_id, 0), new.revision_dt,

@@ -54,10 +54,11 @@ def draft_merge(lake: Lakehouse, sql: AnySession, wiki: str, again: bool = False
         after.restored, after.wanted = after.as_of, {}
     else:
         incoming = _around_holes(lake, sql, merge, plan, incoming, is_news=bool(waiting))
+    leaving = sql.ids("revision_id", {n for dump in waiting for n in dump.lost_revision_ids})
     if has_dropped:
-        leaving = taken_back(lake, sql, merge, sources, before.merged)
-        incoming = replace(incoming, taken_back=leaving)
-    merge_rows(sql, merge, incoming, deep=before.is_reloading(sources))
+        dropped = taken_back(lake, sql, merge, sources, before.merged)
+        leaving = sql.relation("FROM $lost UNION FROM $dropped", lost=leaving, dropped=dropped)
+    merge_rows(sql, merge, replace(incoming, taken_back=leaving), deep=before.is_reloading(sources))
 
     if waiting or has_dropped:
         after.crawl = None

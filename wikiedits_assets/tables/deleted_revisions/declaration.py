@@ -19,6 +19,7 @@ DECLARATION = Declaration(
             SEMI JOIN (FROM $hidden_items WHERE part = 'action') USING (log_id)""",
         ),
         time="revision_dt",
+        user="user_id",
         drops_suppressed_pages=True,
     ),
 )

@@ -18,12 +18,12 @@ items AS NOT MATERIALIZED (
     SELECT
         log_id, log_dt, event_type, namespace, name, new_namespace, new_name,
         -- Wikis differ on whose id the deletion of a redirect has.
-        if(log_kind IN ('delete/delete', 'move/move', 'move/move_redir'), subject_id, NULL) AS subject_id
-    FROM $log WHERE event_type IN ('delete', 'restore', 'move', 'merge')
+        if(event_type = 'merge' OR log_kind LIKE 'delete/delete_%', NULL, subject_id) AS subject_id
+    FROM $log WHERE event_type IN ('create', 'delete', 'restore', 'move', 'merge')
     UNION ALL
     SELECT
         NULL, event_dt, if(event_kind = 'delete', 'delete', 'restore'), page_namespace_id,
-        $name, NULL, NULL, if(event_kind = 'delete', page_id, NULL)
+        $name, NULL, NULL, page_id
     FROM $events
     WHERE event_kind IN ('delete', 'undelete')
         AND coalesce(text_is_visible OR comment_is_visible OR user_is_visible, true)
@@ -36,12 +36,21 @@ titles AS (
     WHERE event_type = 'move' AND log_dt > since AND coalesce(subject_id = page_id, true)
 ),
 
+-- Once another page is made under its title, an item with no id is about that one.
+taken_titles AS (
+    SELECT page_id, namespace, name, min(log_dt) AS until FROM titles JOIN items USING (namespace, name)
+    WHERE event_type = 'create' AND log_dt > since + to_seconds($delay)
+    GROUP BY ALL
+),
+
 endings AS (
     SELECT page_id, log_id, log_dt, event_type FROM pages JOIN items ON subject_id = page_id
-    WHERE event_type = 'delete' AND log_dt >= since
+    WHERE event_type IN ('delete', 'restore') AND log_dt >= since
     UNION ALL
-    SELECT page_id, log_id, log_dt, event_type FROM titles JOIN items USING (namespace, name)
-    WHERE event_type != 'move' AND log_dt >= since AND subject_id IS NULL
+    SELECT page_id, log_id, log_dt, event_type
+    FROM titles JOIN items USING (namespace, name) LEFT JOIN taken_titles USING (page_id, namespace, name)
+    WHERE event_type IN ('delete', 'restore', 'merge') AND subject_id IS NULL
+        AND log_dt BETWEEN since AND coalesce(until, log_dt)
     UNION ALL
     SELECT page_id, log_id, log_dt, event_type
     FROM titles JOIN items ON titles.namespace = new_namespace AND titles.name = new_name

@@ -58,23 +58,25 @@ def keep_gone(
 
 
 def note_deletions(lake: Lakehouse, sql: Session, wiki: str) -> None:
-    """Dates the pages that the log or an event now shows to be deleted."""
+    """Dates the pages that the log or an event shows to be deleted, and only those."""
     if not lake.open(DELETED_REVISIONS).paths((wiki,)):
         return
-    undated = sql.relation(
-        "FROM $rows WHERE deleted_dt IS NULL", rows=gone_revisions(lake, sql, wiki)
+    doubtful = sql.materialize(
+        "FROM $rows ANTI JOIN $log USING (log_id) WHERE deleted_dt IS NULL OR log_id IS NOT NULL",
+        rows=gone_revisions(lake, sql, wiki),
+        log=lineage_rows(lake, sql, LOG, wiki, sources_of(lake, wiki).lineage),
     )
-    if not sql.value("SELECT count(*) FROM $undated", undated=undated):
+    if not sql.value("SELECT count(*) FROM $doubtful", doubtful=doubtful):
         return
-    dated = sql.materialize(
-        """SELECT undated.* REPLACE (fates.deleted_dt AS deleted_dt, fates.log_id AS log_id)
-        FROM $undated AS undated JOIN $fates AS fates USING (page_id)
-        WHERE fates.deleted_dt IS NOT NULL""",
-        undated=undated,
-        fates=fates(lake, sql, wiki, undated),
+    changed = sql.materialize(
+        """SELECT old.* REPLACE (fates.deleted_dt AS deleted_dt, fates.log_id AS log_id)
+        FROM $doubtful AS old LEFT JOIN $fates AS fates USING (page_id)
+        WHERE coalesce(fates.deleted_dt, old.deleted_dt) IS NOT NULL""",
+        doubtful=doubtful,
+        fates=fates(lake, sql, wiki, doubtful),
     )
-    if sql.value("SELECT count(*) FROM $dated", dated=dated):
-        _change(lake, wiki, lambda draft: upsert(sql, draft, dated), is_news=True)
+    if sql.value("SELECT count(*) FROM $changed", changed=changed):
+        _change(lake, wiki, lambda draft: upsert(sql, draft, changed), is_news=True)
 
 
 def forget_gone(lake: Lakehouse, sql: Session, wiki: str, revisions: Relation) -> None:
@@ -97,7 +99,7 @@ def forget_unexplained(lake: Lakehouse, sql: Session, wiki: str, before: datetim
 def _change(lake: Lakehouse, wiki: str, change: Callable[[Draft], None], is_news: bool) -> None:
     """A change that `is_news` outdates the newest snapshot's history, and no earlier one's."""
     sources = sources_of(lake, wiki)
-    newest = max((d.snapshot for d in sources.dumps() if not d.is_current_only), default="")
+    newest = sources.latest_snapshot or ""
 
     def prepare() -> Draft | None:
         change(draft := lineage_draft(lake, DELETED_REVISIONS, wiki, sources.lineage))

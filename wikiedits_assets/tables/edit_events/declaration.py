@@ -1,5 +1,8 @@
 """Declares edit_events."""
 
+from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
@@ -27,13 +30,19 @@ DECLARATION = Declaration(
                 *("user_registration_dt", "user_first_edit_dt"),
             ),
             "page": ("page_title", "page_url", "prior_page_title"),
+            "title_now": ("page_title", "page_url"),
+            "title_then": ("prior_page_title",),
         },
         also=(
             """SELECT _file, _pos, 'parent_text' AS part FROM $rows AS child
             JOIN $hidden_revisions AS hidden ON child.revision_parent_id = hidden.revision_id
             WHERE part = 'text'""",
+            sql_beside(__file__, "hidden_titles.sql").format(
+                name=NAME_IN_TITLE, delay=LOG_DELAY.seconds
+            ),
         ),
         time="revision_dt",
+        user="user_id",
         title="page_title",
     ),
     without_wiki=_without_wiki,

@@ -35,5 +35,6 @@ DECLARATION = Declaration(
         ),
         amended=sql_beside(__file__, "amended.sql"),
         time="event_timestamp",
+        user="event_user_id",
     ),
 )

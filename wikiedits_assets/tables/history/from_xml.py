@@ -16,7 +16,7 @@ from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.deleted_revisions.table import DELETED_REVISIONS, DeletedCheckpoint
-from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint, history_checkpoints
+from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.events import Inputs, history_query, in_slices
 from wikiedits_assets.tables.history.summary import edit_span
 from wikiedits_assets.tables.history.table import HISTORY
@@ -38,7 +38,12 @@ class Due:
 
 def has_tsv(lake: Lakehouse, wiki: str) -> bool:
     """Nothing else displaces Wikimedia's own history."""
-    return any(held.source == "tsv" for held in history_checkpoints(lake, wiki).values())
+    sources = sources_of(lake, wiki)
+    return sources.lineage in _lineages_with_tsv(sources, wiki_options(lake, wiki).dropped)
+
+
+def _lineages_with_tsv(sources: Sources, dropped: list[str]) -> set[int]:
+    return {tsv.lineage for tsv in sources.kept("tsv") if tsv.snapshot not in dropped}
 
 
 def due_of(sources: Sources, staged: Staged, snapshot: str, deletions: int = 0) -> Due | None:
@@ -56,11 +61,11 @@ def due_of(sources: Sources, staged: Staged, snapshot: str, deletions: int = 0) 
 def due_snapshots(lake: Lakehouse, *wiki: str) -> dict[Partition, Due]:
     """Returns each partition that is made here."""
     staged, deleted, due = staged_of(lake, *wiki), lake.open(DELETED_REVISIONS), {}
-    with_tsv = {key.wiki for key, held in history_checkpoints(lake, *wiki).items() if held.files}
     for name, sources in sources_by_wiki(lake, *wiki).items():
         changes = DeletedCheckpoint.model_validate_json(deleted.checkpoint((name,)) or "{}").changes
-        snapshots = {source.snapshot for source in sources.kept() if name not in with_tsv}
-        for snapshot in sorted(snapshots - {*wiki_options(lake, name).dropped}):
+        with_tsv = _lineages_with_tsv(sources, dropped := wiki_options(lake, name).dropped)
+        lineages = {source.snapshot: source.lineage for source in sources.kept()}
+        for snapshot in sorted(s for s in lineages.keys() - dropped if lineages[s] not in with_tsv):
             if found := due_of(sources, staged, snapshot, changes.get(snapshot, 0)):
                 due[Partition(name, snapshot)] = found
     return due
@@ -117,6 +122,7 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Dr
         last_edit=last_edit,
         complete_until=last_edit and max(last_edit, inputs.as_of) if due.dumps else last_item,
         log_until=max(filter(None, [*ends, log.read_until]), default=None),
+        lineage=last.lineage,
         origin=last.origin,
         input_rows=input_rows,
     ).model_dump_json(exclude_defaults=True)

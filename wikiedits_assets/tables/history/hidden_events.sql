@@ -30,9 +30,6 @@ UNION ALL
 SELECT _file, _pos, unnest(['subject', 'comment']) FROM events
 SEMI JOIN users ON user_id = hidden_id AND coalesce(event_timestamp <= as_of, true)
 UNION ALL
-SELECT _file, _pos, 'user' FROM events
-SEMI JOIN users ON event_user_id = hidden_id AND coalesce(event_timestamp <= as_of, true)
-UNION ALL
 SELECT _file, _pos, unnest(['page', 'comment', 'user']) FROM (FROM events WHERE page_id IS NULL)
 SEMI JOIN $hidden_pages ON md5(page_namespace || ':' || page_title) = name_hash
     AND event_timestamp <= as_of

@@ -22,5 +22,7 @@ DECLARATION = Declaration(
             ),
         },
         also=(sql_beside(__file__, "hidden_items.sql"),),
+        time="log_dt",
+        user="actor_id",
     ),
 )

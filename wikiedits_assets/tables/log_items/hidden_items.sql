@@ -24,6 +24,4 @@ about AS (
 
 SELECT _file, _pos, unnest(['action', 'comment', 'user']) AS part FROM about
 UNION ALL
-SELECT _file, _pos, 'user' FROM $rows SEMI JOIN $hidden_users ON actor_id = user_id AND log_dt <= as_of
-UNION ALL
 SELECT _file, _pos, part FROM $rows JOIN $hidden_items USING (log_id) WHERE log_dt = event_dt

@@ -20,6 +20,7 @@ REDACTABLE = Redactable(
             ON hidden.revision_id = edit.base_revision_id AND hidden.part = 'text'""",
     ),
     time="revision_dt",
+    user="user_id",
     drops_suppressed_pages=True,
 )
 
