@@ -16,7 +16,7 @@ from benchmarks.measure import (
 from benchmarks.xml_inputs import full_history
 from resources.settings import load_settings
 from tests.support.dumps import page, revision, write, xml
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.inputs.wiki_options import changing_options

@@ -16,7 +16,7 @@ from tests.support.deployment import serving
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.parsing import view_at
 from wikiedits_assets.explorer.queries import query_for
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.query.views import create_views, views
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY

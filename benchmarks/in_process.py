@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from resources.settings import load_settings
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.query.run import open_lake

@@ -16,9 +16,9 @@ from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds
 from benchmarks.xml_inputs import current_pages
 from tests.support.servers import LoopbackServer
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.live_content import apply_events
-from wikiedits_assets.mediawiki.event_reader import decode
+from wikiedits_assets.ingest.live.content import apply_events
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.mediawiki.events.reader import decode
 from wikiedits_assets.query.run import run_query
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 

@@ -8,7 +8,7 @@ from statistics import mean
 from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report
 from benchmarks.xml_inputs import full_history
 from resources.settings import load_settings
-from wikiedits_assets.ingest.events import refresh_live_counts
+from wikiedits_assets.ingest.live.events import refresh_live_counts
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.query.run import open_lake

@@ -13,7 +13,7 @@ from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.demo.dump_writers import history_lines
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
-from wikiedits_assets.lakehouse.commits import commit, data_file
+from wikiedits_assets.lakehouse.iceberg.commits import commit, data_file
 from wikiedits_assets.lakehouse.stored_table import CHECKPOINT, SOURCE_VERSION, property_name
 from wikiedits_assets.tables.discovery import public_tables
 

@@ -13,7 +13,7 @@ from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
 from tests.support.cluster import TOOLS
 from wikiedits_assets.defs.resources import resources_for
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS
 from wikiedits_assets.tables.content_current.merge import draft_current

@@ -12,10 +12,10 @@ import psutil
 from benchmarks.measure import empty_home, processor_seconds, report
 from benchmarks.stream import busy_wiki
 from resources.settings import load_settings
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.trending import after_replay
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.trending import after_replay
 from wikiedits_assets.lakehouse import streaming
-from wikiedits_assets.mediawiki.event_reader import decode
+from wikiedits_assets.mediawiki.events.reader import decode
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 

@@ -10,7 +10,7 @@ from WikiWho.utils import iter_rev_tokens
 from WikiWho.wikiwho import Wikiwho
 
 from benchmarks.measure import made_once
-from wikiedits_assets.mediawiki.unpack import text_blocks
+from wikiedits_assets.mediawiki.packing.unpack import text_blocks
 
 
 class Revision(NamedTuple):

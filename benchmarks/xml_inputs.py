@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape
 from lxml import etree
 
 from benchmarks.measure import made_once
+from wikiedits_assets.mediawiki.packing.unpack import text_blocks
 from wikiedits_assets.mediawiki.sha1 import sha1_of
-from wikiedits_assets.mediawiki.unpack import text_blocks
 
 REAL_XML = Path("../shared/real/xml")
 _SOURCES = (

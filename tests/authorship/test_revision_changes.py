@@ -8,7 +8,7 @@ from tests.explorer.test_notebook import examples
 from tests.maintenance.test_maintain import everything_in
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.tables.revision_changes import compute, merge
 

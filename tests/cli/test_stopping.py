@@ -28,7 +28,7 @@ def test_a_cycle_of_causes_ends():
 
 def test_a_fault_of_ours_inside_a_run_is_shown_whole(tmp_path):
     dump = write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event()))
-    script = "from wikiedits_assets.ingest import load; load.discover_inputs = None\n"
+    script = "from wikiedits_assets.ingest.dumps import load; load.discover_inputs = None\n"
     script += "from wikiedits_assets.cli.app import main; main()"
     process = start(tmp_path / "lake", "-c", script, "load", dump, program=sys.executable)
     assert "'NoneType' object is not callable" in process.communicate(timeout=120)[1]

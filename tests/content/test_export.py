@@ -12,11 +12,11 @@ from tests.support.action_api import MockActionApi
 from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
 from tests.support.lake import real
 from wikiedits_assets.demo.synthetic_events import SyntheticStream
-from wikiedits_assets.ingest.dumps import merge_dumps
-from wikiedits_assets.ingest.load import load as load_files
+from wikiedits_assets.ingest.dumps.load import load as load_files
+from wikiedits_assets.ingest.dumps.snapshots import merge_dumps
 from wikiedits_assets.inputs.discovery import LoadOptions
+from wikiedits_assets.mediawiki.packing.unpack import text_blocks
 from wikiedits_assets.mediawiki.sha1 import sha1_of
-from wikiedits_assets.mediawiki.unpack import text_blocks
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 ROWS = "FROM mediawiki_content_history_v1"

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import everything_in, open_test_lake
-from wikiedits_assets.lakehouse.row_copy import RowCopy
+from wikiedits_assets.lakehouse.duckdb.row_copy import RowCopy
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 

@@ -14,7 +14,7 @@ from tests.support.lake import eventually
 from wikiedits_assets.defs.keeping_up import follow_upstream, show_the_lake
 from wikiedits_assets.defs.new_snapshots import new_snapshots
 from wikiedits_assets.defs.specs import as_markdown
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 
 

@@ -2,7 +2,8 @@ import pytest
 
 from tests.dumps.xml_rows import read_file
 from tests.support.dumps import write
-from wikiedits_assets.mediawiki import unpack, xml_chunks
+from wikiedits_assets.mediawiki.packing import unpack
+from wikiedits_assets.mediawiki.xml import chunks as xml_chunks
 
 
 @pytest.fixture(params=[2**22, 97], ids=["whole", "in small chunks"])

@@ -14,8 +14,8 @@ from resources.settings import load_settings
 from tests.support.dumps import event, page, revision, tsv, xml
 from tests.support.lake import open_test_lake, real, start
 from wikiedits_assets.defs.new_snapshots import new_snapshots
-from wikiedits_assets.inputs.checksum_lists import parse_dumpstatus
-from wikiedits_assets.inputs.site_history import SiteHistory
+from wikiedits_assets.inputs.site.checksum_lists import parse_dumpstatus
+from wikiedits_assets.inputs.site.history import SiteHistory
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.times import utc_now
 

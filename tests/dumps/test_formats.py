@@ -11,9 +11,9 @@ from backports import zstd
 
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
-from wikiedits_assets.mediawiki.formats import format_of
-from wikiedits_assets.mediawiki.tsv_reader import TsvReader
-from wikiedits_assets.mediawiki.unpack import text_blocks
+from wikiedits_assets.mediawiki.packing.formats import format_of
+from wikiedits_assets.mediawiki.packing.unpack import text_blocks
+from wikiedits_assets.mediawiki.tsv.reader import TsvReader
 
 DUMP = xml(page(1, revision(1)))
 LOG = xml("<logitem><id>1</id></logitem>")

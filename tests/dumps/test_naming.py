@@ -7,10 +7,10 @@ import pytest
 from resources.errors import UserError
 from tests.support.dump_site import sha256sums
 from tests.support.dumps import event, page, revision, tsv, write, xml
-from wikiedits_assets.ingest.load import load
-from wikiedits_assets.inputs.checksum_lists import verify_set
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.classifier import Labels, Profile, classify, refuse_missing_part
 from wikiedits_assets.inputs.discovery import LoadOptions
+from wikiedits_assets.inputs.site.checksum_lists import verify_set
 
 XML = xml(page(1, revision(1, at="2021-03-04T00:00:00Z"), revision(2, at="2099-01-01T00:00:00Z")))
 TSV = tsv(event(1, "2021-03-04 00:00:00"), event(2, "2099-01-01 00:00:00"))

@@ -10,7 +10,7 @@ from backports import zstd
 
 from resources.errors import UserError
 from tests.support.dumps import write
-from wikiedits_assets.mediawiki import bzip2, unpack
+from wikiedits_assets.mediawiki.packing import bzip2, unpack
 
 TEXT = random.Random(1).randbytes(100_000).hex().encode()
 

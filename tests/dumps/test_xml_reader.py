@@ -4,8 +4,8 @@ from resources.errors import UserError
 from tests.dumps.xml_rows import pick, read_file, texts
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.mediawiki import xml_chunks
 from wikiedits_assets.mediawiki.sha1 import sha1_of
+from wikiedits_assets.mediawiki.xml import chunks as xml_chunks
 
 
 def test_a_hidden_author_is_not_an_anonymous_one(read):

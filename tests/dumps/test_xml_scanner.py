@@ -11,10 +11,10 @@ import pytest
 
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.mediawiki.xml_chunks import Chunk, chunks, read_header
-from wikiedits_assets.mediawiki.xml_reader import rows_of
-from wikiedits_assets.mediawiki.xml_scanner import NotPlainError, ScannedTree
-from wikiedits_assets.mediawiki.xml_tree import MalformedError, ParsedTree
+from wikiedits_assets.mediawiki.xml.chunks import Chunk, chunks, read_header
+from wikiedits_assets.mediawiki.xml.reader import rows_of
+from wikiedits_assets.mediawiki.xml.scanner import NotPlainError, ScannedTree
+from wikiedits_assets.mediawiki.xml.tree import MalformedError, ParsedTree
 
 ATTRIBUTES = ["bytes", "deleted", "id", "sha1", "title"]
 CHARACTERS = [*"a <>&\"';#=/\n\t\råー\ufffd𐌷", "\r\n", "&amp;", "]]>", "</text>", "#REDIRECT [[a]]"]

@@ -1,7 +1,7 @@
 import pyarrow as pa
 
-from wikiedits_assets.mediawiki import xml_chunks
-from wikiedits_assets.mediawiki.xml_reader import read_chunk
+from wikiedits_assets.mediawiki.xml import chunks as xml_chunks
+from wikiedits_assets.mediawiki.xml.reader import read_chunk
 
 
 def read_file(path):

@@ -9,7 +9,7 @@ from resources import event_stream
 from resources.event_stream import EventStream
 from resources.settings import load_settings
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest import stream_source
+from wikiedits_assets.ingest.live import stream as stream_source
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.times import utc_now

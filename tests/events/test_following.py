@@ -19,9 +19,9 @@ from tests.support.deployment import descendants, running
 from tests.support.lake import eventually, open_test_lake
 from wikiedits_assets.defs.following import keep_following, stream_lag
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest import stream_source
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.retries import note_restart
+from wikiedits_assets.ingest.live import stream as stream_source
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.retries import note_restart
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.status import print_status
 from wikiedits_assets.tables.edit_events.batch import EventBatch

@@ -7,9 +7,9 @@ import pytest
 from resources.errors import UserError
 from tests.events.test_replay import edits
 from tests.support.dumps import write
-from wikiedits_assets.ingest import recordings
-from wikiedits_assets.mediawiki import unpack
-from wikiedits_assets.mediawiki.event_reader import decode
+from wikiedits_assets.ingest.live import recordings
+from wikiedits_assets.mediawiki.events.reader import decode
+from wikiedits_assets.mediawiki.packing import unpack
 
 EVENTS = edits(3)
 EVENTS[1]["revision"]["comment"] = 'a "quote", ] } \\ \n and blåbær'

@@ -11,12 +11,12 @@ from tests.support.dumps import write
 from tests.support.event_stream import jsonl
 from tests.support.lake import real
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest import recordings
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.recordings import recorded_batches
+from wikiedits_assets.ingest.live import recordings
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.recordings import recorded_batches
 from wikiedits_assets.lakehouse import streaming
-from wikiedits_assets.mediawiki import unpack
-from wikiedits_assets.mediawiki.event_reader import decode
+from wikiedits_assets.mediawiki.events.reader import decode
+from wikiedits_assets.mediawiki.packing import unpack
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tests.faults.test_state_machine import run_sequences
-from wikiedits_assets.ingest import admission, lineage
-from wikiedits_assets.inputs.source import Source
+from wikiedits_assets.ingest import lineage
+from wikiedits_assets.ingest.dumps import admission
+from wikiedits_assets.inputs.sources.source import Source
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.tables.content_history import merge, merge_dumps
 from wikiedits_assets.tables.discovery import declarations

@@ -18,9 +18,9 @@ from tests.faults.conftest import MUTATIONS
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
-from wikiedits_assets.ingest.recordings import recorded_batches
-from wikiedits_assets.mediawiki.tsv_reader import TsvReader
-from wikiedits_assets.mediawiki.xml_chunks import chunks, read_header
+from wikiedits_assets.ingest.live.recordings import recorded_batches
+from wikiedits_assets.mediawiki.tsv.reader import TsvReader
+from wikiedits_assets.mediawiki.xml.chunks import chunks, read_header
 
 
 def read_xml(path):

@@ -27,11 +27,11 @@ from tests.faults.model_wiki import NAME, PARTS, Dump, ModelWiki
 from tests.support.dumps import write
 from tests.support.lake import everything_in, open_test_lake
 from wikiedits_assets.defs.instance import open_instance
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import stored_wikis
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
-from wikiedits_assets.tables.history.from_xml import has_tsv
+from wikiedits_assets.tables.history.xml.draft import has_tsv
 from wikiedits_assets.tables.revision_changes.merge import is_wanted
 
 SEQUENCES = int(os.environ.get("SEQUENCES", 1))

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 from tests.support.dumps import HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.logs import item, move
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.api_log import ACCOUNT_ROWS
-from wikiedits_assets.mediawiki.log_dump import read_log_dump
+from wikiedits_assets.mediawiki.api.log import ACCOUNT_ROWS
+from wikiedits_assets.mediawiki.logs.dump import read_log_dump
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.xml_chunks import chunks, read_header
-from wikiedits_assets.mediawiki.xml_reader import read_chunk
+from wikiedits_assets.mediawiki.xml.chunks import chunks, read_header
+from wikiedits_assets.mediawiki.xml.reader import read_chunk
 from wikiedits_assets.tables.deleted_revisions.table import DELETED_REVISIONS
-from wikiedits_assets.tables.history import batches, events
+from wikiedits_assets.tables.history.xml import batches, events
 
 
 @pytest.fixture(scope="module")

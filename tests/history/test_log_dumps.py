@@ -6,7 +6,7 @@ from resources.errors import UserError
 from tests.support.dumps import HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
 from tests.support.logs import item, move
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 
 

@@ -7,7 +7,7 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_USER, write, xml
 from tests.support.logs import item
-from wikiedits_assets.mediawiki.log_dump import read_log_dump
+from wikiedits_assets.mediawiki.logs.dump import read_log_dump
 from wikiedits_assets.mediawiki.titles import Titles
 
 TITLES = Titles({"Brukar": 2, "Brukar_prat": 3}, frozenset())

@@ -10,11 +10,11 @@ from resources.errors import UserError
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import real, shared
 from wikiedits_assets.lakehouse.schema import type_name
-from wikiedits_assets.mediawiki import unpack
-from wikiedits_assets.mediawiki.formats import format_of
-from wikiedits_assets.mediawiki.history_columns import LAYOUTS
-from wikiedits_assets.mediawiki.tsv_dialects import CELL_TYPES
-from wikiedits_assets.mediawiki.tsv_reader import MAX_LINE_BYTES, TsvReader
+from wikiedits_assets.mediawiki.packing import unpack
+from wikiedits_assets.mediawiki.packing.formats import format_of
+from wikiedits_assets.mediawiki.tsv.columns import LAYOUTS
+from wikiedits_assets.mediawiki.tsv.dialects import CELL_TYPES
+from wikiedits_assets.mediawiki.tsv.reader import MAX_LINE_BYTES, TsvReader
 from wikiedits_assets.tables.history.table import HISTORY
 
 

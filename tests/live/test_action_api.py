@@ -8,8 +8,8 @@ import pytest
 from resources.action_api import ActionApi
 from resources.errors import UserError
 from tests.support.servers import LoopbackServer
-from wikiedits_assets.ingest.polling import _forgotten
-from wikiedits_assets.mediawiki.api_revisions import Fetcher
+from wikiedits_assets.ingest.live.polling import _forgotten
+from wikiedits_assets.mediawiki.api.revisions import Fetcher
 
 
 class Scripted(LoopbackServer):

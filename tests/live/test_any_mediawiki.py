@@ -16,7 +16,7 @@ from tests.support.dumps import page, revision, xml
 from tests.support.lake import NOWHERE, eventually, open_test_lake, wikiedits
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
 from wikiedits_assets.defs.builders import Sources
-from wikiedits_assets.ingest import follow_list
+from wikiedits_assets.ingest.live import follow_list
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
 from wikiedits_assets.times import utc_now
@@ -24,10 +24,10 @@ from wikiedits_assets.times import utc_now
 BOT_PASSWORD = "0123456789abcdefghijklmnopqrstuv"
 FOLLOWER = """
 from resources.settings import load_settings
-from wikiedits_assets.ingest import follower
+from wikiedits_assets.ingest.live import follower
 from wikiedits_assets.defs.graph import definitions
 from wikiedits_assets.defs.runner import open_runner
-from wikiedits_assets.ingest import polling
+from wikiedits_assets.ingest.live import polling
 follower.SECONDS_BETWEEN_COMMITS = polling.SECONDS_BETWEEN_POLLS = 0.5
 with open_runner(load_settings()) as runner:
     runner.execute(definitions(runner.settings).resolve_job_def("follow"), {})

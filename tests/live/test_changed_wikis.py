@@ -11,10 +11,10 @@ from tests.live.test_from_an_address import assert_equal_to_the_wiki
 from tests.support.dumps import page, revision, xml
 from tests.support.lake import everything_in
 from tests.support.wiki_script import WikiScript
-from wikiedits_assets.ingest.events import store_events
+from wikiedits_assets.ingest.live.events import store_events
 from wikiedits_assets.inputs.apis import api_at
-from wikiedits_assets.mediawiki.recent_changes import RecentChanges
-from wikiedits_assets.mediawiki.site_info import site_info
+from wikiedits_assets.mediawiki.api.recent_changes import RecentChanges
+from wikiedits_assets.mediawiki.api.site_info import site_info
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 
 OVERSIGHT = """

@@ -11,7 +11,7 @@ from resources.errors import UserError
 from resources.settings import Settings
 from tests.support.lake import NOWHERE
 from tests.support.servers import LoopbackServer
-from wikiedits_assets.mediawiki.site_info import site_info
+from wikiedits_assets.mediawiki.api.site_info import site_info
 
 API = 200, b'{"query": {}}'
 PRIVATE = 200, b'{"error": {"code": "readapidenied"}}'

@@ -14,10 +14,11 @@ from tests.support.wiki_script import WikiScript
 from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.defs.new_snapshots import daily_builds
 from wikiedits_assets.defs.resources import resources_for
-from wikiedits_assets.ingest import api_log, api_revisions
-from wikiedits_assets.ingest.build import build
-from wikiedits_assets.mediawiki import api_log as log_reader
-from wikiedits_assets.mediawiki import api_revisions as revision_reader
+from wikiedits_assets.ingest.crawl import log as api_log
+from wikiedits_assets.ingest.crawl import revisions as api_revisions
+from wikiedits_assets.ingest.dumps.build import build
+from wikiedits_assets.mediawiki.api import log as log_reader
+from wikiedits_assets.mediawiki.api import revisions as revision_reader
 
 EDITS = "FROM mediawiki_history_latest WHERE event_entity = 'revision' AND NOT page_is_deleted"
 THEIR_REVISIONS = """

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from random import Random
 
-from wikiedits_assets.ingest.events import refresh_live_counts, store_events
+from wikiedits_assets.ingest.live.events import refresh_live_counts, store_events
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.streaming import compacted
-from wikiedits_assets.mediawiki.events import Event
+from wikiedits_assets.mediawiki.events.event import Event
 from wikiedits_assets.redaction import stores
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.tables.edit_events.batch import EventBatch

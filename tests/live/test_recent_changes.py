@@ -2,8 +2,8 @@ from datetime import timedelta
 
 from resources.action_api import ActionApi
 from tests.support.mediawiki import Client
-from wikiedits_assets.mediawiki.recent_changes import RecentChanges
-from wikiedits_assets.mediawiki.site_info import site_info
+from wikiedits_assets.mediawiki.api.recent_changes import RecentChanges
+from wikiedits_assets.mediawiki.api.site_info import site_info
 
 
 def test_polled_log_events_have_their_kind_and_their_user(wiki):

@@ -10,7 +10,7 @@ from tests.support.lake import eventually
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
 from wikiedits_assets.defs.builders import Sources
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest import stream_source
+from wikiedits_assets.ingest.live import stream as stream_source
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
 from wikiedits_assets.times import utc_now
 
@@ -29,7 +29,7 @@ def test_shuffled_and_repeated_events_give_the_wikis_own_pages(
     monkeypatch.setattr(event_stream, "SILENT_SECONDS", 4)
     monkeypatch.setattr(stream_source, "RECONNECTS_FOR_SECONDS", 0)
     monkeypatch.setattr(stream_source, "WARM_UP", timedelta(0))
-    monkeypatch.setattr("wikiedits_assets.ingest.live_content.MAX_LAG_SECONDS", 0)
+    monkeypatch.setattr("wikiedits_assets.ingest.live.content.MAX_LAG_SECONDS", 0)
     admin, made, events = (
         Client(wiki.api, "Admin"),
         SyntheticStream("nnwiki", "nn.wikipedia.org"),

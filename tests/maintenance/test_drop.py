@@ -12,7 +12,7 @@ from tests.support.dumps import edit, event, page, revision, tsv, write, xml
 from tests.support.lake import everything_in, open_test_lake, start
 from tests.support.logs import move
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest.build import due_snapshot
+from wikiedits_assets.ingest.dumps.build import due_snapshot
 from wikiedits_assets.tables.discovery import stored_wikis
 from wikiedits_assets.times import utc_now
 

@@ -16,8 +16,8 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import WIKIEDITS, open_test_lake, wikiedits
-from wikiedits_assets.ingest.dumps import is_behind, refresh_all
-from wikiedits_assets.inputs.source_table import sources_by_wiki
+from wikiedits_assets.ingest.dumps.snapshots import is_behind, refresh_all
+from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.migrations import migrate
 from wikiedits_assets.query.status import print_status
 from wikiedits_assets.tables.content_history.texts import has_old_texts

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tests.support.dumps import page, revision, write, xml
-from wikiedits_assets.ingest.dumps import history_from_xml
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.ingest.dumps.snapshots import history_from_xml
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.migrations.api_facts import migrate_facts

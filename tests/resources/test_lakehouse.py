@@ -7,9 +7,9 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import open_test_lake
-from wikiedits_assets.lakehouse import manifests
 from wikiedits_assets.lakehouse.audit import Check, Finding, write_audit_publish
 from wikiedits_assets.lakehouse.draft import CommitConflictError, Draft
+from wikiedits_assets.lakehouse.iceberg import manifests
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, STRINGS, Column, Table
 from wikiedits_assets.lakehouse.scratch import folders_in_use, scratch_folder
 

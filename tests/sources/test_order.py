@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from wikiedits_assets.inputs.manifest import DumpFile
-from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.mediawiki.origin import Origin, Span
 from wikiedits_assets.tables.content_history.merge_policy import plan_merge
 

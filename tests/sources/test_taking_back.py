@@ -8,7 +8,7 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import edit, event, page, revision, tsv
 from tests.support.logs import item
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.query.status import print_sources
 from wikiedits_assets.tables.history.table import HISTORY

@@ -27,7 +27,7 @@ from tests.support.lake import PROJECT, eventually, open_test_lake, real, start,
 from wikiedits_assets.defs.instance import dagster_home
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
-from wikiedits_assets.mediawiki.unpack import text_blocks
+from wikiedits_assets.mediawiki.packing.unpack import text_blocks
 from wikiedits_assets.tables.history.table import HISTORY
 
 REAL_DUMPS = (

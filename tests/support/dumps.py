@@ -2,7 +2,7 @@
 
 from xml.sax.saxutils import escape
 
-from wikiedits_assets.mediawiki.history_columns import LAYOUTS
+from wikiedits_assets.mediawiki.tsv.columns import LAYOUTS
 
 
 def event(revision_id=1, at="2020-01-01 00:00:00", **cells):

@@ -6,7 +6,7 @@ from datetime import datetime
 import pyarrow as pa
 
 from resources.settings import load_settings
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.tables.history.table import HISTORY
 
 JANUARY, FEBRUARY = datetime(2020, 1, 15), datetime(2020, 2, 15)

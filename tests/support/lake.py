@@ -21,10 +21,10 @@ from wikiedits_assets.defs.maintenance import Maintenance
 from wikiedits_assets.defs.partitions import key_of
 from wikiedits_assets.defs.resources import resources_for
 from wikiedits_assets.defs.runner import Runner
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.run import open_lake, run_query

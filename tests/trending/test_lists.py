@@ -12,9 +12,9 @@ from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, real, wikiedits
 from tests.support.pageviews import MockPageviews
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.trending import LiveTrending
-from wikiedits_assets.mediawiki.event_reader import revert_evidence
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.trending import LiveTrending
+from wikiedits_assets.mediawiki.events.reader import revert_evidence
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.following import events_during
 from wikiedits_assets.tables.trending_pages.lookups import Fetcher

@@ -13,9 +13,9 @@ from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, real, wikiedits
 from tests.support.page_api import MockPageApi
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.recordings import recorded_batches
-from wikiedits_assets.ingest.trending import LiveTrending
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.recordings import recorded_batches
+from wikiedits_assets.ingest.live.trending import LiveTrending
 from wikiedits_assets.redaction.stores import redact_wiki
 from wikiedits_assets.tables.trending_entries.announcements import announcements
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS, TRENDING_ENTRIES

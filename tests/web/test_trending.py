@@ -13,9 +13,9 @@ from tests.support.event_stream import jsonl
 from tests.support.lake import eventually, open_test_lake
 from tests.support.page_api import MockPageApi
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
-from wikiedits_assets.ingest.events import store_events
-from wikiedits_assets.ingest.recordings import recorded_batches
-from wikiedits_assets.ingest.trending import LiveTrending
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.recordings import recorded_batches
+from wikiedits_assets.ingest.live.trending import LiveTrending
 from wikiedits_assets.query.trending import NO_EVENTS
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.checkpoint import Retry

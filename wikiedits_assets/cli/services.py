@@ -18,7 +18,7 @@ from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.defs.dead_runs import launched_runs
 from wikiedits_assets.defs.instance import dagster_home, open_instance
-from wikiedits_assets.ingest.retries import note_restart
+from wikiedits_assets.ingest.live.retries import note_restart
 from wikiedits_assets.lakehouse.scratch import refuse_read_only
 from wikiedits_assets.notices import notices
 from wikiedits_assets.query.run import open_lake

@@ -113,7 +113,7 @@ def load(
     """Build a wiki from dump files that you have."""
     if complete and partial:
         raise UserError("Pass --complete or --partial, not both.")
-    from wikiedits_assets.mediawiki.bzip2 import unpacking_ahead
+    from wikiedits_assets.mediawiki.packing.bzip2 import unpacking_ahead
 
     start_checksums(paths)
     with unpacking_ahead(paths):
@@ -154,7 +154,7 @@ def follow(
 ) -> None:
     """Add a wiki to those that `up` keeps live, or remove it."""
     from resources.settings import load_settings
-    from wikiedits_assets.ingest import follow_list
+    from wikiedits_assets.ingest.live import follow_list
     from wikiedits_assets.query.run import open_lake
     from wikiedits_assets.tables.edit_events.following import followed
 

@@ -12,9 +12,9 @@ from wikiedits_assets.defs.reporting import log_checks, log_result, metadata_of,
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake, Site
 from wikiedits_assets.defs.specs import asset_spec, check_specs, column_lineage
 from wikiedits_assets.defs.steps import LARGE_RUNS, explained, pipeline_for
-from wikiedits_assets.ingest.dumps import inputs_report
+from wikiedits_assets.ingest.dumps.rebuild import fetch_inputs
+from wikiedits_assets.ingest.dumps.snapshots import inputs_report
 from wikiedits_assets.ingest.pipeline import Pipeline, Result
-from wikiedits_assets.ingest.rebuild import fetch_inputs
 from wikiedits_assets.lakehouse.audit import Finding
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.migrations import migrate

@@ -8,11 +8,11 @@ import dagster as dg
 from pydantic import Field
 
 from resources.dump_site import DumpSite
-from wikiedits_assets.ingest.dumps import merge_dumps
-from wikiedits_assets.ingest.events import refresh_live_counts
-from wikiedits_assets.ingest.live_content import apply_events
+from wikiedits_assets.ingest.dumps.rebuild import rebuild_history
+from wikiedits_assets.ingest.dumps.snapshots import merge_dumps
+from wikiedits_assets.ingest.live.content import apply_events
+from wikiedits_assets.ingest.live.events import refresh_live_counts
 from wikiedits_assets.ingest.pipeline import Pipeline, outdated
-from wikiedits_assets.ingest.rebuild import rebuild_history
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.content_current.merge import draft_current

@@ -10,8 +10,8 @@ from resources.pageviews import Pageviews
 from wikiedits_assets.defs.dead_runs import fail_dead_runs
 from wikiedits_assets.defs.resources import DuckDB, Lake
 from wikiedits_assets.defs.steps import pipeline_for
-from wikiedits_assets.ingest import events
-from wikiedits_assets.ingest.retries import circumstances, seconds_before_retry
+from wikiedits_assets.ingest.live import events
+from wikiedits_assets.ingest.live.retries import circumstances, seconds_before_retry
 from wikiedits_assets.notices import in_words
 from wikiedits_assets.tables.edit_events.following import (
     events_checkpoint,

@@ -10,7 +10,7 @@ from wikiedits_assets.defs.partitions import partition_of, sync_partitions, unre
 from wikiedits_assets.defs.reporting import metadata_of
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake
 from wikiedits_assets.defs.steps import LARGE_RUNS, pipeline_for
-from wikiedits_assets.ingest.dumps import is_behind, refresh_all
+from wikiedits_assets.ingest.dumps.snapshots import is_behind, refresh_all
 from wikiedits_assets.ingest.pipeline import Result
 from wikiedits_assets.inputs.wiki_options import wiki_options, wikis_with_options
 from wikiedits_assets.lakehouse.lake import Lakehouse

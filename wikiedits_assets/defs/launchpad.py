@@ -15,10 +15,10 @@ from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake, Site
 from wikiedits_assets.defs.steps import LARGE_RUNS, explained, pipeline_for
 from wikiedits_assets.demo.load import load_synthetic_wiki
-from wikiedits_assets.ingest import events, follow_list
-from wikiedits_assets.ingest.build import build
 from wikiedits_assets.ingest.drop import drop as drop_from_lake
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.build import build
+from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.ingest.live import events, follow_list
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.maintenance.context import StepReport
 from wikiedits_assets.mediawiki.snapshots import Partition

@@ -13,8 +13,8 @@ from wikiedits_assets.defs.old_runs import purge_runs
 from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake
 from wikiedits_assets.defs.steps import LARGE_RUNS, pipeline_for
-from wikiedits_assets.ingest.dumps import refresh_all
-from wikiedits_assets.ingest.events import refresh_live_counts
+from wikiedits_assets.ingest.dumps.snapshots import refresh_all
+from wikiedits_assets.ingest.live.events import refresh_live_counts
 from wikiedits_assets.lakehouse.scratch import folders_in_use
 from wikiedits_assets.maintenance import tables
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport

@@ -12,7 +12,7 @@ from resources.errors import UserError
 from wikiedits_assets.defs.dead_runs import busy_runs
 from wikiedits_assets.defs.launchpad import WikisToAdd, add_wiki
 from wikiedits_assets.defs.resources import Lake, Site
-from wikiedits_assets.ingest.build import due_snapshot
+from wikiedits_assets.ingest.dumps.build import due_snapshot
 from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint

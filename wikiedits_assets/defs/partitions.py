@@ -9,7 +9,7 @@ from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 from sqlalchemy.exc import IntegrityError
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from wikiedits_assets.ingest.build import buildable_snapshots
+from wikiedits_assets.ingest.dumps.build import buildable_snapshots
 from wikiedits_assets.inputs.wiki_options import wikis_with_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues

@@ -11,7 +11,7 @@ from dagster_duckdb import DuckDBResource
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from resources.settings import Settings, load_settings
-from wikiedits_assets.lakehouse.duckdb_session import Session, duckdb_config, for_the_lake
+from wikiedits_assets.lakehouse.duckdb.session import Session, duckdb_config, for_the_lake
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.lakehouse.session import AnySession

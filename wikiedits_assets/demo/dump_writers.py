@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 from wikiedits_assets.demo.synthetic_wiki import NAMESPACES, Editor, Revision, SyntheticWiki
-from wikiedits_assets.mediawiki.history_columns import LAYOUTS
+from wikiedits_assets.mediawiki.tsv.columns import LAYOUTS
 
 _BLANK_ROW = dict.fromkeys(LAYOUTS[max(LAYOUTS)], "")
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 from wikiedits_assets.demo.dump_writers import history_with_creations, write_bz2, xml_pieces
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
-from wikiedits_assets.ingest.events import replay
-from wikiedits_assets.ingest.load import load
+from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.ingest.live.events import replay
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.notices import notices

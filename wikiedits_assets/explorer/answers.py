@@ -19,7 +19,7 @@ from wikiedits_assets.explorer.series import TimeSeries, facet_of, time_series
 from wikiedits_assets.explorer.subjects import Subject, find_subject
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.explorer.wording import file_name
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.output import save
 

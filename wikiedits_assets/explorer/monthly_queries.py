@@ -12,7 +12,7 @@ from wikiedits_assets.explorer.clauses import (
 )
 from wikiedits_assets.explorer.menu import ACTIVITY, WIKISTATS_TYPES
 from wikiedits_assets.explorer.view import View
-from wikiedits_assets.lakehouse.duckdb_session import literal
+from wikiedits_assets.lakehouse.duckdb.session import literal
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS
 
 

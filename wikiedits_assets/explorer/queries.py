@@ -9,7 +9,7 @@ from wikiedits_assets.explorer import edit_queries, monthly_queries
 from wikiedits_assets.explorer.clauses import Bind, Value
 from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
 from wikiedits_assets.explorer.view import View
-from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 
 Row = dict[str, Any]
 _MAX_WIKIS_NAMED = 10

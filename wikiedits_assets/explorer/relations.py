@@ -8,7 +8,7 @@ from wikiedits_assets.explorer.available import AvailableData
 from wikiedits_assets.explorer.clauses import relation_of
 from wikiedits_assets.explorer.sections import Section
 from wikiedits_assets.explorer.view import LIVE, View
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation

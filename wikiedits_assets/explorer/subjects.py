@@ -10,7 +10,7 @@ from wikiedits_assets.explorer.menu import DIMENSIONS, UNKNOWN
 from wikiedits_assets.explorer.queries import Query, Row
 from wikiedits_assets.explorer.sections import PAGE
 from wikiedits_assets.explorer.view import View
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 
 _NAMESPACES = dict(zip([*range(16), 122, 123], DIMENSIONS["namespace_name"].values, strict=False))
 _TOTALS = {

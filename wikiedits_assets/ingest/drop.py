@@ -6,15 +6,15 @@ from functools import reduce
 from filelock import Timeout
 
 from resources.errors import UserError
-from wikiedits_assets.ingest.dumps import refresh
-from wikiedits_assets.ingest.events import refresh_live_counts
-from wikiedits_assets.ingest.follow_list import stop_following
+from wikiedits_assets.ingest.dumps.snapshots import refresh
+from wikiedits_assets.ingest.dumps.taking_back import items_only_of
+from wikiedits_assets.ingest.live.events import refresh_live_counts
+from wikiedits_assets.ingest.live.follow_list import stop_following
 from wikiedits_assets.ingest.pipeline import Pipeline
-from wikiedits_assets.ingest.taking_back import items_only_of
-from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.log_table import LOG
-from wikiedits_assets.inputs.source import Source, Sources
-from wikiedits_assets.inputs.source_table import change_sources, sources_of
+from wikiedits_assets.inputs.site.downloads import site_paths
+from wikiedits_assets.inputs.sources.source import Source, Sources
+from wikiedits_assets.inputs.sources.table import change_sources, sources_of
+from wikiedits_assets.inputs.staged.log import LOG
 from wikiedits_assets.inputs.wiki_options import options_path, wiki_options
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport

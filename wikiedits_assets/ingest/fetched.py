@@ -6,15 +6,15 @@ import pyarrow as pa
 
 from resources.action_api import Json
 from wikiedits_assets.ingest.lineage import as_staged
-from wikiedits_assets.inputs.upserts import spooled
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.inputs.staged.upserts import spooled
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS, TEXT_ROW_GROUP_BYTES
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS, TEXT_ROW_GROUP_BYTES
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.content_history.merge import Merge, merge_fetched
 from wikiedits_assets.tables.deleted_revisions.store import keep_gone
-from wikiedits_assets.tables.history.from_xml import has_tsv
+from wikiedits_assets.tables.history.xml.draft import has_tsv
 
 _PAGE = pa.schema(
     map(REVISIONS.field, ("page_id", "page_namespace_id", "page_title", "page_redirect_target"))

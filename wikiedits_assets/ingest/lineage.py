@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from resources.errors import UserError
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.revisions import staged_rows
 from wikiedits_assets.inputs.wiki_options import Refusal, changing_options
-from wikiedits_assets.inputs.xml_revisions import staged_rows
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside

@@ -7,7 +7,7 @@ from typing import Any
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.audit import Finding, Prepare, write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession

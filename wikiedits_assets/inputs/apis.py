@@ -4,7 +4,7 @@ from resources.action_api import ActionApi
 from resources.errors import UserError
 from resources.gateway import rate_limit
 from resources.settings import Settings
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 

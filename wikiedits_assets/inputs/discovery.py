@@ -8,17 +8,17 @@ from itertools import chain
 from pathlib import Path
 
 from resources.errors import UserError
-from wikiedits_assets.inputs.checksum_lists import verify_set
 from wikiedits_assets.inputs.checksums import checksum
 from wikiedits_assets.inputs.classifier import Labels, Scope, refuse_missing_part
 from wikiedits_assets.inputs.dump_files import dump_files
 from wikiedits_assets.inputs.manifest import DumpFile, TsvFile, XmlDump
+from wikiedits_assets.inputs.site.checksum_lists import verify_set
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.tsv_reader import TsvReader
+from wikiedits_assets.mediawiki.tsv.reader import TsvReader
 from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
-from wikiedits_assets.mediawiki.xml_chunks import read_header
+from wikiedits_assets.mediawiki.xml.chunks import read_header
 from wikiedits_assets.notices import notices
 from wikiedits_assets.times import checked_month, month_of, tomorrow, utc_now
 

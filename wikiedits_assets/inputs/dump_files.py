@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from resources.errors import UserError
-from wikiedits_assets.mediawiki.archives import mention_passed_over
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
-from wikiedits_assets.mediawiki.formats import format_of
-from wikiedits_assets.mediawiki.signatures import Format, is_aside, is_named_like_a_dump
+from wikiedits_assets.mediawiki.packing.archives import mention_passed_over
+from wikiedits_assets.mediawiki.packing.formats import format_of
+from wikiedits_assets.mediawiki.packing.signatures import Format, is_aside, is_named_like_a_dump
 
 _CHECKSUM_LISTS = ("SHA256SUMS", "dumpstatus.json")
 _NO_DUMP = "is neither MediaWiki's XML nor Wikimedia's history, by its content."

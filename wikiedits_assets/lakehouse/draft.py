@@ -10,9 +10,9 @@ import pyarrow as pa
 from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.manifest import DataFile
 
-from wikiedits_assets.lakehouse.commits import commit, data_file, delete_file
-from wikiedits_assets.lakehouse.ownership import note_commit
-from wikiedits_assets.lakehouse.position_deletes import deleted_positions, write_deletes
+from wikiedits_assets.lakehouse.iceberg.commits import commit, data_file, delete_file
+from wikiedits_assets.lakehouse.iceberg.ownership import note_commit
+from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_positions, write_deletes
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.storage import DataPath, name_of
 from wikiedits_assets.lakehouse.stored_table import (

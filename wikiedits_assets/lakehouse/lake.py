@@ -16,15 +16,15 @@ from pyiceberg.table.metadata import TableMetadata, new_table_metadata
 from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.catalogs import open_catalog
+from wikiedits_assets.lakehouse.iceberg.catalogs import open_catalog
+from wikiedits_assets.lakehouse.iceberg.ownership import check_owner, claim, refuse_outdated_catalog
+from wikiedits_assets.lakehouse.iceberg.relocation import relocated
 from wikiedits_assets.lakehouse.lake_folder import (
     FORMAT_VERSION,
     check_folder,
     record_folder,
     stored_format,
 )
-from wikiedits_assets.lakehouse.ownership import check_owner, claim, refuse_outdated_catalog
-from wikiedits_assets.lakehouse.relocation import relocated
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.scratch import is_read_only
 from wikiedits_assets.lakehouse.storage import Storage

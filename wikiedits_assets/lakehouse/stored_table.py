@@ -14,8 +14,11 @@ from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.utils.datetime import datetime_to_micros
 
 from resources.errors import UserError
-from wikiedits_assets.lakehouse.manifests import live_files, partition_of
-from wikiedits_assets.lakehouse.position_deletes import deleted_positions, names_deleted_from
+from wikiedits_assets.lakehouse.iceberg.manifests import live_files, partition_of
+from wikiedits_assets.lakehouse.iceberg.position_deletes import (
+    deleted_positions,
+    names_deleted_from,
+)
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.storage import DataPath, Storage, name_of
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
-from wikiedits_assets.lakehouse.expiry import expire
+from wikiedits_assets.lakehouse.duckdb.session import Session
+from wikiedits_assets.lakehouse.iceberg.expiry import expire
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import STRING, TIMESTAMP, Table
 from wikiedits_assets.times import utc_now

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from wikiedits_assets.lakehouse.audit import Prepare, write_audit_publish
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 
 

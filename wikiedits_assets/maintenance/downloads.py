@@ -4,16 +4,16 @@ import glob
 from datetime import datetime
 from pathlib import Path
 
-from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.source_table import sources_by_wiki
+from wikiedits_assets.inputs.site.downloads import site_paths
+from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.redaction.redact import was_redacted
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
-from wikiedits_assets.tables.history.from_tsv import paths_from
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.tsv.draft import paths_from
 from wikiedits_assets.times import in_utc
 
 

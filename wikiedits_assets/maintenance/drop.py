@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.source_table import sources_by_wiki
+from wikiedits_assets.inputs.site.downloads import site_paths
+from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.inputs.wiki_options import changing_options
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft

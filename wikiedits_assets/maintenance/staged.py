@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from wikiedits_assets.inputs.source import Source
-from wikiedits_assets.inputs.source_items import forget_items, record_items
-from wikiedits_assets.inputs.source_table import sources_of
-from wikiedits_assets.inputs.xml_revisions import (
+from wikiedits_assets.inputs.sources.items import forget_items, record_items
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.revisions import (
     XML_REVISIONS,
     draft_without_text,
     list_staged,
@@ -15,11 +15,11 @@ from wikiedits_assets.inputs.xml_revisions import (
 )
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 
 
 def tidy_staged(lake: Lakehouse, wiki: str) -> None:

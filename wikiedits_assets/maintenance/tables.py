@@ -5,9 +5,9 @@ from functools import partial
 
 from resources.errors import each_in_turn
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.expiry import DRAFT_BRANCH, expire, replaced_before
-from wikiedits_assets.lakehouse.merge import rewrite_files, small_files
-from wikiedits_assets.lakehouse.ownership import has_owner
+from wikiedits_assets.lakehouse.duckdb.merge import rewrite_files, small_files
+from wikiedits_assets.lakehouse.iceberg.expiry import DRAFT_BRANCH, expire, replaced_before
+from wikiedits_assets.lakehouse.iceberg.ownership import has_owner
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport

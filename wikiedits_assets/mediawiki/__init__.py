@@ -1,1 +1,1 @@
-"""MediaWiki's formats and vocabulary. Nothing here opens a lake."""
+"""MediaWiki's formats, in a folder each, and its vocabulary. Nothing here opens a lake."""

@@ -3,7 +3,7 @@
 An id alone doesn't say: a wiki that is reinstalled or restored gives its ids out again.
 """
 
-from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.logs.items import LOG_DELAY
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1
 
 # Dumps lose texts, so the blank text's hash is not known to be the revision's. Nor is one in

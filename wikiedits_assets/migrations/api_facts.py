@@ -2,16 +2,16 @@
 
 import pyarrow as pa
 
-from wikiedits_assets.inputs.api_tables import ACCOUNTS, REVISION_TAGS
-from wikiedits_assets.inputs.log_table import LOG
-from wikiedits_assets.inputs.upserts import upsert
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.api_tables import ACCOUNTS, REVISION_TAGS
+from wikiedits_assets.inputs.staged.log import LOG
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.upserts import upsert
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, INT, STRINGS, TIMESTAMP
-from wikiedits_assets.mediawiki.log_items import LOG_ITEMS
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.logs.items import LOG_ITEMS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 _FILES = {

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from wikiedits_assets.inputs.downloads import site_paths
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS, write_without_text
+from wikiedits_assets.inputs.site.downloads import site_paths
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, write_without_text
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.duckdb.merge import rewrite_files
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
+from wikiedits_assets.lakehouse.iceberg.ownership import has_owner
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.merge import rewrite_files
-from wikiedits_assets.lakehouse.ownership import has_owner
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.migrations.api_facts import migrate_facts
 from wikiedits_assets.migrations.checkpoints import rewrite_checkpoints

@@ -9,20 +9,20 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from wikiedits_assets.inputs.log_table import LOG, LogCheckpoint
 from wikiedits_assets.inputs.manifest import Dump, DumpFile
-from wikiedits_assets.inputs.source import Source, Sources
-from wikiedits_assets.inputs.source_items import record_items
-from wikiedits_assets.inputs.source_table import change_sources, sources_of
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.inputs.sources.items import record_items
+from wikiedits_assets.inputs.sources.source import Source, Sources
+from wikiedits_assets.inputs.sources.table import change_sources, sources_of
+from wikiedits_assets.inputs.staged.log import LOG, LogCheckpoint
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.origin import Origin, Span
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.migrations.checkpoints import rewrite_checkpoints
 from wikiedits_assets.redaction.history_losses import note_history
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
@@ -31,9 +31,9 @@ from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.deleted_revisions.store import keep_gone
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
-from wikiedits_assets.tables.history.from_tsv import tsv_source
-from wikiedits_assets.tables.history.from_xml import due_snapshots, has_tsv
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.tsv.draft import tsv_source
+from wikiedits_assets.tables.history.xml.draft import due_snapshots, has_tsv
 from wikiedits_assets.times import FIRST_WIKI_EDIT, month_of, utc_now
 
 _LOST_DUMPS, _LOG = "lost", "log"

@@ -8,7 +8,7 @@ import duckdb
 
 from resources.errors import UserError
 from resources.settings import load_settings
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.query.views import create_views, snapshot_tables, views

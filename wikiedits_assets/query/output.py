@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from wikiedits_assets.lakehouse.duckdb_session import literal
+from wikiedits_assets.lakehouse.duckdb.session import literal
 
 MAX_TABLE_ROWS = 1000
 _MAX_CELL_CHARACTERS = 2000

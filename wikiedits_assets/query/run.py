@@ -8,7 +8,7 @@ import duckdb
 
 from resources.errors import UserError, first_line
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.migrations import AnyFormatLake

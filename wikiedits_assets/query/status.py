@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from typing import TextIO
 
-from wikiedits_assets.inputs.source import Source, Sources
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.source import Source, Sources
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.inputs.wiki_options import refusals
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues

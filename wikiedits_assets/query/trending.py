@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from resources.errors import UserError
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS, TIMESTAMP
 from wikiedits_assets.notices import in_words, notices

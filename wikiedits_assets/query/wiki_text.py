@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from resources.errors import UserError
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY

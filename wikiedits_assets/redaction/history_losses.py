@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from wikiedits_assets.inputs.source import Source
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.logs.items import LOG_DELAY
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.notices import notices
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden

@@ -6,13 +6,13 @@ from typing import Self
 
 import pyarrow as pa
 
-from wikiedits_assets.inputs.log_table import LOG
-from wikiedits_assets.inputs.source import Source, Sources
-from wikiedits_assets.inputs.source_table import sources_of
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.inputs.sources.source import Source, Sources
+from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.log import LOG
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, INT, TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
@@ -20,12 +20,12 @@ from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.identity import is_about
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.mediawiki.origin import Span
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.redaction.table import REDACTIONS, SUBJECT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.edit_events.following import events_of
-from wikiedits_assets.tables.history.from_tsv import paths_from
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.tsv.draft import paths_from
 from wikiedits_assets.times import utc_now
 
 _SCHEMAS = {

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
+from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_positions
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
-from wikiedits_assets.lakehouse.position_deletes import deleted_positions
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.storage import DataPath, name_of

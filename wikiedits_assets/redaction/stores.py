@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from wikiedits_assets.inputs.log_table import LOG
+from wikiedits_assets.inputs.staged.log import LOG
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import Relation

@@ -6,7 +6,7 @@ from typing import Literal
 
 from wikiedits_assets.lakehouse.audit import Check, Finding
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation

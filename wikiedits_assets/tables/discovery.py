@@ -8,7 +8,7 @@ from pkgutil import iter_modules
 
 from resources.errors import UserError
 from wikiedits_assets import tables
-from wikiedits_assets.inputs.source_table import SOURCES
+from wikiedits_assets.inputs.sources.table import SOURCES
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.tables.declaration import Declaration

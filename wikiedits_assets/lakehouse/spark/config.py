@@ -6,7 +6,7 @@ from pathlib import Path
 
 from resources.errors import UserError
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.catalogs import CATALOG_NAME, catalog_url, rest_options
+from wikiedits_assets.lakehouse.iceberg.catalogs import CATALOG_NAME, catalog_url, rest_options
 from wikiedits_assets.lakehouse.storage import Storage
 
 ICEBERG = "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0"

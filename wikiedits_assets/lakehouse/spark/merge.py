@@ -10,10 +10,10 @@ from pyiceberg.table.update.snapshot import ManageSnapshots
 from pyspark.sql import SparkSession
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from wikiedits_assets.lakehouse.catalogs import CATALOG_NAME
-from wikiedits_assets.lakehouse.commits import commit
 from wikiedits_assets.lakehouse.draft import CommitConflictError, Draft
-from wikiedits_assets.lakehouse.expiry import DRAFT_BRANCH
+from wikiedits_assets.lakehouse.iceberg.catalogs import CATALOG_NAME
+from wikiedits_assets.lakehouse.iceberg.commits import commit
+from wikiedits_assets.lakehouse.iceberg.expiry import DRAFT_BRANCH
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 
 _despite_other_commits = retry(

@@ -1,1 +1,1 @@
-"""A wiki's accounts. Its rows are written by ingest/api_log.py."""
+"""A wiki's accounts. Its rows are written by ingest/crawl/log.py."""

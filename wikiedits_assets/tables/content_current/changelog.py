@@ -2,7 +2,7 @@
 
 from pyiceberg.table.snapshots import ancestors_of
 
-from wikiedits_assets.lakehouse.catalogs import CATALOG_NAME
+from wikiedits_assets.lakehouse.iceberg.catalogs import CATALOG_NAME
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.spark.session import SparkSql
 from wikiedits_assets.lakehouse.stored_table import StoredTable

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.audit import Check, Finding
 from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_positions
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.position_deletes import deleted_positions
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.lakehouse.storage import Storage

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from wikiedits_assets.inputs.source import Source
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside

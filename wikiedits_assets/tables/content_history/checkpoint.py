@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 from pydantic import BaseModel
 
-from wikiedits_assets.inputs.source import Source, Sources
+from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse

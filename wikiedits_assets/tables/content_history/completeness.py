@@ -1,7 +1,7 @@
 """The check complete_against_history."""
 
-from wikiedits_assets.inputs.source import Source
-from wikiedits_assets.inputs.source_table import sources_of
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.audit import Check, Finding
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse

@@ -5,14 +5,14 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
 # A stub has no text either, but it gives the size.

@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from wikiedits_assets.inputs.source import Sources
-from wikiedits_assets.inputs.xml_revisions import StagedRows
+from wikiedits_assets.inputs.sources.source import Sources
+from wikiedits_assets.inputs.staged.revisions import StagedRows
 from wikiedits_assets.lakehouse.audit import UNIQUE_KEY, Check, Finding, repeated_keys
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.identity import SAME_REVISION
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.tables.content_history.completeness import COMPLETE, completeness
 from wikiedits_assets.tables.content_history.fills import Fills
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN

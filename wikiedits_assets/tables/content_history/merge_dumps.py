@@ -4,9 +4,14 @@ from collections.abc import Container
 from dataclasses import replace
 from datetime import datetime
 
-from wikiedits_assets.inputs.source import Sources
-from wikiedits_assets.inputs.source_table import sources_of
-from wikiedits_assets.inputs.xml_revisions import StagedRows, given_only_by, staged_of, staged_rows
+from wikiedits_assets.inputs.sources.source import Sources
+from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.revisions import (
+    StagedRows,
+    given_only_by,
+    staged_of,
+    staged_rows,
+)
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from wikiedits_assets.inputs.source import Source
-from wikiedits_assets.inputs.xml_revisions import Staged
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.staged.revisions import Staged
 
 
 @dataclass(frozen=True)

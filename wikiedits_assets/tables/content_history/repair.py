@@ -1,7 +1,7 @@
 """Lets go of a missing or cut data file, but only when every row of it has been made again."""
 
-from wikiedits_assets.inputs.source import Source
-from wikiedits_assets.inputs.xml_revisions import given_by, staged_of
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.staged.revisions import given_by, staged_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.storage import DamagedDataFileError

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP, Column, Table
-from wikiedits_assets.mediawiki.xml_reader import SLOTS
+from wikiedits_assets.mediawiki.xml.reader import SLOTS
 
 _COPIED = (
     Column("page_id", BIGINT, "The page's id."),

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from wikiedits_assets.inputs.log_table import LOG
-from wikiedits_assets.inputs.source_table import sources_of
-from wikiedits_assets.inputs.upserts import lineage_draft, lineage_rows, remove_rows, upsert
+from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.log import LOG
+from wikiedits_assets.inputs.staged.upserts import lineage_draft, lineage_rows, remove_rows, upsert
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.logs.items import LOG_DELAY
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.tables.deleted_revisions.table import (
     COPIED,

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from wikiedits_assets.inputs.upserts import WIKI, LineageCheckpoint
+from wikiedits_assets.inputs.staged.upserts import WIKI, LineageCheckpoint
 from wikiedits_assets.lakehouse.schema import BIGINT, TIMESTAMP, Column, Table
-from wikiedits_assets.mediawiki.xml_reader import REVISIONS
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 
 COPIED = (
     *("page_id", "page_namespace_id", "page_title", "page_is_redirect"),

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
-from wikiedits_assets.mediawiki.events import Event, as_arrow
+from wikiedits_assets.mediawiki.events.event import Event, as_arrow
 from wikiedits_assets.tables.edit_events.checkpoint import (
     SEAM,
     EventsCheckpoint,

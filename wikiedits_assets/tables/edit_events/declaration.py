@@ -1,7 +1,7 @@
 """Declares edit_events."""
 
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.logs.items import LOG_DELAY
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint

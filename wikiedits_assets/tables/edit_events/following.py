@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.wikis import checked_wiki

@@ -5,11 +5,11 @@ from datetime import datetime, time, timedelta
 
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.lakehouse.streaming import keep_up
-from wikiedits_assets.mediawiki.events import POLLED
+from wikiedits_assets.mediawiki.events.event import POLLED
 from wikiedits_assets.tables.edit_events.batch import EventBatch, firsts
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import events_checkpoint

@@ -1,7 +1,7 @@
 """The edit_events table."""
 
 from wikiedits_assets.lakehouse.schema import Table
-from wikiedits_assets.mediawiki.events import EVENT_COLUMNS
+from wikiedits_assets.mediawiki.events.event import EVENT_COLUMNS
 
 EDIT_EVENTS = Table(
     name="wmf.edit_events",

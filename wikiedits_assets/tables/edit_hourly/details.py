@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.stored_table import StoredTable

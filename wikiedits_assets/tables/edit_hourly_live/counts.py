@@ -15,9 +15,9 @@ from wikiedits_assets.lakehouse.audit import (
     unknown_labels,
 )
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.merge import MAX_DELETED_SHARE, MAX_SMALL_FILES
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.merge import MAX_DELETED_SHARE, MAX_SMALL_FILES
 from wikiedits_assets.lakehouse.schema import BIGINT, INT
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.storage import DataPath, name_of

@@ -1,6 +1,6 @@
 """Declares edit_hourly_live, and the views that add live edits to the latest snapshots."""
 
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.coverage import latest_rows

@@ -8,7 +8,7 @@ from functools import cached_property
 import pyarrow as pa
 from pyiceberg.utils.datetime import datetime_to_micros
 
-from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.stored_table import StoredTable

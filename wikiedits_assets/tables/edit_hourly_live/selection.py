@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from wikiedits_assets.lakehouse.duckdb_session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.schema import STRING
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.edit_hourly_live.events import Events, Times

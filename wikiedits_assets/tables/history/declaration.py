@@ -1,7 +1,7 @@
 """Declares history."""
 
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.logs.items import LOG_DELAY
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 from wikiedits_assets.tables.history.checks import CHECKS, audit_history
 from wikiedits_assets.tables.history.table import HISTORY

@@ -1,7 +1,7 @@
 """The history table."""
 
 from wikiedits_assets.lakehouse.schema import Table
-from wikiedits_assets.mediawiki.history_columns import HISTORY_COLUMNS
+from wikiedits_assets.mediawiki.tsv.columns import HISTORY_COLUMNS
 
 HISTORY = Table(
     name="wmf.mediawiki_history",

@@ -1,1 +1,1 @@
-"""A wiki's log. Its rows are written by inputs/log_table.py."""
+"""A wiki's log. Its rows are written by inputs/staged/log.py."""

@@ -1,6 +1,6 @@
 """Declares log_items."""
 
-from wikiedits_assets.inputs.log_table import LOG
+from wikiedits_assets.inputs.staged.log import LOG
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from wikiedits_assets.inputs.upserts import WIKI, upsert
+from wikiedits_assets.inputs.staged.upserts import WIKI, upsert
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.api.site_info import SiteInfo
 from wikiedits_assets.mediawiki.namespaces import Namespace, namespaces_of_dump
-from wikiedits_assets.mediawiki.site_info import SiteInfo
 from wikiedits_assets.mediawiki.titles import canonical_namespaces
-from wikiedits_assets.mediawiki.xml_chunks import Header
+from wikiedits_assets.mediawiki.xml.chunks import Header
 from wikiedits_assets.tables.namespaces.table import NAMESPACES, NamespacesCheckpoint
 
 _ROW = pa.struct(field for field in NAMESPACES.schema if field.name != WIKI.name)

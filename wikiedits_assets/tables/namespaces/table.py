@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from wikiedits_assets.inputs.upserts import WIKI
+from wikiedits_assets.inputs.staged.upserts import WIKI
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BOOLEAN, INT, STRING, STRINGS, Column, Table
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from resources.settings import Settings
-from wikiedits_assets.lakehouse.duckdb_session import Session, connect
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.schema import BIGINT, Column, Table

@@ -1,1 +1,1 @@
-"""Revisions' tags. Its rows are written by ingest/api_revisions.py."""
+"""Revisions' tags. Its rows are written by ingest/crawl/revisions.py."""

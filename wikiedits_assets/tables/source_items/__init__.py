@@ -1,1 +1,1 @@
-"""What each source gave. Its rows are written by inputs/source_items.py."""
+"""What each source gave. Its rows are written by inputs/sources/items.py."""

@@ -1,1 +1,1 @@
-"""Each wiki's dumps, logs and crawls. Its rows are written by inputs/source_table.py."""
+"""Each wiki's dumps, logs and crawls. Its rows are written by inputs/sources/table.py."""

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from resources.action_api import IDS_PER_REQUEST, ActionApi, Json
 from resources.errors import UserError
 from wikiedits_assets.inputs.apis import api_of
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.notices import notices

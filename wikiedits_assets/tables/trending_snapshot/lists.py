@@ -12,7 +12,7 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from resources.errors import UserError
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING
 from wikiedits_assets.lakehouse.sql_files import sql_beside

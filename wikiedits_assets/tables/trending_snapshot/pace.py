@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions

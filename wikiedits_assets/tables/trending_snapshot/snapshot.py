@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from wikiedits_assets.lakehouse.audit import Check, Finding, write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.duckdb_session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint

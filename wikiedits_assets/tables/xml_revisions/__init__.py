@@ -1,1 +1,1 @@
-"""Staged XML. Its rows are written by inputs/xml_revisions.py."""
+"""Staged XML. Its rows are written by inputs/staged/revisions.py."""

@@ -1,8 +1,8 @@
 """Declares xml_revisions."""
 
-from wikiedits_assets.inputs.xml_revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.log_items import LOG_DELAY
+from wikiedits_assets.mediawiki.logs.items import LOG_DELAY
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 

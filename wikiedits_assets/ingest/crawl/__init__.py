@@ -1,0 +1,1 @@
+"""Reads a wiki through its API: all of it, or the revisions that a dump lacks."""

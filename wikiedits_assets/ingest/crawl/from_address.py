@@ -1,0 +1,130 @@
+"""`build` for a wiki that is read through its API: which wiki it is, and whether to read it."""
+
+import os
+import re
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from resources.action_api import login_variables
+from resources.api_address import find_api, is_address, with_scheme
+from resources.errors import UserError
+from resources.gateway import is_wikimedia
+from resources.settings import load_settings
+from wikiedits_assets.ingest.crawl.passes import crawl_wiki
+from wikiedits_assets.ingest.crawl.wiki_sample import judge_wiki
+from wikiedits_assets.ingest.dumps.snapshots import history_from_xml
+from wikiedits_assets.ingest.lineage import Overlap, noting_refusal
+from wikiedits_assets.ingest.live.follow_list import refuse_shared_password, save_api
+from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.inputs.apis import api_at
+from wikiedits_assets.inputs.sources.table import sources_by_wiki, sources_of
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.api.site_info import SiteInfo, site_info
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.wikis import checked_wiki
+from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.times import month_of, utc_now
+
+_LARGE_AT_WIKIMEDIA, _LARGE_ELSEWHERE = 100_000, 1_000_000
+
+
+def build_through_api(
+    pipeline: Pipeline,
+    given: str,
+    name: str | None,
+    snapshot: str | None,
+    deep: bool,
+    replaces: bool,
+) -> Partition:
+    """`given` is an address, or the name of a wiki whose API is known."""
+    # An earlier wiki of the same command may have saved its address.
+    lake = replace(pipeline.lake, settings=load_settings(pipeline.lake.home))
+    if is_address(given):
+        wiki, url = _wiki_at(lake, given, name)
+    else:
+        wiki, url = given, str(lake.settings.apis[given])
+    held = {key.snapshot for key in history_checkpoints(lake, wiki)}
+    if snapshot and snapshot not in {*held, month_of(utc_now())}:
+        raise UserError(f"{wiki} has no snapshot {snapshot}, and its API gives only this month's.")
+    with api_at(lake.settings, url, wiki) as api:
+        site = site_info(api)
+        site.refuse_if_too_old()
+        _point_to_dumps(lake, wiki, url, site)
+        with noting_refusal(lake, wiki, is_build=url == str(lake.settings.apis.get(wiki))):
+            overlap = judge_wiki(lake, pipeline.duckdb, api, wiki, replaces)
+        if not replaces:
+            _refuse_another_host(lake, wiki, site, overlap)
+        if url != str(lake.settings.apis.get(wiki)):
+            save_api(lake, wiki, url)
+            notices.info(f"Following {wiki} at {url}.")
+        pipeline = replace(pipeline, lake=replace(lake, settings=load_settings(lake.home)))
+        partition = crawl_wiki(pipeline, api, wiki, site, overlap, deep, replaces)
+    if snapshot and snapshot != partition.snapshot:
+        history_from_xml(pipeline, partition := Partition(wiki, snapshot))
+        pipeline.follow_sources(wiki)
+    return partition
+
+
+def _wiki_at(lake: Lakehouse, address: str, name: str | None) -> tuple[str, str]:
+    """Its name, and its API."""
+    name = name and checked_wiki(name)
+    url = find_api(lake.settings, address)
+    refuse_shared_password(lake, wiki := name or _name_for(lake, url))
+    is_elsewhere = urlsplit(url).hostname != urlsplit(with_scheme(address)).hostname
+    is_new = url != str(lake.settings.apis.get(wiki))
+    if is_elsewhere and is_new and login_variables(wiki)[1] in os.environ:
+        raise UserError(
+            f"{address} leads to {url}, on another host. To send the password of {wiki} there, "
+            "give that address."
+        )
+    return wiki, url
+
+
+def _name_for(lake: Lakehouse, url: str) -> str:
+    """A name says which password is sent. So no wiki but Wikimedia's may choose its own."""
+    for wiki, known in lake.settings.apis.items():
+        if str(known) == url:
+            return wiki
+    parts = urlsplit(url)
+    if is_wikimedia(url):
+        with api_at(lake.settings, url) as api:
+            return checked_wiki(site_info(api).origin.database or "")
+    loaded = {
+        wiki
+        for wiki, sources in sources_by_wiki(lake).items()
+        if any(dump.origin.host == parts.hostname for dump in sources.dumps())
+    }
+    if len(loaded := loaded - lake.settings.apis.keys()) == 1:
+        return loaded.pop()
+    place = f"{parts.hostname}{re.sub(r'(/w|/wiki|/mediawiki)?/api.php$', '', parts.path)}"
+    wiki = re.sub("[^a-z0-9]+", "_", place.lower().removeprefix("www.")).strip("_")[:64]
+    if not wiki or wiki in lake.settings.apis:
+        raise UserError(f"The lake has another wiki from {place}. Name this one with --wiki.")
+    return wiki
+
+
+def _point_to_dumps(lake: Lakehouse, wiki: str, url: str, site: SiteInfo) -> None:
+    size = f"{site.domain} has about {site.edits:,} revisions"
+    # A closed wiki has no dumps of its text any more.
+    if is_wikimedia(url) and site.is_editable and site.edits > _LARGE_AT_WIKIMEDIA:
+        raise UserError(
+            f"{size}, and Wikimedia asks that so many be read from its dumps: "
+            f"wikiedits build {site.origin.database} --content"
+        )
+    if site.edits > _LARGE_ELSEWHERE and not content_checkpoint(lake, wiki):
+        notices.warning(
+            f"{size}. A dump is quicker, and spares its server: look at Special:Statistics, "
+            "Special:DataDump or archive.org. Load that, and this command goes on from it."
+        )
+
+
+def _refuse_another_host(lake: Lakehouse, wiki: str, site: SiteInfo, overlap: Overlap) -> None:
+    """With no revision to compare, as after a log alone, only the host tells."""
+    hosts = {source.origin.host for source in sources_of(lake, wiki).kept()} - {None}
+    if hosts and site.origin.host not in hosts and not overlap.shared:
+        raise UserError(
+            f"The lake's {wiki} is from {min(map(str, hosts))}, not {site.origin.host}. "
+            "Give this one a name of its own with --wiki, or pass --replace."
+        )

@@ -1,0 +1,126 @@
+"""Takes a wiki's revisions and their tags from its API into content_history."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+import pyarrow as pa
+
+from resources.action_api import ActionApi
+from wikiedits_assets.ingest.crawl.comparison import Comparison
+from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
+from wikiedits_assets.ingest.lineage import revision_overlap
+from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.inputs.staged.api_tables import REVISION_TAGS
+from wikiedits_assets.inputs.staged.upserts import lineage_draft, upsert
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.schema import STRINGS
+from wikiedits_assets.mediawiki.api.revisions import Fetcher
+from wikiedits_assets.mediawiki.api.site_info import SiteInfo
+from wikiedits_assets.mediawiki.logs.changes import LoggedChanges
+from wikiedits_assets.notices import count_progress, counted, notices
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, Crawl
+from wikiedits_assets.tables.content_history.merge import Merge
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+
+SECONDS_PER_COMMIT = 60
+REVISIONS_PER_COMMIT = 20_000
+
+Fetch = Callable[[Comparison, Crawl], Iterator[pa.Table]]
+"""Gives rows to merge, and moves the crawl on."""
+
+
+@dataclass
+class RevisionReader:
+    pipeline: Pipeline
+    api: ActionApi
+    wiki: str
+    site: SiteInfo
+    lineage: int
+
+    def finish_pass(self, crawl: Crawl) -> Crawl:
+        """A commit for each stretch, so that a kill loses little."""
+        with count_progress(self.wiki, "revisions", self.site.edits, crawl.listed) as bar:
+            while crawl.reached != Crawl.FIRST:
+                crawl = self._merge(crawl, partial(_stretch, bar.update))
+                if crawl.resume:
+                    notices.info(
+                        f"{self.wiki}: {counted(crawl.listed, 'revision')} of about "
+                        f"{self.site.edits:,}, back to {crawl.reached[0]:%Y-%m-%d}."
+                    )
+        return crawl
+
+    def read_changes(self, crawl: Crawl, since: datetime, logged: LoggedChanges) -> Crawl:
+        def fetch(comparison: Comparison, crawl: Crawl) -> Iterator[pa.Table]:
+            yield from comparison.changes(self.site, since, crawl.last_revision_id, logged)
+
+        return self._merge(crawl, fetch)
+
+    def _merge(self, crawl: Crawl, fetch: Fetch) -> Crawl:
+        pipeline = self.pipeline
+        prepare = partial(self._draft, crawl, fetch)
+        draft = pipeline.publish("content_history", prepare, pipeline.duckdb)
+        checkpoint = draft and ContentCheckpoint.of(draft)
+        assert checkpoint
+        assert checkpoint.crawl
+        return checkpoint.crawl
+
+    def _draft(self, crawl: Crawl, fetch: Fetch) -> Merge:
+        lake, sql, crawl = self.pipeline.lake, self.pipeline.duckdb, crawl.model_copy()
+        merge = Merge(lake.open(CONTENT_HISTORY), (self.wiki,))
+        merge.removed.update(merge.stored.damaged(merge.partition))
+        fetcher, stored = (
+            Fetcher(self.api, keeps_stubs=True),
+            sql.read_parquet(CONTENT_HISTORY.schema, merge.paths),
+        )
+        comparison = Comparison(sql, stored, fetcher)
+        paths = spool_revisions(lake, fetch(comparison, crawl))
+        checkpoint = ContentCheckpoint.of(merge) or ContentCheckpoint(
+            as_of=crawl.begun, lineage=self.lineage
+        )
+        seen = sql.from_arrow(fetcher.seen(fetcher.tags))
+        if revision_overlap(sql, seen, stored).contradicted:
+            checkpoint = note_restored(self.wiki, self.site, checkpoint)
+        pages = page_relation(sql, comparison.page_rows())
+        merge_answers(sql, merge, paths, pages, fetcher.missing_pages | comparison.whole)
+        # First, as the checkpoint below vouches for them.
+        self.pipeline.publish("revision_tags", partial(self._draft_tags, fetcher), sql)
+        crawl.last_revision_id = max([crawl.last_revision_id, *fetcher.tags])
+        checkpoint.crawl = crawl
+        checkpoint.save_in(merge)
+        return merge
+
+    def _draft_tags(self, fetcher: Fetcher) -> Draft:
+        lake, sql = self.pipeline.lake, self.pipeline.duckdb
+        tags = pa.array(map(sorted, fetcher.tags.values()), STRINGS)
+        rows = fetcher.seen(fetcher.tags).append_column("revision_tags", tags)
+        draft = lineage_draft(lake, REVISION_TAGS, self.wiki, self.lineage)
+        upsert(sql, draft, sql.from_arrow(rows))
+        return draft
+
+
+def note_restored(wiki: str, site: SiteInfo, checkpoint: ContentCheckpoint) -> ContentCheckpoint:
+    if checkpoint.restored <= checkpoint.as_of:
+        notices.warning(
+            f"{wiki} has lost edits or log items, or has others under their ids, as after a "
+            "restore from a backup. The lake takes the wiki's word, and earlier snapshots stay."
+        )
+    return checkpoint.restored_at(site.now)
+
+
+def _stretch(
+    show: Callable[[int], object], comparison: Comparison, crawl: Crawl
+) -> Iterator[pa.Table]:
+    deadline, seen = time.monotonic() + SECONDS_PER_COMMIT, comparison.fetcher.tags
+    comparison.reached, comparison.resume, before = crawl.reached, crawl.resume, crawl.listed
+
+    def is_enough() -> bool:
+        return time.monotonic() > deadline or len(seen) >= REVISIONS_PER_COMMIT
+
+    for rows in comparison.stretch(crawl.with_text, is_enough):
+        show(before + len(seen) - crawl.listed)
+        crawl.listed = before + len(seen)
+        yield rows
+    crawl.reached, crawl.resume = comparison.reached, comparison.resume

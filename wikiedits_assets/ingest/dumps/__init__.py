@@ -1,0 +1,1 @@
+"""Stages dump files as sources. It builds no public table."""

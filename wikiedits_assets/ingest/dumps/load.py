@@ -1,0 +1,123 @@
+"""`load`: builds what a user's own files can feed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from resources.errors import UserError
+from wikiedits_assets.ingest.changes import choose_changes
+from wikiedits_assets.ingest.dumps.admission import needs_mending
+from wikiedits_assets.ingest.dumps.logs import judge_log, parse_log, stage_log
+from wikiedits_assets.ingest.dumps.redirect_words import known_redirect_words
+from wikiedits_assets.ingest.dumps.snapshots import inputs_report, stage_snapshot, taking_in
+from wikiedits_assets.ingest.pipeline import Pipeline, Result
+from wikiedits_assets.inputs.discovery import LoadOptions, WikiInputs, discover_inputs
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, XmlDump
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.table import mend_sources, sources_of
+from wikiedits_assets.inputs.staged.parsing import ParsedDump, parse_dump
+from wikiedits_assets.inputs.staged.revisions import staged_of, staged_rows
+from wikiedits_assets.inputs.wiki_options import wiki_options
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.history.xml.draft import has_tsv
+
+
+def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
+    loaded: list[Partition] = []
+    for wiki, inputs in discover_inputs(paths, options).items():
+        try:
+            _load_wiki(pipeline, wiki, inputs, options, loaded)
+        except UserError as error:
+            if not loaded:
+                raise
+            raise UserError(f"{error} Loaded before it: {', '.join(map(str, loaded))}.") from None
+    return loaded
+
+
+def refuse_another_site(lake: Lakehouse, wiki: str, files: list[DumpFile], way_out: str) -> None:
+    sources = sources_of(lake, wiki)
+    stored = [source.origin for source in sources.kept("tsv", "log")[-1:] + sources.dumps()[-1:]]
+    for file in files:
+        if stored and all(map(file.origin.contradicts, stored)):
+            raise UserError(
+                f"{file.path} is from {file.origin}, but the lake's {wiki} is from {stored[-1]}. "
+                + way_out
+            )
+
+
+def _load_wiki(
+    pipeline: Pipeline, wiki: str, inputs: WikiInputs, options: LoadOptions, loaded: list[Partition]
+) -> None:
+    """Adds to `loaded` each snapshot that got in."""
+    lake, replaces, done = pipeline.lake, options.replaces, list[Partition]()
+    mend_sources(lake, wiki, {file.sha256 for file in inputs.files})
+    if not (options.wiki or replaces):
+        way_out = f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
+        refuse_another_site(lake, wiki, inputs.files, way_out)
+    xml = _parse_by_snapshot(pipeline, wiki, inputs)
+    if (needs_no_log := bool(inputs.tsv) or has_tsv(lake, wiki)) and inputs.logs:
+        notices.info(f"{wiki} has Wikimedia's own history, which has the events of its log.")
+    logs = [parse_log(pipeline, wiki, dump) for dump in inputs.logs if not needs_no_log]
+    with taking_in(pipeline, wiki, is_build=False):
+        try:
+            for log in (
+                logs if xml else ()
+            ):  # If one is refused, so are the pages that it came with.
+                judge_log(pipeline, wiki, log, replaces)
+            for snapshot in sorted({*inputs.tsv, *xml}):
+                manifest = InputManifest(
+                    tsv=tuple(inputs.tsv.get(snapshot, ())), scope=options.scope
+                )
+                partition, items = Partition(wiki, snapshot), [log.items for log in logs]
+                stage_snapshot(
+                    pipeline, partition, manifest, xml.get(snapshot, ()), replaces, items
+                )
+                done.append(partition)
+            for log in logs:
+                partition = Partition(wiki, stage_log(pipeline, wiki, log, replaces).snapshot)
+                if partition not in done:
+                    report = inputs_report(lake, partition)
+                    pipeline.on_result(Result("dump_files", partition, report=report))
+                    done.append(partition)
+        except UserError:
+            loaded += done
+            raise
+    choose_changes(pipeline, wiki, options.changes)
+    loaded += done
+
+
+def _parse_by_snapshot(
+    pipeline: Pipeline, wiki: str, inputs: WikiInputs
+) -> dict[str, list[ParsedDump]]:
+    by_snapshot: dict[str, list[ParsedDump]] = {}
+    for dump in inputs.xml:
+        if source := _loaded_unchanged(pipeline, wiki, dump):
+            notices.info(f"{dump} is already loaded, as source {source.number}.")
+            by_snapshot.setdefault(source.snapshot, [])
+        else:
+            words = known_redirect_words(pipeline, wiki)
+            parsed = parse_dump(pipeline.lake, pipeline.engine, dump, words)
+            by_snapshot.setdefault(parsed.source.snapshot, []).append(parsed)
+    return by_snapshot
+
+
+def _loaded_unchanged(pipeline: Pipeline, wiki: str, new: XmlDump) -> Source | None:
+    """Returns the dump's row in the list of sources, if reading it again could change nothing."""
+    lake, sql, labels = pipeline.lake, pipeline.duckdb, new.labels
+    sources, dropped = sources_of(lake, wiki), wiki_options(lake, wiki).dropped
+    for old in sources.dumps():
+        is_same = (
+            (old.fingerprint, old.stated) == (new.fingerprint, labels.made)
+            and labels.stated_scope in (None, old.scope)
+            and labels.snapshot in (None, old.snapshot)
+            and [file.path.name for file in old.files] == [file.path.name for file in new.files]
+        )
+        is_in_place = old == sources.dumps()[-1] or not (
+            old.is_undated or sources.is_overtaken(old)
+        )
+        is_held = old.prefix in staged_of(lake, wiki) and old.snapshot not in dropped
+        if is_same and is_in_place and is_held:
+            rows = staged_rows(lake, sql, wiki, sources, [old] * old.has_text).rows
+            return None if needs_mending(lake, sql, wiki, rows) else old
+    return None

@@ -1,0 +1,1 @@
+"""Follows wikis' changes as they happen, and replays recordings of them."""

@@ -1,0 +1,178 @@
+"""Brings the trending tables up to the events, and chooses what to ask Wikimedia's APIs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time, timedelta
+from itertools import chain, zip_longest
+
+from wikiedits_assets.lakehouse.audit import Finding
+from wikiedits_assets.lakehouse.duckdb.session import Session
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.streaming import keep_up
+from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.notices import counted, notices
+from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
+from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
+from wikiedits_assets.tables.trending_entries.announcements import announce
+from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS, TRENDING_ENTRIES
+from wikiedits_assets.tables.trending_pages.cache import update_cache, usable_rows
+from wikiedits_assets.tables.trending_pages.lookups import (
+    EXTRACTS_PER_REQUEST,
+    Fetcher,
+    Lookup,
+    item_lookups,
+)
+from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES
+from wikiedits_assets.tables.trending_snapshot.lists import Tracked, track
+from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
+from wikiedits_assets.tables.trending_snapshot.snapshot import Lists, due_wikis, store_lists
+from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
+from wikiedits_assets.times import in_epoch
+
+RETENTION = timedelta(days=7)
+SUMMARY_LASTS = timedelta(minutes=10)
+"""For a page that has been edited since. Any other's lasts a day."""
+REPLAY_FETCHES_FOR_SECONDS = 60
+_DAY = timedelta(days=1)
+
+
+def after_replay(lake: Lakehouse, sql: Session) -> Finding:
+    """Waits for the items, and lets them count from the start, so that `--at` has stories too."""
+    events, answers = events_checkpoint(lake), []
+    if wikis := _joined_wikipedias(lake, events):
+        at = max(events.wikis[wiki].watermark for wiki in wikis)
+        lookups = item_lookups(lake, sql, wikis, at - RETENTION, at)
+        with Fetcher(lake) as fetcher:
+            if left := fetcher.fetch(lookups, REPLAY_FETCHES_FOR_SECONDS):
+                notices.warning(
+                    f"{counted(left, 'batch')} of quieter pages lack their Wikidata items. "
+                    "Replay the file again to fetch more."
+                )
+            answers = [row | {"known_dt": at - RETENTION} for row in fetcher.arrived()]
+    update_cache(lake, sql, answers)
+    return _publish(lake, sql, events, _tracked(lake, sql, events))
+
+
+@dataclass
+class LiveTrending:
+    """Each update stores the answers that have come since the last, and waits for none."""
+
+    lake: Lakehouse
+    sql: Session
+    views: ViewCache
+    fetcher: Fetcher
+    _last_asked: set[tuple[str, str]] = field(default_factory=set)
+    """The wikis and titles whose items the last round asked for."""
+
+    def update(self) -> Finding:
+        lake, sql, events = self.lake, self.sql, events_checkpoint(self.lake)
+        was_idle, answers = self.fetcher.is_idle, self.fetcher.arrived()
+        known = [row | {"known_dt": events.wikis[row["wiki_db"]].watermark} for row in answers]
+        update_cache(lake, sql, known)
+        tracked = _tracked(lake, sql, events)
+        public = [wiki for wiki in followed(lake.settings) if events.is_public(wiki)]
+        tracked |= {w: self._with_views(w, tracked[w]) for w in public if w in tracked}
+        if not (was_idle and tracked):
+            return _publish(lake, sql, events, tracked)
+        at, items = tracked[ALL_WIKIS].at, []
+        if wikis := _joined_wikipedias(lake, events):
+            items = item_lookups(lake, sql, wikis, at - _DAY, at)
+        asked = {(lookup.wiki, title) for lookup in items for title in lookup.page_ids}
+        # An item is awaited only once, so that a failing API silences no feed.
+        ranks = _publish(lake, sql, events, tracked, awaited=asked - self._last_asked)
+        self._last_asked = asked
+        summaries = self._summary_lookups(public, tracked)
+        # In turn, so that neither kind starves the other under a low rate limit.
+        self.fetcher.start([found for found in chain(*zip_longest(summaries, items)) if found])
+        return ranks
+
+    def _with_views(self, wiki: str, tracked: Tracked) -> Tracked:
+        # A day's views load some hours after it ends, so stored ones are renewed at noon.
+        lists, is_due = Lists.of(tracked).by_period.values(), tracked.at.hour == 12
+        titles = [e.title for found in lists for e in found.entries if is_due or e.views is None]
+        if not (views := self.views.known(project_of(wiki), titles, tracked.at.date())):
+            return tracked
+        articles = [
+            replace(a, views=views.get(a.page.latest.title, a.views)) for a in tracked.articles
+        ]
+        return replace(tracked, articles=articles)
+
+    def _summary_lookups(
+        self, wikis: list[str], tracked: Mapping[str, Tracked]
+    ) -> Iterator[Lookup]:
+        """For listed pages, the longest unanswered first."""
+        at = tracked[ALL_WIKIS].at
+        rows = self.sql.rows(
+            "SELECT wiki_db, page, asked_dt FROM $usable WHERE kind = 'summary'",
+            usable=usable_rows(self.lake, self.sql, wikis, at),
+        )
+        asked = {(wiki, page): asked_dt for wiki, page, asked_dt in rows}
+        listed = {
+            (entry.languages[0].wiki, entry.title)
+            for state in tracked.values()
+            for trending in Lists.of(state).by_period.values()
+            for entry in trending.entries
+        }
+        due = []
+        for article in tracked[ALL_WIKIS].articles:
+            wiki, page = article.wiki, article.page.latest
+            if wiki in wikis and (wiki, page.title) in listed:
+                last = asked.get((wiki, page.key), at - RETENTION)
+                edits = article.edits_since(in_epoch(last) + 1e-3)
+                # After a revert, the extract may quote the vandalism that it removed.
+                is_reverted = any(edit.is_revert for edit in edits)
+                if is_reverted or at - last > (SUMMARY_LASTS if edits else _DAY):
+                    due.append((last, wiki, page.title, page.page_id))
+        lookups: dict[str, Lookup] = {}
+        for _, wiki, title, page_id in sorted(due, key=lambda found: found[:3]):
+            titles = lookups.setdefault(wiki, Lookup(wiki, "summary", at)).page_ids
+            if len(titles) < EXTRACTS_PER_REQUEST:
+                titles[title] = page_id
+        yield from lookups.values()
+
+
+def _joined_wikipedias(lake: Lakehouse, events: EventsCheckpoint) -> list[str]:
+    """The followed public Wikipedias, if there are several."""
+    wikis = [
+        wiki
+        for wiki in followed(lake.settings)
+        if wiki in events.wikis
+        and events.is_public(wiki)
+        and project_of(wiki).endswith("wikipedia")
+    ]
+    return wikis if len(wikis) > 1 else []
+
+
+def _tracked(lake: Lakehouse, sql: Session, events: EventsCheckpoint) -> dict[str, Tracked]:
+    """For each wiki whose watermark has moved, and then for all wikis together."""
+    by_watermark: dict[datetime, list[str]] = defaultdict(list)
+    for wiki in due_wikis(lake, events):
+        by_watermark[events.wikis[wiki].watermark].append(wiki)
+    if not by_watermark:
+        return {}
+    newest = max(progress.watermark for progress in events.wikis.values())
+    tracked = {ALL_WIKIS: track(lake, sql, list(events.wikis), newest)}
+    for at, wikis in by_watermark.items():
+        together = tracked[ALL_WIKIS] if at == newest else track(lake, sql, wikis, at)
+        tracked |= {wiki: together.of_wiki(wiki) for wiki in wikis}
+    return tracked
+
+
+def _publish(
+    lake: Lakehouse,
+    sql: Session,
+    events: EventsCheckpoint,
+    tracked: Mapping[str, Tracked],
+    awaited: Collection[tuple[str, str]] = (),
+) -> Finding:
+    lists = {name: Lists.of(state) for name, state in tracked.items()}
+    ranks = store_lists(lake, sql, {wiki: lists[wiki] for wiki in lists if wiki != ALL_WIKIS})
+    announce(lake, sql, {} if ranks.problem else lists, awaited)
+    oldest_kept = {
+        wiki: datetime.combine(progress.watermark - RETENTION, time())
+        for wiki, progress in events.wikis.items()
+    }
+    for table in (TRENDING_SNAPSHOT, TRENDING_PAGES, TRENDING_ENTRIES):
+        keep_up(lake, sql, table, oldest_kept)
+    return ranks

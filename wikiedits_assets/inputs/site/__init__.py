@@ -1,0 +1,1 @@
+"""Finds files on the dump site, and downloads them. It parses none."""

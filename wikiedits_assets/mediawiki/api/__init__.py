@@ -1,0 +1,1 @@
+"""Reads the Action API's answers. The HTTP client is in resources/."""

@@ -1,0 +1,1 @@
+"""Reads the messages of EventStreams. The connection is in resources/."""

@@ -1,0 +1,1 @@
+"""A wiki's log: its items, their dumps, and what they tell. The API's reader is in api/."""

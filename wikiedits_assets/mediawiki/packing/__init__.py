@@ -1,0 +1,1 @@
+"""Unpacks files, and tells by their content what they hold. It parses no dump."""

@@ -1,0 +1,1 @@
+"""Reads Wikimedia's history dumps."""

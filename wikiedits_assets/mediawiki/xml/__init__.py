@@ -1,0 +1,1 @@
+"""Reads XML dumps of pages. Dumps of the log are in logs/."""

@@ -1,0 +1,1 @@
+"""Makes history from Wikimedia's TSV files."""

@@ -1,0 +1,164 @@
+"""History from Wikimedia's TSV dumps."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, TsvFile
+from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
+from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.storage import DataPath, Storage, name_of
+from wikiedits_assets.mediawiki.origin import Span
+from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.tsv.reader import TsvReader
+from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
+from wikiedits_assets.tables.history.summary import QUIET_SPELL, edit_span, sudden_end
+from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.tsv import spans
+from wikiedits_assets.times import end_of, start_of, utc_now
+
+_PREFIX_LENGTH = 16
+
+
+def draft_from_tsv(
+    lake: Lakehouse, sql: AnySession, partition: Partition, manifest: InputManifest
+) -> Draft:
+    """Reads the files that are new. The others' rows stay where they are."""
+    draft = Draft(lake.open(HISTORY), partition)
+    before = HistoryCheckpoint.stored_in(draft.stored, partition.wiki).get(partition)
+    stored = before.files if before else ()
+    replaces_all = bool(manifest.build or manifest.scope == "complete")
+    build = manifest.build or (before.build if before and not replaces_all else None)
+    from_month = build and build.from_month
+    same_months = before is not None and from_month == (before.build and before.build.from_month)
+    # A rebuild reads each file again, if it is still there.
+    reusable = {
+        file.sha256: file
+        for file in stored
+        if same_months and (not manifest.is_rebuild or file.problem())
+    }
+
+    files = spans.combined(() if replaces_all or manifest.is_all else stored, manifest.tsv)
+    read, kept, damaged = {}, set[str](), {*draft.stored.damaged(partition)}
+    for known in filter(None, (reusable.get(file.sha256) for file in files)):
+        if (paths := _intact_paths(draft, known, damaged)) is not None:
+            read[known.sha256] = known
+            kept.update(paths)
+    draft.removed = set(map(str, draft.before)) - kept
+    since = start_of(from_month) if from_month else None
+    stage = partial(_stage, lake.storage, sql.new_folder(lake), partition, since)
+    for staged, written in sql.map(stage, [file for file in files if file.sha256 not in read]):
+        read[staged.sha256] = staged
+        draft.added += written
+    files = [
+        read[file.sha256].model_copy(update={"path": file.path, "named_span": file.named_span})
+        for file in files
+    ]
+
+    history = sql.read_parquet(HISTORY.schema, draft.paths)
+    first_edit, last_edit, oldest_page = edit_span(sql, history, partition.snapshot)
+    stays_complete = before and before.scope == "complete" and not manifest.is_all
+    scope = manifest.scope or ("complete" if stays_complete else None)
+    until = spans.complete_until(files, partition.snapshot)
+    # The dump site's lengths show a cut, so there only a closed wiki falls silent.
+    may_be_cut = not build and scope != "complete"
+    end = None
+    if may_be_cut and until and last_edit and until - last_edit > QUIET_SPELL:
+        end = sudden_end(sql, history, until)
+    if end:
+        notices.warning(
+            f"The events of {partition} end on {end:%Y-%m-%d}, though the wiki was busy until "
+            "then. So it counts as a part, which ends there. If the wiki was closed, pass "
+            "--complete."
+        )
+        is_whole = False
+    elif build and not manifest.is_all:
+        is_whole = not from_month and (oldest_page is None or oldest_page >= files[0].span.first)
+    else:
+        is_whole = scope == "complete" or spans.look_whole(files, partition.snapshot, oldest_page)
+    draft.source_version = None
+    draft.checkpoint = HistoryCheckpoint(
+        source="tsv",
+        has_groups=True,
+        has_tags=True,
+        has_log_events=True,
+        has_deleted_pages=True,
+        is_whole=is_whole and scope != "partial",
+        first_edit=first_edit,
+        last_edit=last_edit,
+        complete_until=end or until,
+        origin=files[-1].origin,
+        input_rows=sum((file.rows or 0) - file.rows_skipped for file in files),
+        files=tuple(files),
+        scope=scope,
+        build=build,
+    ).model_dump_json(exclude_defaults=True)
+    return draft
+
+
+def tsv_source(snapshot: str, files: Iterable[DumpFile], held: HistoryCheckpoint) -> Source:
+    """Returns the source for files that have joined a snapshot, and are as new as that."""
+    first = max(start_of(snapshot), held.complete_until or datetime.min)
+    return Source(
+        kind="tsv",
+        files=tuple(DumpFile(path=f.path, sha256=f.sha256, origin=f.origin) for f in files),
+        snapshot=snapshot,
+        stated=Span(first=first, last=end_of(snapshot)),
+        last_event=held.last_edit,
+        loaded=utc_now(),
+    )
+
+
+def paths_from(file: DumpFile, stored_paths: Iterable[DataPath]) -> list[DataPath]:
+    """Those that hold the input's rows."""
+    return [path for path in stored_paths if name_of(path).startswith(_prefix(file))]
+
+
+def _prefix(file: DumpFile) -> str:
+    """Starts the names of the Parquet files that hold an input's rows."""
+    return file.sha256[:_PREFIX_LENGTH]
+
+
+def _intact_paths(draft: Draft, file: TsvFile, damaged: set[DataPath]) -> list[DataPath] | None:
+    paths = paths_from(file, draft.before)
+    rows = sum(draft.before[path].record_count for path in paths)
+    is_intact = rows + file.rows_skipped == file.rows and damaged.isdisjoint(paths)
+    return paths if is_intact and not any(path.deletes for path in paths) else None
+
+
+def _stage(
+    storage: Storage, folder: str, partition: Partition, since: datetime | None, file: TsvFile
+) -> tuple[TsvFile, list[str]]:
+    skipped = 0
+
+    def rows() -> Iterator[pa.Table]:
+        nonlocal skipped
+        for events in reader.tables():
+            if since:
+                is_wanted = pc.greater_equal(events["event_timestamp"], since).fill_null(False)
+                skipped += pc.sum(pc.invert(is_wanted), min_count=0).as_py()
+                events = events.filter(is_wanted)
+            yield _as_history(events, partition)
+
+    file.verify()
+    reader = TsvReader(file.path)
+    paths = write_rows(rows(), storage, f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}", HISTORY)
+    file.verify()
+    facts = {"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
+    return file.model_copy(update=facts), paths
+
+
+def _as_history(events: pa.Table, partition: Partition) -> pa.Table:
+    """Adds the partition's columns, and nulls for those that an older layout lacks."""
+    columns = dict(zip(events.column_names, events.columns, strict=True))
+    for name, value in zip(HISTORY.partitioning, partition, strict=True):
+        columns[name] = pa.repeat(value, events.num_rows)
+    return with_columns(pa.table(columns), HISTORY.schema)

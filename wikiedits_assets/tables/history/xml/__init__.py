@@ -1,0 +1,1 @@
+"""Makes history from staged revisions and the wiki's log."""
