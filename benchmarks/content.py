@@ -44,7 +44,7 @@ def upsert_seconds(lake, pages):
     logging.getLogger("pyiceberg").setLevel(logging.ERROR)  # It names each column with no bounds.
     stored = lake.open(CONTENT_CURRENT)
     peer = lake.catalog.create_table("wmf_content.peer", CONTENT_CURRENT.schema)
-    peer.add_files([shutil.copy(path, lake.scratch) for path in stored.paths()])
+    peer.add_files([shutil.copy(path.location, lake.scratch) for path in stored.paths()])
     rows = lake.open(CONTENT_HISTORY).iceberg.scan(f"revision_id > {pages}").to_arrow()
     rows = pa.table(rows.take(pc.sort_indices(rows["page_id"])), schema=CONTENT_CURRENT.schema)
     return seconds(peer.upsert, rows, ["page_id"])

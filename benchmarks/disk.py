@@ -49,7 +49,7 @@ def against_the_download():
 
 
 def _compare_reading(lake, sql):
-    paths = lake.open(CONTENT_HISTORY).paths()
+    paths = [path.location for path in lake.open(CONTENT_HISTORY).paths()]
     layouts = paths, loosely_packed(paths, lake.scratch / "loose.parquet")
     ours, loose = (sql.read_parquet(CONTENT_HISTORY.schema, layout) for layout in layouts)
     page = sql.value("SELECT quantile_disc(page_id, 0.5) FROM $rows", rows=ours)

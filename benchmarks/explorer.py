@@ -87,7 +87,7 @@ def _row_groups(explorer, name, table, column, scans=1):
     of_month, of_table = explorer.sql.row(
         "SELECT count_if(stats_max >= '2021-03' AND stats_min < '2021-04'), count(*) "
         "FROM parquet_metadata($paths) WHERE path_in_schema = $column",
-        paths=explorer.lake.open(table).paths(),
+        paths=[path.location for path in explorer.lake.open(table).paths()],
         column=column,
     )
     read = json.loads(profile)["query"]["total_row_groups_scanned"]

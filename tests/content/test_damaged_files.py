@@ -24,7 +24,7 @@ def parts(lake, tmp_path):
         lake.load(dump, scope="partial", as_of=datetime(2020, 2, number))
 
     load(1)
-    load.first_file = Path(lake.house.open(CONTENT_HISTORY).paths()[0])
+    load.first_file = Path(lake.house.open(CONTENT_HISTORY).paths()[0].location)
     load(2)
     return load
 
@@ -75,7 +75,7 @@ def test_content_current_is_made_again_from_content_history(lake, parts):
 
 def test_a_cut_file_of_history_is_named_and_loading_again_repairs_it(lake, tmp_path):
     lake.load(dump := write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(1))))
-    DAMAGE["cut"](path := Path(lake.house.open(HISTORY).paths()[0]))
+    DAMAGE["cut"](path := Path(lake.house.open(HISTORY).paths()[0].location))
     with pytest.raises(UserError, match=f"{path.name} is missing or cut off"):
         lake.materialize(["edit_hourly"], "2026-07|nnwiki")
     lake.load(dump)

@@ -79,7 +79,7 @@ def problem(lake):
 
 
 def lose_file(lake):
-    lake.house.storage.delete(lake.house.open(CONTENT_HISTORY).paths()[0])
+    lake.house.storage.delete(lake.house.open(CONTENT_HISTORY).paths()[0].location)
 
 
 def assert_the_daily_run_changes_nothing(lake, wiki="nnwiki"):

@@ -31,7 +31,7 @@ def test_the_checks_pass_and_notice_another_snapshots_rows(full_lake, sql):
     assert all(full_lake.check("wikistats_monthly", check.name).passed for check in checks.CHECKS)
     stored = full_lake.house.open(WIKISTATS_MONTHLY)
     wrong = Draft(stored, JULY)
-    wrong.replace_all(stored.paths(JUNE))
+    wrong.replace_all(path.location for path in stored.paths(JUNE))
     findings = declaration.DECLARATION.audit(full_lake.house, sql, wrong)
     problems = {finding.check: finding.problem for finding in findings if finding.problem}
     assert problems.keys() == {checks.SUMS_MATCH, checks.RECONCILES}

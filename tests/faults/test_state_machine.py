@@ -296,7 +296,7 @@ class LakeMachine(RuleBasedStateMachine):
     @rule(choice=CHOICE)
     def a_file_is_away_for_a_moment(self, choice):
         if paths := self.lake.house.open(CONTENT_HISTORY).paths():
-            away = (path := Path(paths[choice % len(paths)])).rename(self.folder / "away")
+            away = (path := Path(paths[choice % len(paths)].location)).rename(self.folder / "away")
             with suppress(UserError):
                 self.lake.run("content", NAME)
             away.rename(path)

@@ -149,7 +149,8 @@ def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_p
     write(resumed.with_suffix(".version"), "1")
     with scratch_folder(lake.home, "writing"):
         uncommitted = write(
-            Path(lake.house.open(CONTENT_CURRENT).paths()[0]).with_name("new.parquet"), "..."
+            Path(lake.house.open(CONTENT_CURRENT).paths()[0].location).with_name("new.parquet"),
+            "...",
         )
         lake.maintain(expire_days=0)
         assert (uncommitted.exists(), resumed.exists()) == (True, True)

@@ -115,7 +115,7 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
             output, errors = load.communicate(timeout=600)
             assert load.returncode == 0, errors
             assert_same_tables(lake, shared, *LARGE_TABLES)
-            assert all(path.startswith("s3://lake/") for path in shared.house.open(HISTORY).paths())
+            assert all("s3://lake/" in path.location for path in shared.house.open(HISTORY).paths())
         with create_engine(os.environ["DAGSTER_POSTGRES_URL"], poolclass=NullPool).connect() as db:
             query = "SELECT run_body FROM runs UNION ALL SELECT event FROM event_logs"
             runs = str(db.exec_driver_sql(query).scalars().all())

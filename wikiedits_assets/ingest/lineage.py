@@ -12,6 +12,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath
 from wikiedits_assets.mediawiki.identity import SAME_LOG_ITEM, SAME_REVISION
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
@@ -131,21 +132,21 @@ def held_revisions(lake: Lakehouse, sql: Session, wiki: str) -> Relation:
     return sql.relation(query, rows=rows, living=living)
 
 
-def as_staged(sql: Session, content_paths: Sequence[str]) -> Relation:
+def as_staged(sql: Session, content_paths: Sequence[AnyPath]) -> Relation:
     content = sql.read_parquet(CONTENT_HISTORY.schema, content_paths)
     return sql.relation(sql_beside(__file__, "content_as_dump.sql"), content=content)
 
 
-def tsv_paths(lake: Lakehouse, wiki: str) -> list[str]:
+def tsv_paths(lake: Lakehouse, wiki: str) -> list[DataPath]:
     """Returns the files of the wiki's latest TSV snapshot, unless another wiki has replaced it."""
     sources, history = sources_of(lake, wiki), lake.open(HISTORY)
     months = {tsv.snapshot for tsv in sources.kept("tsv") if tsv.lineage == sources.lineage}
     latest = [key for key in latest_partitions(history, wiki) if key.snapshot in months]
     chosen = latest[0].snapshot if latest else max(months, default=None)
-    return [*history.intact_paths((wiki, chosen))] if chosen else []
+    return history.intact_paths((wiki, chosen)) if chosen else []
 
 
-def history_revisions(sql: Session, paths: list[str]) -> Relation:
+def history_revisions(sql: Session, paths: Sequence[AnyPath]) -> Relation:
     return sql.relation(
         """SELECT
             revision_id, event_timestamp AS revision_dt, revision_text_sha1 AS revision_sha1,

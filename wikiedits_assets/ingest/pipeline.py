@@ -1,6 +1,6 @@
 """Publishes tables' partitions, and keeps those that follow another up to date."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.lakehouse.storage import HOW_TO_REPAIR, DamagedDataFileError
+from wikiedits_assets.lakehouse.storage import refuse_damaged
 from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.declaration import Declaration, Drafter
@@ -110,11 +110,6 @@ def outdated(
         for partition, version in due.items()
         if version != stored.source_version(partition) or (or_damaged and stored.damaged(partition))
     }
-
-
-def refuse_damaged(damaged: Sequence[str]) -> None:
-    if damaged:
-        raise DamagedDataFileError(f"{', '.join(damaged)} is missing or cut off. {HOW_TO_REPAIR}")
 
 
 def _version(declared: Declaration, source: StoredTable, partition: PartitionValues) -> str:

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +14,7 @@ from wikiedits_assets.lakehouse.iceberg.commits import commit, data_file, delete
 from wikiedits_assets.lakehouse.iceberg.ownership import note_commit
 from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_positions, write_deletes
 from wikiedits_assets.lakehouse.schema import PartitionValues
-from wikiedits_assets.lakehouse.storage import DataPath, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, name_of
 from wikiedits_assets.lakehouse.stored_table import (
     CHECKPOINT,
     SOURCE_VERSION,
@@ -37,11 +37,11 @@ class Draft:
     stored: StoredTable
     partition: PartitionValues
     added: list[str] = field(default_factory=list)
-    removed: set[str] = field(default_factory=set)
-    deletes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    removed: set[DataPath] = field(default_factory=set)
+    deletes: dict[DataPath, tuple[str, ...]] = field(default_factory=dict)
     """By stored data file, the delete files that take the place of those it has."""
     report: dict[str, Any] = field(default_factory=dict)
-    sources: list[str] | None = None
+    sources: list[DataPath] | None = None
     """The upstream files that it was made from, which its audit must read too."""
     incoming: list[str] | None = None
     """After a merge, the added files that hold inserted and updated rows."""
@@ -57,7 +57,7 @@ class Draft:
         self._base = self._state()
 
     @property
-    def paths(self) -> list[str]:
+    def paths(self) -> list[AnyPath]:
         return [*self.kept, *self.added]
 
     @property
@@ -75,19 +75,18 @@ class Draft:
         self.replace_all(())
         self.checkpoint = self.source_version = None
 
-    def remove(self, path: str) -> None:
-        """A stored file, or one that was added."""
-        if path in self.added:
+    def remove(self, path: AnyPath) -> None:
+        """Takes out a stored file, or one that was added."""
+        if isinstance(path, str):
             self.added.remove(path)
             self.stored.storage.delete(path)
         else:
             self.removed.add(path)
 
-    def mark_deleted(self, path: str, positions: pa.Array) -> None:
-        """`path` is a stored file, as `paths` gives it."""
+    def mark_deleted(self, path: DataPath, positions: pa.Array) -> None:
         storage, folder = self.stored.storage, str(self.stored.lake.scratch)
         positions = pa.concat_arrays([deleted_positions(storage, path), positions]).unique()
-        self.deletes[path] = (write_deletes(storage, folder, path, positions),)
+        self.deletes[path] = (write_deletes(storage, folder, path.location, positions),)
 
     def commit(self) -> None:
         properties = {
@@ -130,7 +129,7 @@ class Draft:
     def kept(self) -> list[DataPath]:
         """The stored files that stay."""
         return [
-            path.with_deletes(self.deletes[path]) if path in self.deletes else path
+            replace(path, deletes=self.deletes[path]) if path in self.deletes else path
             for path in self.before
             if path not in self.removed
         ]

@@ -12,6 +12,7 @@ import pyarrow as pa
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, Table
+from wikiedits_assets.lakehouse.storage import AnyPath
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,7 +49,7 @@ class AnySession(ABC):
 
     @abstractmethod
     def read_parquet(
-        self, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
+        self, schema: pa.Schema, paths: Sequence[AnyPath], addressed: bool = False
     ) -> Relation:
         """Addressed rows also have `_file`, an index of `paths`, and `_pos`."""
 
@@ -85,7 +86,11 @@ class AnySession(ABC):
         """Runs Python on the engine's workers. Results must be small."""
 
     def apply_changes(
-        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str] = ()
+        self,
+        draft: Draft,
+        changes: Relation,
+        sources: Sequence[AnyPath],
+        columns: Sequence[str] = (),
     ) -> None:
         """Applies inserts, updates and deletes to a draft.
 
@@ -102,7 +107,7 @@ class AnySession(ABC):
 
     @abstractmethod
     def _merge(
-        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+        self, draft: Draft, changes: Relation, sources: Sequence[AnyPath], columns: Sequence[str]
     ) -> None: ...
 
     def row(self, query: str, **arguments: object) -> tuple[Any, ...]:

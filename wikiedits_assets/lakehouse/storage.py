@@ -1,9 +1,9 @@
 """Files in the warehouse, which is a local folder or lies in S3. Paths are strings in both."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,25 +20,36 @@ HOW_TO_REPAIR = "Put the file back, or load the dump that it came from again."
 _S3 = "s3://"
 
 
-class DataPath(str):
+@dataclass(frozen=True, order=True)
+class DataPath:
     """A table's data file, with the files that say which of its rows were deleted since."""
 
-    deletes: tuple[str, ...] = ()
-    may_lack_columns: bool = False
+    location: str
+    """Read alone, it gives the deleted rows too."""
+    deletes: tuple[str, ...] = field(default=(), compare=False)
+    may_lack_columns: bool = field(default=False, compare=False)
     """Whether it may be older than some of its table's columns."""
 
-    def with_deletes(self, deletes: tuple[str, ...]) -> "DataPath":
-        path = DataPath(self)
-        path.deletes, path.may_lack_columns = deletes, self.may_lack_columns
-        return path
+
+AnyPath = str | DataPath
+"""A plain string is a file that no table holds yet."""
+
+
+def data_path(path: AnyPath) -> DataPath:
+    return DataPath(path) if isinstance(path, str) else path
 
 
 class DamagedDataFileError(UserError):
     """A file of a table is missing or cannot be read."""
 
 
-def name_of(path: str) -> str:
-    return path.rpartition("/")[2]
+def refuse_damaged(damaged: Sequence[DataPath]) -> None:
+    if names := ", ".join(path.location for path in damaged):
+        raise DamagedDataFileError(f"{names} is missing or cut off. {HOW_TO_REPAIR}")
+
+
+def name_of(path: AnyPath) -> str:
+    return data_path(path).location.rpartition("/")[2]
 
 
 def replace_text(path: Path, text: str, mode: int | None = None) -> None:
@@ -113,8 +124,8 @@ class Storage:
         except pa.ArrowInvalid as error:
             raise DamagedDataFileError(f"{path} is cut off or corrupt. {HOW_TO_REPAIR}") from error
 
-    def footer(self, path: str) -> pq.FileMetaData:
-        with self.parquet(path) as file:
+    def footer(self, path: AnyPath) -> pq.FileMetaData:
+        with self.parquet(data_path(path).location) as file:
             return file.metadata
 
     def size(self, path: str) -> int | None:

@@ -69,11 +69,11 @@ class StoredTable:
     def files(self, partition: PartitionValues = ()) -> list[DataFile]:
         return list(self.planned(partition).values())
 
-    def paths(self, partition: PartitionValues = ()) -> list[str]:
+    def paths(self, partition: PartitionValues = ()) -> list[DataPath]:
         """What an engine's `read_parquet` needs to give the partition's rows."""
         return list(self.planned(partition))
 
-    def paths_of(self, partitions: Collection[PartitionValues]) -> list[str]:
+    def paths_of(self, partitions: Collection[PartitionValues]) -> list[DataPath]:
         """One partition is planned alone, and several by one pass over the manifests."""
         wanted = set(partitions)
         files = self.planned(next(iter(wanted)) if len(wanted) == 1 else ()) if wanted else {}
@@ -94,9 +94,8 @@ class StoredTable:
         deletes = self._by_data_file(delete_files)
         has_evolved = bool(self.new_columns) or len(iceberg.metadata.schemas) > 1
         plan = Plan({}, delete_files)
-        for path in map(DataPath, sorted(found.keys() - delete_files.keys())):
-            path.deletes, path.may_lack_columns = tuple(deletes[name_of(path)]), has_evolved
-            plan.files[path] = found[path]
+        for path in sorted(found.keys() - delete_files.keys()):
+            plan.files[DataPath(path, tuple(deletes[name_of(path)]), has_evolved)] = found[path]
         return plan if branch else self._plans.setdefault(partition, plan)
 
     def partitions(self, within: PartitionValues = ()) -> list[PartitionValues]:
@@ -117,14 +116,14 @@ class StoredTable:
         )
         return lower, upper
 
-    def paths_during(self, column: str, since: datetime, until: datetime) -> list[str]:
+    def paths_during(self, column: str, since: datetime, until: datetime) -> list[DataPath]:
         span = datetime_to_micros(since), datetime_to_micros(until)
         return self.paths_overlapping(column, [span])
 
-    def paths_above(self, column: str, value: int) -> list[str]:
+    def paths_above(self, column: str, value: int) -> list[DataPath]:
         return self.paths_overlapping(column, [(value + 1, maxsize)])
 
-    def paths_overlapping(self, column: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    def paths_overlapping(self, column: str, spans: Iterable[tuple[int, int]]) -> list[DataPath]:
         """Those that may hold a value in one of these disjoint spans, as any without bounds may."""
         spans = sorted(spans)
 

@@ -9,6 +9,7 @@ from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
+from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import downloads_of
 from wikiedits_assets.maintenance.staged import unstage_outdated
@@ -93,14 +94,14 @@ def _drop_rows(context: MaintenanceContext, declared: Declaration, wiki: str) ->
     """From a table whose files hold several wikis."""
     lake, sql, table = context.lake, context.sql, declared.table
 
-    def rows_by_file(paths: list[str]) -> dict[str, int]:
+    def rows_by_file(paths: list[DataPath]) -> dict[DataPath, int]:
         query = "SELECT _file, count(*) FROM $rows WHERE wiki_db = $wiki GROUP BY _file"
         rows = sql.read_parquet(table.schema, paths, addressed=True)
         return {paths[file]: count for file, count in sql.rows(query, rows=rows, wiki=wiki)}
 
     def prepare() -> Draft:
         draft = Draft(lake.open(table), ())
-        for path in rows_by_file(draft.paths):
+        for path in rows_by_file(draft.kept):
             rows, query = (
                 sql.read_parquet(table.schema, [path]),
                 "FROM $rows WHERE wiki_db != $wiki",

@@ -35,7 +35,7 @@ def tidy_staged(lake: Lakehouse, wiki: str) -> None:
             prepare = partial(draft_without_text, lake, Partition(*key), kept)
             outcome = write_audit_publish(prepare, lambda _: ())
             for path in outcome.draft.removed if outcome and any(staged.values()) else ():
-                lake.storage.delete(path)
+                lake.storage.delete(path.location)
     forget_items(lake, wiki, kept)
 
 

@@ -1,5 +1,6 @@
 """Redacts, compacts and expires the tables."""
 
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from functools import partial
 
@@ -9,6 +10,7 @@ from wikiedits_assets.lakehouse.duckdb.merge import rewrite_files, small_files
 from wikiedits_assets.lakehouse.iceberg.expiry import DRAFT_BRANCH, expire, replaced_before
 from wikiedits_assets.lakehouse.iceberg.ownership import has_owner
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
+from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.redaction.stores import redact_wiki
@@ -75,7 +77,7 @@ def compact_tables(context: MaintenanceContext) -> StepReport:
     return StepReport("files compacted", files)
 
 
-def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[str]:
+def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[DataPath]:
     """Returns the small files, and those that hold deleted revisions."""
     lake, sql, table = context.lake, context.sql, draft.stored.table
     found = small_files(draft, allowed=2)
@@ -84,7 +86,7 @@ def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[str]:
         query = """SELECT DISTINCT _file FROM $rows AS old ANTI JOIN $living AS new
             ON old.revision_id = new.revision_id
             AND old.revision_dt IS NOT DISTINCT FROM new.revision_dt"""
-        whole = [path.with_deletes(()) for path in marked]
+        whole = [replace(path, deletes=()) for path in marked]
         living = lake.open(CONTENT_HISTORY).paths(draft.partition)
         files = sql.rows(
             query,

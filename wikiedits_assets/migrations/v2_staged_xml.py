@@ -115,7 +115,7 @@ def _delete_redacted_downloads(lake: Lakehouse) -> None:
     """They show what has been hidden since. Format 1 marked that in another way."""
     history = lake.open(HISTORY)
     for partition, held in history_checkpoints(lake).items():
-        if held.build and any("-blanked-" in path for path in history.paths(partition)):
+        if held.build and any("-blanked-" in path.location for path in history.paths(partition)):
             for path in site_paths(held.files):
                 (lake.home / "downloads" / path).unlink(missing_ok=True)
 

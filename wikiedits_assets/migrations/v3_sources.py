@@ -238,7 +238,7 @@ def _note_hidden(lake: Lakehouse, sql: Session, wiki: str) -> None:
     for source in sources_of(lake, wiki).kept("tsv", "xml"):
         if source.kind == "tsv":
             draft = Draft(lake.open(HISTORY), (wiki, source.snapshot))
-            draft.replace_all(draft.stored.intact_paths(draft.partition))
+            draft.replace_all(path.location for path in draft.stored.intact_paths(draft.partition))
             note_history(lake, sql, source, draft)
         else:
             rows = {"staged": sql.read_parquet(REVISIONS, source.own(staged))}

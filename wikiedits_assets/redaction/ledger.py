@@ -17,6 +17,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, INT, TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.mediawiki.identity import is_about
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.mediawiki.origin import Span
@@ -190,7 +191,7 @@ def _stored_rows(
     lake: Lakehouse, sql: Session, wiki: str, dumps: list[Source]
 ) -> dict[str, Relation]:
     history, staged = lake.open(HISTORY), lake.open(XML_REVISIONS).intact_paths((wiki,))
-    owners: dict[str, dict[str, Source]] = {
+    owners: dict[str, dict[DataPath, Source]] = {
         "history": {
             path: dump
             for dump in dumps

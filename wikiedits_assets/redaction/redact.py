@@ -1,6 +1,7 @@
 """The one routine that takes what is hidden out of a table's files."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from uuid import uuid4
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_position
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.lakehouse.storage import DataPath, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, data_path, name_of
 from wikiedits_assets.mediawiki.identity import is_about
 from wikiedits_assets.tables.declaration import Part, Redactable
 
@@ -20,18 +21,23 @@ _REDACTED = "~"
 """Follows the old file's name, whose start says which input its rows came from."""
 
 
-def was_redacted(path: str) -> bool:
+def was_redacted(path: AnyPath) -> bool:
     return _REDACTED in name_of(path)
 
 
 def showing_hidden(
-    sql: Session, table: Table, where: Redactable, wiki: str, paths: Sequence[str], hidden: Relation
+    sql: Session,
+    table: Table,
+    where: Redactable,
+    wiki: str,
+    paths: Sequence[AnyPath],
+    hidden: Relation,
 ) -> Relation:
     """The `_file`, `_pos` and `_parts` of each row that still shows something, and any new values.
 
     Rows that are marked as deleted count, as their bytes are still there.
     """
-    whole = [path.with_deletes(()) if isinstance(path, DataPath) else path for path in paths]
+    whole = [replace(data_path(path), deletes=()) for path in paths]
     schema = pa.schema(field for field in table.schema if field.name not in table.partitioning)
     rows = sql.read_parquet(schema, whole, addressed=True)
     if not table.wiki_column:
@@ -56,7 +62,7 @@ def redact(
     where: Redactable,
     wiki: str,
     hidden: Relation,
-    paths: Sequence[str] | None = None,
+    paths: Sequence[AnyPath] | None = None,
 ) -> int:
     """Rewrites those of the draft's files, or of `paths`, that show anything. Counts the rows."""
     if not sql.value("SELECT count(*) FROM $hidden", hidden=hidden):
@@ -121,13 +127,13 @@ def _shows(table: Table, where: Redactable, part: Part) -> str:
     return where.shown_by.get(part) or " OR ".join(signs)
 
 
-def _rewrite(draft: Draft, where: Redactable, path: str, changes: pa.Table) -> None:
+def _rewrite(draft: Draft, where: Redactable, path: AnyPath, changes: pa.Table) -> None:
     lake, table = draft.stored.lake, draft.stored.table
     deleted = deleted_positions(lake.storage, path)
 
     def redacted_groups() -> Iterator[pa.Table]:
         start = 0
-        with lake.storage.parquet(path) as file:
+        with lake.storage.parquet(data_path(path).location) as file:
             # A file that leaves its partition to Iceberg's metadata goes on doing so.
             left_out = set(table.partitioning) - set(file.schema_arrow.names)
             schema = pa.schema(field for field in table.schema if field.name not in left_out)

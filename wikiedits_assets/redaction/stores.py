@@ -10,6 +10,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.redaction.ledger import gather_hidden, hidden_by_events, with_earlier_titles
 from wikiedits_assets.redaction.redact import redact, showing_hidden
 from wikiedits_assets.redaction.table import REDACTIONS
@@ -90,7 +91,7 @@ def _draft(
     draft = Draft(lake.open(declared.table), partition)
     # Where a writer has replaced the files since, their rows may be in any.
     is_narrowed = not partition and set(files) <= set(draft.paths)
-    paths: Sequence[str] = draft.stored.intact_paths(partition) if partition else draft.paths
+    paths: Sequence[AnyPath] = draft.stored.intact_paths(partition) if partition else draft.paths
     paths = [path for path in paths if path in files or not is_narrowed]
     redact(sql, draft, declared.redactable, wiki, hidden, paths)
     if declared.table == EDIT_EVENTS and draft.checkpoint:  # So that live counts are made anew.

@@ -10,7 +10,7 @@ from wikiedits_assets.ingest.dumps.admission import admit
 from wikiedits_assets.ingest.dumps.staging import stage_tsv, stage_xml
 from wikiedits_assets.ingest.dumps.taking_back import take_back
 from wikiedits_assets.ingest.lineage import noting_refusal
-from wikiedits_assets.ingest.pipeline import Pipeline, Result, outdated, refuse_damaged
+from wikiedits_assets.ingest.pipeline import Pipeline, Result, outdated
 from wikiedits_assets.inputs.manifest import InputManifest
 from wikiedits_assets.inputs.sources.table import sources_by_wiki, sources_of
 from wikiedits_assets.inputs.staged.parsing import ParsedDump
@@ -18,6 +18,7 @@ from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, staged_of
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.storage import refuse_damaged
 from wikiedits_assets.maintenance.staged import tidy_staged
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.notices import notices

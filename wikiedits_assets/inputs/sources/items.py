@@ -32,7 +32,7 @@ def record_items(lake: Lakehouse, sql: Session, wiki: str, source: Source, items
 
     def prepare() -> Draft:
         draft = Draft(lake.open(SOURCE_ITEMS), (wiki,))
-        draft.removed.update(source.own(draft.paths))
+        draft.removed.update(source.own(draft.kept))
         query = "SELECT $wiki AS wiki_db, id, dt FROM $items ORDER BY id"
         for path in sql.write(SOURCE_ITEMS, query, lake.scratch, items=items, wiki=wiki):
             draft.added.append(f"{lake.scratch}/{source.prefix}-{name_of(path)}")
@@ -57,7 +57,7 @@ def forget_items(lake: Lakehouse, wiki: str, kept: Collection[Source]) -> None:
 
     def prepare() -> Draft:
         draft = Draft(lake.open(SOURCE_ITEMS), (wiki,))
-        draft.removed = {*draft.paths} - {path for s in kept for path in s.own(draft.paths)}
+        draft.removed = {*draft.kept} - {path for s in kept for path in s.own(draft.kept)}
         return draft
 
     write_audit_publish(prepare, lambda _: ())

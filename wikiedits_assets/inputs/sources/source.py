@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from wikiedits_assets.inputs.classifier import Scope
 from wikiedits_assets.inputs.manifest import Dump
-from wikiedits_assets.lakehouse.storage import name_of
+from wikiedits_assets.lakehouse.storage import DataPath, name_of
 from wikiedits_assets.mediawiki.origin import Origin, Span
 from wikiedits_assets.times import FIRST_WIKI_EDIT
 
+SomePath = TypeVar("SomePath", bound=str | DataPath)
 Kind = Literal["tsv", "xml", "log", "crawl"]
 REVISION_KINDS: tuple[Kind, ...] = ("xml", "crawl")
 """The kinds whose revisions are staged, and fill the content tables."""
@@ -60,7 +61,7 @@ class Source(Dump):
     def is_whole_history(self) -> bool:
         return self.scope == "complete" and not self.is_current_only
 
-    def own(self, paths: Iterable[str]) -> list[str]:
+    def own(self, paths: Iterable[SomePath]) -> list[SomePath]:
         """Returns those of the files that hold its rows, in its own order."""
         return sorted(
             (path for path in paths if name_of(path).startswith(self.prefix)), key=name_of

@@ -96,6 +96,6 @@ def _holding(draft: Draft, sources: Sources) -> Draft:
 def _read(stored: StoredTable, wiki: str) -> Sources:
     rows = []
     for path in stored.paths((wiki,)):
-        with stored.storage.parquet(path) as file:
+        with stored.storage.parquet(path.location) as file:
             rows += file.read(use_threads=False).to_pylist()
     return Sources(tuple(map(Source.model_validate, rows)))

@@ -17,7 +17,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.schema import STRING, Column, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
-from wikiedits_assets.lakehouse.storage import Storage, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, Storage, data_path, name_of
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 
@@ -43,7 +43,7 @@ _STAGED = TypeAdapter(Staged)
 
 @dataclass(frozen=True)
 class StagedRows:
-    paths: list[str]
+    paths: Sequence[AnyPath]
     rows: Relation
     """The columns of REVISIONS, addressed. `source_dt` is their source's date, and what the API
     said until `outdates_until` is older.
@@ -68,7 +68,7 @@ def staged_rows(
     lake: Lakehouse, sql: AnySession, wiki: str, sources: Sources, dumps: Sequence[Source]
 ) -> StagedRows:
     """Returns these dumps' rows, less the pages and revisions that a later one shows to be lost."""
-    stored, paths = lake.open(XML_REVISIONS).paths((wiki,)), list[str]()
+    stored, paths = lake.open(XML_REVISIONS).paths((wiki,)), list[DataPath]()
     dates, outdates, conditions = [], [], ["true"]
     for dump in dumps:
         for key, ids in ("page_id", dump.reused_page_ids), ("revision_id", dump.lost_revision_ids):
@@ -136,23 +136,23 @@ def draft_without_text(lake: Lakehouse, partition: Partition, dumps: Iterable[So
     kept = [dump for dump in dumps if dump.prefix in staged]
     for dump in kept:
         if staged[dump.prefix]:
-            draft.removed.update(paths := dump.own(draft.paths))
+            draft.removed.update(paths := dump.own(draft.kept))
             draft.added += write_without_text(lake, paths, dump.prefix)
     list_staged(draft, {dump.prefix: False for dump in kept})
     return draft
 
 
-def write_without_text(lake: Lakehouse, paths: Iterable[str], prefix: str) -> list[str]:
+def write_without_text(lake: Lakehouse, paths: Iterable[AnyPath], prefix: str) -> list[str]:
     stem = f"{lake.new_folder()}/{prefix}-{uuid4().hex[:8]}"
     layout = replace(XML_REVISIONS, large_column=None)
     return write_rows(_narrow_rows(lake.storage, paths), lake.storage, stem, layout)
 
 
-def _narrow_rows(storage: Storage, paths: Iterable[str]) -> Iterator[pa.Table]:
+def _narrow_rows(storage: Storage, paths: Iterable[AnyPath]) -> Iterator[pa.Table]:
     names = [name for name in REVISIONS.names if name != XML_REVISIONS.large_column]
     names.remove(flag := "revision_has_text")
     for path in paths:
-        with storage.parquet(path) as file:
+        with storage.parquet(data_path(path).location) as file:
             for number in range(file.num_row_groups):
                 rows = file.read_row_group(number, names)
                 yield with_columns(rows.append_column(flag, pa.repeat(False, len(rows))), REVISIONS)

@@ -17,7 +17,7 @@ from wikiedits_assets.lakehouse.parquet import (
 )
 from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.lakehouse.storage import Storage
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, Storage
 from wikiedits_assets.parallel import in_threads
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ LONG_TEXT_BYTES = 8 * 2**10
 
 
 def merge_by_address(
-    sql: "Session", draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+    sql: "Session",
+    draft: Draft,
+    changes: Relation,
+    sources: Sequence[AnyPath],
+    columns: Sequence[str],
 ) -> None:
     stored, settings = draft.kept, draft.stored.lake.settings
     arriving = sql.relation("FROM $changes WHERE change != 'delete'", changes=changes)
@@ -52,7 +56,7 @@ def merge_by_address(
     draft.added += draft.incoming
 
 
-def small_files(draft: Draft, allowed: int) -> set[str]:
+def small_files(draft: Draft, allowed: int) -> set[DataPath]:
     """None, unless there are more than `allowed`."""
     storage = draft.stored.storage
     small = {
@@ -65,9 +69,9 @@ def small_files(draft: Draft, allowed: int) -> set[str]:
     return {*small} if len(small) > allowed else set()
 
 
-def rewrite_files(sql: "Session", draft: Draft, chosen: Collection[str]) -> None:
+def rewrite_files(sql: "Session", draft: Draft, chosen: Collection[DataPath]) -> None:
     """Joins stored files in the table's order, without the rows that are marked as deleted."""
-    if not (paths := [path for path in draft.paths if path in chosen]):
+    if not (paths := [path for path in draft.kept if path in chosen]):
         return
     table = draft.stored.table
     rows = sql.read_parquet(table.schema, paths, addressed=True)
@@ -86,13 +90,17 @@ def _leaving(sql: "Session", changes: Relation) -> Iterator[tuple[int, pa.Array]
         yield file, listed.values.cast(BIGINT)
 
 
-def _unpacked_bytes(storage: Storage, path: str) -> int:
+def _unpacked_bytes(storage: Storage, path: DataPath) -> int:
     footer = storage.footer(path)
     return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
 
 
 def _copy(
-    sql: "Session", draft: Draft, sources: Sequence[str], picks: Relation, columns: Sequence[str]
+    sql: "Session",
+    draft: Draft,
+    sources: Sequence[AnyPath],
+    picks: Relation,
+    columns: Sequence[str],
 ) -> list[str]:
     lake, table = draft.stored.lake, draft.stored.table
     rows, runs, size = sql.row(

@@ -17,6 +17,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import ROW_GROUP_ROWS, with_columns
 from wikiedits_assets.lakehouse.schema import BIGINT, INT
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.storage import AnyPath, data_path
 
 if TYPE_CHECKING:
     from wikiedits_assets.lakehouse.duckdb.session import Session
@@ -38,7 +39,7 @@ class RowCopy:
         lake: Lakehouse,
         sql: "Session",
         schema: pa.Schema,
-        sources: Sequence[str],
+        sources: Sequence[AnyPath],
         picks: Relation,
         order: Sequence[str],
         batch_bytes: int,
@@ -124,7 +125,7 @@ class RowCopy:
         """As far as it is needed. Each thread keeps its last, where the next batch may begin."""
         last = self._last_read
         if getattr(last, "address", None) != (file, group):
-            with self._storage.parquet(self._sources[file]) as parquet:
+            with self._storage.parquet(data_path(self._sources[file]).location) as parquet:
                 size = self._rows_needed[file, group]
                 batches = parquet.iter_batches(size, [group], self._columns, use_threads=False)
                 last.rows = pa.table(next(batches))

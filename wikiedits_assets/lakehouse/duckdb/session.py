@@ -20,7 +20,14 @@ from wikiedits_assets.lakehouse.duckdb.merge import merge_by_address
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table, type_name
 from wikiedits_assets.lakehouse.session import AnySession, Item, Relation, Result, bind
-from wikiedits_assets.lakehouse.storage import HOW_TO_REPAIR, DamagedDataFileError, Storage, name_of
+from wikiedits_assets.lakehouse.storage import (
+    HOW_TO_REPAIR,
+    AnyPath,
+    DamagedDataFileError,
+    Storage,
+    data_path,
+    name_of,
+)
 
 _BYTES_PER_THREAD = 256 * 2**20
 
@@ -85,16 +92,19 @@ class Session(AnySession):
     """Statements that drop what no relation refers to any more."""
 
     def read_parquet(
-        self, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
+        self, schema: pa.Schema, paths: Sequence[AnyPath], addressed: bool = False
     ) -> Relation:
+        files = list(map(data_path, paths))
         address = ", _file, _pos" if addressed else ""
         if not paths:
             source = f"(SELECT {self._casts(schema, ())}, 0 AS _file, 0::BIGINT AS _pos LIMIT 0)"
         else:
-            is_mixed = any(getattr(path, "may_lack_columns", False) for path in paths)
-            scan = _scan(paths, self._by_name(schema) if is_mixed else "")
+            is_mixed = any(file.may_lack_columns for file in files)
+            scan = _scan(
+                [file.location for file in files], self._by_name(schema) if is_mixed else ""
+            )
             source = f"(SELECT *, file_index::INT AS _file, file_row_number AS _pos FROM {scan})"
-        if deletes := sorted({file for path in paths for file in getattr(path, "deletes", ())}):
+        if deletes := sorted({name for file in files for name in file.deletes}):
             names = ", ".join(literal(name_of(path)) for path in paths)
             source += f""" ANTI JOIN (
                 SELECT list_position([{names}], parse_filename(file_path)) - 1 AS _file, pos AS _pos
@@ -163,7 +173,7 @@ class Session(AnySession):
         return list(map(work, items))
 
     def _merge(
-        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+        self, draft: Draft, changes: Relation, sources: Sequence[AnyPath], columns: Sequence[str]
     ) -> None:
         merge_by_address(self, draft, changes, sources, columns)
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from pyiceberg.manifest import DataFile
 
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING
-from wikiedits_assets.lakehouse.storage import Storage, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, Storage, data_path, name_of
 
 FILE_PATH_ID, POS_ID = 2147483546, 2147483545
 _SCHEMA = pa.schema(
@@ -17,22 +17,22 @@ _SCHEMA = pa.schema(
 )
 
 
-def write_deletes(storage: Storage, folder: str, data_path: str, positions: pa.Array) -> str:
+def write_deletes(storage: Storage, folder: str, data_file: str, positions: pa.Array) -> str:
     """One delete file for each data file, since Polars reads no other kind."""
     path = f"{folder}/{uuid4().hex}-deletes.parquet"
-    rows = pa.table([pa.repeat(str(data_path), len(positions)), positions.sort()], schema=_SCHEMA)
+    rows = pa.table([pa.repeat(data_file, len(positions)), positions.sort()], schema=_SCHEMA)
     with storage.create(path) as file:
         pq.write_table(rows, file, compression="zstd", use_dictionary=["file_path"])
     return path
 
 
-def deleted_positions(storage: Storage, data_path: str) -> pa.Array:
+def deleted_positions(storage: Storage, data_file: AnyPath) -> pa.Array:
     """Files are matched by name, since engines spell the same folder in different ways."""
     found = [pa.array([], BIGINT)]
-    for path in getattr(data_path, "deletes", ()):
+    for path in data_path(data_file).deletes:
         with storage.parquet(path) as file:
             rows = file.read(["file_path", "pos"], use_threads=False)
-        is_ours = pc.ends_with(rows["file_path"], f"/{name_of(data_path)}")
+        is_ours = pc.ends_with(rows["file_path"], f"/{name_of(data_file)}")
         found += rows["pos"].filter(is_ours).chunks
     return pa.concat_arrays(found).unique()
 

@@ -15,6 +15,7 @@ from wikiedits_assets.lakehouse.iceberg.catalogs import CATALOG_NAME
 from wikiedits_assets.lakehouse.iceberg.commits import commit
 from wikiedits_assets.lakehouse.iceberg.expiry import DRAFT_BRANCH
 from wikiedits_assets.lakehouse.session import AnySession, Relation
+from wikiedits_assets.lakehouse.storage import AnyPath
 
 _despite_other_commits = retry(
     retry=retry_if_exception_type(CommitFailedException), stop=stop_after_attempt(20), reraise=True
@@ -26,7 +27,7 @@ def merge_into(
     spark: SparkSession,
     draft: Draft,
     changes: Relation,
-    sources: Sequence[str],
+    sources: Sequence[AnyPath],
     columns: Sequence[str],
 ) -> None:
     table, (wiki,) = draft.stored.table, draft.partition
@@ -44,7 +45,7 @@ def merge_into(
             """
         )
         merged = draft.stored.lake.open(table).plan(draft.partition, branch).files
-    draft.incoming = [path for path in merged if path not in draft.before]
+    draft.incoming = [path.location for path in merged if path not in draft.before]
     draft.added += draft.incoming
     draft.removed |= draft.before.keys() - merged.keys()
     deletes_before = {path: path.deletes for path in draft.before}
@@ -54,7 +55,11 @@ def merge_into(
 
 
 def _incoming(
-    sql: AnySession, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+    sql: AnySession,
+    draft: Draft,
+    changes: Relation,
+    sources: Sequence[AnyPath],
+    columns: Sequence[str],
 ) -> Relation:
     """An update is a row leaving and a row arriving."""
     table = draft.stored.table

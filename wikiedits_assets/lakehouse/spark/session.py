@@ -20,7 +20,7 @@ from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import AnySession, Item, Relation, Result, bind
 from wikiedits_assets.lakehouse.spark.merge import merge_into
 from wikiedits_assets.lakehouse.spark.translate import for_spark, spark_type
-from wikiedits_assets.lakehouse.storage import Storage, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, Storage, data_path, name_of
 
 
 @dataclass
@@ -36,13 +36,14 @@ class SparkSql(AnySession):
         return self.start()
 
     def read_parquet(
-        self, schema: pa.Schema, paths: Sequence[str], addressed: bool = False
+        self, schema: pa.Schema, paths: Sequence[AnyPath], addressed: bool = False
     ) -> Relation:
         columns = ", ".join(f"`{field.name}` {spark_type(field.type)}" for field in schema)
         if not paths:
             rows = self.spark.createDataFrame([], f"{columns}, _file int, _pos bigint").limit(0)
         else:
-            rows = self.spark.read.schema(columns).parquet(*map(_literal, paths))
+            files = list(map(data_path, paths))
+            rows = self.spark.read.schema(columns).parquet(*(_literal(f.location) for f in files))
             numbers = {name_of(path): number for number, path in enumerate(paths)}
             lookup = column.from_json(column.lit(json.dumps(numbers)), "map<string, int>")
             rows = rows.select(
@@ -50,7 +51,7 @@ class SparkSql(AnySession):
                 lookup[column.col("_metadata.file_name")].alias("_file"),
                 column.col("_metadata.row_index").alias("_pos"),
             )
-            if deletes := sorted({file for path in paths for file in getattr(path, "deletes", ())}):
+            if deletes := sorted({name for file in files for name in file.deletes}):
                 file = lookup[column.substring_index("file_path", "/", -1)]
                 deleted = self.spark.read.parquet(*deletes).select(
                     file.alias("_file"), column.col("pos").alias("_pos")
@@ -89,7 +90,7 @@ class SparkSql(AnySession):
         return [path for path in paths if self.storage.footer(path).num_rows]
 
     def _merge(
-        self, draft: Draft, changes: Relation, sources: Sequence[str], columns: Sequence[str]
+        self, draft: Draft, changes: Relation, sources: Sequence[AnyPath], columns: Sequence[str]
     ) -> None:
         merge_into(self, self.spark, draft, changes, sources, columns)
 

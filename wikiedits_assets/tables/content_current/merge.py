@@ -1,5 +1,6 @@
 """Keeps content_current equal to the newest revisions of content_history."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from resources.errors import UserError
@@ -8,6 +9,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
@@ -37,7 +39,7 @@ def draft_current(
     # DuckDB's hash often collides on texts that differ only in eighth bytes, so shift them too.
     compared += [f"'....' || {name}" for name in _FREE_TEXT]
 
-    def fingerprinted(paths: list[str]) -> Relation:
+    def fingerprinted(paths: Sequence[AnyPath]) -> Relation:
         query = f"SELECT *, hash({', '.join(compared)}) AS fingerprint FROM $rows"
         rows = sql.read_parquet(CONTENT_CURRENT.schema, paths, addressed=True)
         if changed:

@@ -1,6 +1,6 @@
 """What content_history commits with a wiki's rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import ClassVar, Self
 
@@ -10,7 +10,7 @@ from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.storage import name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, name_of
 from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.times import FIRST_WIKI_EDIT
@@ -138,5 +138,5 @@ def change_checkpoint(
     write_audit_publish(prepare, lambda _: ())
 
 
-def files_digest(paths: list[str]) -> str:
+def files_digest(paths: Iterable[AnyPath]) -> str:
     return digest(sorted(map(name_of, paths)))

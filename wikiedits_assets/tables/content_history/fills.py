@@ -1,5 +1,6 @@
 """Finds the texts that a dump lacks: in an older dump, or in revisions with the same hash."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -10,6 +11,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.sha1 import BLANK_SHA1
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
@@ -55,7 +57,7 @@ def emptied_texts(sql: AnySession, dump: Relation, stored: Relation) -> Relation
 def find_fills(
     sql: AnySession,
     draft: Draft,
-    dump_paths: list[str],
+    dump_paths: Sequence[AnyPath],
     emptied: Relation,
     known: Relation,
     pages: Relation,

@@ -93,7 +93,7 @@ def merge_rows(sql: AnySession, merge: Merge, incoming: Incoming, deep: bool = F
         **pages,
     )
     narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
-    files = paths + given.paths + (incoming.fills.paths if incoming.fills else [])
+    files = [*paths, *given.paths, *(incoming.fills.paths if incoming.fills else ())]
     sql.apply_changes(merge, changes, files, narrow)
     merge.expected = sql.relation(
         "SELECT revision_id FROM $given SEMI JOIN $source_pages USING (page_id)",

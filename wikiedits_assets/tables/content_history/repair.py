@@ -29,7 +29,7 @@ def refuse_loss(
         )
         for path in damaged
     )
-    staged, names = staged_of(lake, wiki), ", ".join(damaged)
+    staged, names = staged_of(lake, wiki), ", ".join(path.location for path in damaged)
     whole = plan.removes_revisions
     is_replaced = whole is not None and whole.has_text and staged[whole.prefix]
     if whole and is_replaced and whole.may_have_holes:

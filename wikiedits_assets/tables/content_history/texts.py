@@ -11,6 +11,7 @@ from wikiedits_assets.lakehouse.duckdb.row_copy import RowCopy
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
@@ -42,7 +43,7 @@ def how_to_get_old_texts(wiki: str) -> str:
 
 
 def texts_of(
-    lake: Lakehouse, sql: Session, paths: Sequence[str], chosen: Relation
+    lake: Lakehouse, sql: Session, paths: Sequence[AnyPath], chosen: Relation
 ) -> Iterator[tuple[Revision, str | None]]:
     """`chosen` has addressed rows of `paths`. The text is the main slot's, if that is stored."""
     picks = sql.materialize(

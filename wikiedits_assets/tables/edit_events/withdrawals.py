@@ -14,6 +14,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.tables.edit_events.following import events_during
 
 
@@ -21,7 +22,7 @@ def without_withdrawn(
     lake: Lakehouse,
     sql: Session,
     table: Table,
-    paths: Sequence[str],
+    paths: Sequence[AnyPath],
     quotes_the_text: str = "false",
 ) -> Relation:
     """For readers, who see an event some seconds before `drop_withdrawn` does."""
@@ -47,7 +48,7 @@ def drop_withdrawn(
 
 
 def _marked(
-    lake: Lakehouse, sql: Session, table: Table, paths: Sequence[str], quotes_the_text: str
+    lake: Lakehouse, sql: Session, table: Table, paths: Sequence[AnyPath], quotes_the_text: str
 ) -> Relation:
     rows, time = sql.read_parquet(table.schema, paths, addressed=True), table.pruned_by[0]
     if not (oldest := paths and sql.value(f"SELECT min({time}) FROM $rows", rows=rows)):

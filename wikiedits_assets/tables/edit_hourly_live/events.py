@@ -11,6 +11,7 @@ from pyiceberg.utils.datetime import datetime_to_micros
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.schema import BIGINT
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 
@@ -44,7 +45,7 @@ class Events:
         paths = self.stored.paths_overlapping("revision_dt", spans)
         return self._rows_in(paths, when.include("revision_dt"))
 
-    def _rows_in(self, paths: Iterable[str], condition: str) -> Relation:
+    def _rows_in(self, paths: Iterable[DataPath], condition: str) -> Relation:
         """Times are compared only in the files that start too early, which spares reading them."""
         paths = [path for path in paths if path in self._paths]
         early, later = (
@@ -59,8 +60,8 @@ class Events:
         )
 
     @cached_property
-    def _paths(self) -> dict[str, bool]:
-        """With whether each starts too early."""
+    def _paths(self) -> dict[DataPath, bool]:
+        """Maps each file to whether it starts before `since`."""
         early = set(self.stored.paths_during("event_dt", datetime.min, self.since))
         paths = self.stored.paths_during("event_dt", self.since, datetime.max)
         return {path: path in early for path in paths}

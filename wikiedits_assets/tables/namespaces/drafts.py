@@ -8,6 +8,7 @@ from wikiedits_assets.inputs.staged.upserts import WIKI, upsert
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo
 from wikiedits_assets.mediawiki.namespaces import Namespace, namespaces_of_dump
 from wikiedits_assets.mediawiki.titles import canonical_namespaces
@@ -51,7 +52,7 @@ def stored_namespaces(lake: Lakehouse, sql: Session, wiki: str) -> list[Namespac
     return _namespaces_in(sql, lake.open(NAMESPACES).paths((wiki,)))
 
 
-def _namespaces_in(sql: Session, paths: Sequence[str]) -> list[Namespace]:
+def _namespaces_in(sql: Session, paths: Sequence[AnyPath]) -> list[Namespace]:
     rows = sql.read_parquet(pa.schema(_ROW), paths)
     return list(map(Namespace._make, sql.rows("FROM $rows", rows=rows)))
 

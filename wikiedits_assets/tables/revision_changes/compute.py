@@ -15,6 +15,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.schema import BIGINT, Column, Table
+from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.mediawiki.text.authorship import Authorship
 from wikiedits_assets.mediawiki.text.changes import change_of
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
@@ -36,7 +37,7 @@ class Task:
 
     settings: Settings
     wiki: str
-    sources: list[str]
+    sources: list[DataPath]
     page_files: list[str]
     folder: str
     scratch: Path | None

@@ -1,11 +1,14 @@
 """Keeps revision_changes in step with content_history, working out only the pages that changed."""
 
+from collections.abc import Sequence
+
 from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.parallel import WORKERS, in_processes
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.content_history.texts import has_old_texts
@@ -54,7 +57,9 @@ def draft_changes(
     return draft
 
 
-def _fingerprinted(sql: AnySession, table: Table, paths: list[str], lacks_text: str) -> Relation:
+def _fingerprinted(
+    sql: AnySession, table: Table, paths: Sequence[AnyPath], lacks_text: str
+) -> Relation:
     # DuckDB's hash often collides on texts that differ only in eighth bytes, so shift them too.
     compared = [*COPIED, "'....' || page_title", "'....' || user_text", lacks_text]
     query = f"SELECT *, hash({', '.join(compared)}) AS fingerprint FROM $rows"

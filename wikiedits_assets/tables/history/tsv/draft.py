@@ -47,12 +47,12 @@ def draft_from_tsv(
     }
 
     files = spans.combined(() if replaces_all or manifest.is_all else stored, manifest.tsv)
-    read, kept, damaged = {}, set[str](), {*draft.stored.damaged(partition)}
+    read, kept, damaged = {}, set[DataPath](), {*draft.stored.damaged(partition)}
     for known in filter(None, (reusable.get(file.sha256) for file in files)):
         if (paths := _intact_paths(draft, known, damaged)) is not None:
             read[known.sha256] = known
             kept.update(paths)
-    draft.removed = set(map(str, draft.before)) - kept
+    draft.removed = draft.before.keys() - kept
     since = start_of(from_month) if from_month else None
     stage = partial(_stage, lake.storage, sql.new_folder(lake), partition, since)
     for staged, written in sql.map(stage, [file for file in files if file.sha256 not in read]):
