@@ -15,8 +15,9 @@ from benchmarks.measure import (
 )
 from benchmarks.xml_inputs import full_history
 from resources.settings import load_settings
+from tests.support.building import load
 from tests.support.dumps import page, revision, write, xml
-from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.ingest.building.derived import build_from_upstream
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.inputs.wiki_options import changing_options
@@ -50,7 +51,7 @@ def refresh(size=100 * 10**6):
             load(pipeline, [dump], LoadOptions(WIKI, **options))
             with changing_options(lake, WIKI) as chosen:
                 chosen.changes = True
-            return seconds(pipeline.follow_source, "revision_changes", (WIKI,))
+            return seconds(build_from_upstream, pipeline, "revision_changes", (WIKI,))
 
         first = changes_after(full_history(size))
         query = """SELECT page_id, page_title, page_namespace_id, revision_id, text

@@ -19,6 +19,7 @@ from benchmarks.measure import (
     seconds,
 )
 from benchmarks.xml_inputs import current_pages, full_history
+from wikiedits_assets.ingest.building.derived import build_from_upstream
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
@@ -52,7 +53,7 @@ def upsert_seconds(lake, pages):
 
 def merges(pages=500_000):
     def refresh():
-        pipeline.follow_source("content_current", (WIKI,))
+        build_from_upstream(pipeline, "content_current", (WIKI,))
 
     def table_files():
         folder = lake.home / "warehouse/wmf_content/mediawiki_content_current_v1"

@@ -14,6 +14,7 @@ from benchmarks.content import WIKI
 from benchmarks.in_process import open_pipeline
 from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report, seconds
 from benchmarks.xml_inputs import current_pages
+from tests.support.building import build_stale
 from tests.support.servers import LoopbackServer
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest.live.content import apply_events
@@ -91,7 +92,7 @@ def live_lake(pages):
 
     def hourly():
         apply_events(pipeline, WIKI)
-        pipeline.follow_sources(WIKI)
+        build_stale(pipeline, [WIKI])
 
     def search():
         query = "SELECT count(*) FROM wmf_content.pages WHERE text LIKE '%xyz%'"

@@ -8,7 +8,7 @@ from statistics import mean
 from benchmarks.measure import WIKIEDITS, command, empty_home, processor_seconds, report
 from benchmarks.xml_inputs import full_history
 from resources.settings import load_settings
-from wikiedits_assets.ingest.live.events import refresh_live_counts
+from wikiedits_assets.ingest.building.derived import build_live_counts
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.query.run import open_lake
@@ -59,7 +59,7 @@ SELECT *, uuid()::TEXT AS event_id FROM (
 _JOB = """
 from resources.settings import load_settings
 from wikiedits_assets.defs.graph import definitions
-definitions(load_settings()).resolve_job_def("live_counts").execute_in_process()"""
+definitions(load_settings()).resolve_job_def("unpartitioned_tables").execute_in_process()"""
 
 
 def add_events(lake, sql, span, pace=EDITS_PER_SECOND):
@@ -86,10 +86,10 @@ def on_day(day, pace=EDITS_PER_SECOND, dump=None):
         with open_lake(load_settings(home)) as (lake, sql):
             pipeline, alone, as_run = Pipeline(lake, sql, sql), [], []
             add_events(lake, sql, timedelta(days=day), pace)
-            full = processor_seconds(refresh_live_counts, pipeline)
+            full = processor_seconds(build_live_counts, pipeline)
             for _ in range(REFRESHES):
                 add_events(lake, sql, timedelta(minutes=5), pace)
-                alone.append(processor_seconds(refresh_live_counts, pipeline))
+                alone.append(processor_seconds(build_live_counts, pipeline))
             for _ in range(REFRESHES):
                 add_events(lake, sql, timedelta(minutes=5), pace)
                 start = sum(os.times()[2:4])  # Of child processes.

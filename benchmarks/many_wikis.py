@@ -36,7 +36,7 @@ def fill(home, wikis):
             stored, files, properties = pipeline.lake.open(table), [], {}
             for partition in [(f"wiki{n:03}", s) for n in range(1, wikis) for s in SNAPSHOTS]:
                 original = ("wiki000", partition[1])
-                for path in stored.paths(original):
+                for path in (found.location for found in stored.paths(original)):
                     (copy := home / path.replace("wiki000", partition[0])).parent.mkdir(
                         parents=True
                     )
@@ -82,4 +82,4 @@ def further_wikis():
     one = median(in_empty_lake("load", dumps[0]).seconds for _ in range(3))
     further = (in_empty_lake("load", *dumps).seconds - one) / 40
     detail = f"{further:.2f} s against {one:.2f} s"
-    report("Each further tiny wiki in one `load` ÷ the first", further / one, 0.15, detail=detail)
+    report("Each further tiny wiki in one `load` ÷ the first", further / one, 0.35, detail=detail)

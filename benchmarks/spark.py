@@ -11,9 +11,10 @@ from benchmarks.in_process import load_history_only, open_pipeline
 from benchmarks.measure import empty_home, in_empty_lake, report, seconds
 from benchmarks.xml_inputs import current_pages
 from resources.settings import load_settings
+from tests.support.building import load
 from tests.support.cluster import TOOLS
 from wikiedits_assets.defs.resources import resources_for
-from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.ingest.building.derived import build_from_upstream
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS
 from wikiedits_assets.tables.content_current.merge import draft_current
@@ -76,9 +77,11 @@ def scan_or_changelog(pages=100_000):
 
     def timed_from_the_same_state(sql, by_changelog):
         before, results = lake.open(CONTENT_CURRENT).iceberg, []
-        pipeline = replace(on_duckdb, engine=sql, on_result=results.append)
+        pipeline = replace(on_duckdb, engine=sql, results=results)
         route = partial(draft_current, by_changelog=by_changelog)
-        elapsed = seconds(pipeline.follow_source, "content_current", (WIKI,), False, route)
+        elapsed = seconds(
+            build_from_upstream, pipeline, "content_current", (WIKI,), False, False, route
+        )
         assert results[0].report["updates"] or results[0].report["inserts"]
         if not by_changelog:  # Only the changelog's result stays, as it goes last.
             snapshots = lake.open(CONTENT_CURRENT).iceberg.manage_snapshots()

@@ -4,9 +4,7 @@ import errno
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
-from typing import TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
 class UserError(Exception):
@@ -55,7 +53,7 @@ def first_line(error: object) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def each_in_turn(tasks: Iterable[Callable[[], Value]]) -> list[Value]:
+def each_in_turn(tasks: Iterable[Callable[[], Any]]) -> list[Any]:
     """Runs them all though some fail, and then raises the first failure."""
     values, failures = [], []
     for task in tasks:

@@ -79,6 +79,9 @@ class Settings(BaseSettings):
     allowed_hosts: Names = Field(
         default=(), description="Names that the web server answers to, besides loopback's."
     )
+    dagster_modules: Names = Field(
+        default=(), description="Further modules of Dagster definitions for `up` to load."
+    )
     catalog_uri: SecretStr = Field(
         default=SecretStr(""),
         description="A postgresql:// or REST catalog, in place of the SQLite file in the lake.",

@@ -2,9 +2,9 @@ import dagster as dg
 import pytest
 
 from tests.authorship.pond import POND
+from tests.support.building import load
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import open_test_lake
-from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 
 

@@ -6,9 +6,9 @@ from resources.errors import UserError
 from tests.authorship.pond import FROGS, SCRIPT, TOADS
 from tests.explorer.test_notebook import examples
 from tests.maintenance.test_maintain import everything_in
+from tests.support.building import load
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
-from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.tables.revision_changes import compute, merge
 

@@ -68,7 +68,7 @@ def test_loading_again_repairs_a_lake_that_lost_all_its_files(lake):
 
 def test_content_current_is_made_again_from_content_history(lake, parts):
     for how, path in zip(DAMAGE.values(), lake.house.open(CONTENT_CURRENT).paths(), strict=True):
-        how(Path(path))
+        how(Path(path.location))
     lake.run("content", "my_wiki")
     assert lake.column(TEXTS) == ["text 1", "text 2"]
 

@@ -9,11 +9,11 @@ import pytest
 
 from resources.errors import UserError
 from tests.support.action_api import MockActionApi
+from tests.support.building import load as load_files
 from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
 from tests.support.lake import real
 from wikiedits_assets.demo.synthetic_events import SyntheticStream
-from wikiedits_assets.ingest.dumps.load import load as load_files
-from wikiedits_assets.ingest.dumps.snapshots import merge_dumps
+from wikiedits_assets.ingest.dumps.merging import merge_dumps
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.mediawiki.packing.unpack import text_blocks
 from wikiedits_assets.mediawiki.sha1 import sha1_of

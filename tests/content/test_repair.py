@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import open_test_lake
-from wikiedits_assets.defs.keeping_up import daily_content
+from wikiedits_assets.defs.sensors.schedules import daily_content
+from wikiedits_assets.ingest.building.derived import build_from_upstream
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.content_current import merge
@@ -33,7 +34,7 @@ DAMAGE = {
 
 
 def refresh(lake, deep=False):
-    lake.pipeline.follow_source("content_current", (WIKI,), deep)
+    build_from_upstream(lake.pipeline, "content_current", (WIKI,), deep=deep)
 
 
 def damage(lake, table, how):

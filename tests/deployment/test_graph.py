@@ -136,4 +136,7 @@ def test_keys_are_added_though_another_run_adds_one_of_them_at_that_moment(tmp_p
             add_keys(ours, "wiki", ["nnwiki", "sewiki"])
         finally:
             sqlalchemy.event.remove(*hook)
-        assert (rivals, ours.get_dynamic_partitions("wiki")) == ([], ["nnwiki", "sewiki"])
+        assert (rivals, ours.get_dynamic_partitions("wikiedits_wikis")) == (
+            [],
+            ["nnwiki", "sewiki"],
+        )

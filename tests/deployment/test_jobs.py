@@ -6,15 +6,15 @@ import dagster as dg
 import pytest
 import yaml
 from filelock import FileLock
+from wikiedits_assets.defs.keeping_up import follow_upstream, show_the_lake
+from wikiedits_assets.defs.specs import as_markdown
 
 from resources.dump_site import DumpSite
 from resources.settings import load_settings
+from tests.support.building import load
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import eventually
-from wikiedits_assets.defs.keeping_up import follow_upstream, show_the_lake
-from wikiedits_assets.defs.new_snapshots import new_snapshots
-from wikiedits_assets.defs.specs import as_markdown
-from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.defs.sensors.new_snapshots import new_snapshots
 from wikiedits_assets.inputs.discovery import LoadOptions
 
 
@@ -79,10 +79,10 @@ def test_dagster_is_brought_into_line_with_the_lake(lake, tmp_path):
     load(lake.pipeline, dumps, LoadOptions())
     tick(lake, show_the_lake)
     keys = ["2026-06|nnwiki", "2026-07|nnwiki"]
-    assert instance.get_dynamic_partitions("history") == keys
+    assert instance.get_dynamic_partitions("wikiedits_snapshots") == keys
     assert instance.get_materialized_partitions(dg.AssetKey("edit_hourly")) == set(keys)
     lake.maintain(keep_snapshots=1)
-    assert instance.get_dynamic_partitions("history") == keys[1:]
+    assert instance.get_dynamic_partitions("wikiedits_snapshots") == keys[1:]
 
 
 def test_a_table_that_is_behind_its_source_is_refreshed(lake, tmp_path):

@@ -13,7 +13,7 @@ from resources.errors import UserError
 from resources.settings import load_settings
 from tests.support.dumps import event, page, revision, tsv, xml
 from tests.support.lake import open_test_lake, real, start
-from wikiedits_assets.defs.new_snapshots import new_snapshots
+from wikiedits_assets.defs.sensors.new_snapshots import new_snapshots
 from wikiedits_assets.inputs.site.checksum_lists import parse_dumpstatus
 from wikiedits_assets.inputs.site.history import SiteHistory
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
@@ -58,7 +58,7 @@ def test_the_newest_snapshot_is_built_and_a_second_build_downloads_nothing(site,
     lake.runner.build(["nnwiki"])
     assert edits(lake) == {"2026-07": 6}
     assert len(site.downloads) == 3
-    assert lake.runner.instance.get_dynamic_partitions("history") == [
+    assert lake.runner.instance.get_dynamic_partitions("wikiedits_snapshots") == [
         "2026-06|nnwiki",
         "2026-07|nnwiki",
     ]
@@ -149,7 +149,10 @@ def test_what_the_site_lacks_is_named_before_anything_is_built(
     add_years(site, "2026-07")
     with pytest.raises(UserError, match=message):
         lake.runner.build(wikis, snapshot)
-    assert (site.downloads, lake.runner.instance.get_dynamic_partitions("wiki")) == ([], [])
+    assert (site.downloads, lake.runner.instance.get_dynamic_partitions("wikiedits_wikis")) == (
+        [],
+        [],
+    )
 
 
 def test_a_damaged_download_changes_nothing_and_is_fetched_again(site, lake):

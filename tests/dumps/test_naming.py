@@ -5,9 +5,9 @@ import json
 import pytest
 
 from resources.errors import UserError
+from tests.support.building import load
 from tests.support.dump_site import sha256sums
 from tests.support.dumps import event, page, revision, tsv, write, xml
-from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.classifier import Labels, Profile, classify, refuse_missing_part
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.inputs.site.checksum_lists import verify_set

@@ -11,13 +11,13 @@ import dagster as dg
 import psutil
 import pytest
 import requests
+from wikiedits_assets.defs.following import keep_following, stream_lag
 
 from resources import event_stream
 from resources.errors import UserError
 from resources.settings import load_settings
 from tests.support.deployment import descendants, running
 from tests.support.lake import eventually, open_test_lake
-from wikiedits_assets.defs.following import keep_following, stream_lag
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest.live import stream as stream_source
 from wikiedits_assets.ingest.live.events import store_events
@@ -111,7 +111,7 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     follow()
     (gap,) = events_checkpoint(lake.house).wikis["madewiki"].gaps
     assert round((gap.until - gap.since) / timedelta(days=1)) == 13
-    lake.run("live_counts")
+    lake.run("unpartitioned_tables")
     assert str(gap) in lake.check("edit_hourly_live", "no_missing_spans").description
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from resources.settings import load_settings
 from tests.support.dumps import write
 from tests.support.lake import open_test_lake
-from wikiedits_assets.defs.maintenance import Maintenance
+from wikiedits_assets.defs.jobs.maintenance import Maintenance
 from wikiedits_assets.defs.runner import open_runner
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon

@@ -3,10 +3,10 @@
 import pytest
 
 from resources.errors import UserError
+from tests.support.building import load
 from tests.support.dumps import HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
 from tests.support.logs import item, move
-from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.inputs.discovery import LoadOptions
 
 

@@ -15,7 +15,7 @@ from resources.settings import load_settings
 from tests.support.dumps import page, revision, xml
 from tests.support.lake import NOWHERE, eventually, open_test_lake, wikiedits
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
-from wikiedits_assets.defs.builders import Sources
+from wikiedits_assets.defs.assets.content import Sources
 from wikiedits_assets.ingest.live import follow_list
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
@@ -103,7 +103,7 @@ def test_a_followed_wiki_stays_equal_to_itself_with_no_new_dump(wiki, tmp_path, 
         with following(home):
             catch_up(lake)
         lake.run("content", "ours", content_history=Sources(live=True))
-        lake.run("live_counts")
+        lake.run("unpartitioned_tables")
         assert lake.rows(PAGES_AS_MEDIAWIKI_HAS_THEM) == wiki.pages()
         assert lake.column("SELECT page_redirect_target FROM pages WHERE page_title = 'Beta'") == [
             "Test_site:Beta_two"

@@ -7,16 +7,16 @@ import pytest
 
 from resources.action_api import ActionApi
 from resources.errors import UserError
+from tests.support.building import build
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import everything_in, open_test_lake
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
 from tests.support.wiki_script import WikiScript
 from wikiedits_assets.defs.instance import open_instance
-from wikiedits_assets.defs.new_snapshots import daily_builds
 from wikiedits_assets.defs.resources import resources_for
+from wikiedits_assets.defs.sensors.schedules import daily_builds
 from wikiedits_assets.ingest.crawl import log as api_log
 from wikiedits_assets.ingest.crawl import revisions as api_revisions
-from wikiedits_assets.ingest.dumps.build import build
 from wikiedits_assets.mediawiki.api import log as log_reader
 from wikiedits_assets.mediawiki.api import revisions as revision_reader
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from random import Random
 
-from wikiedits_assets.ingest.live.events import refresh_live_counts, store_events
+from wikiedits_assets.ingest.building.derived import build_live_counts, store_events
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.mediawiki.events.event import Event
@@ -57,7 +57,7 @@ def add(lake, events):
 
 
 def assert_refresh_equals_a_recount(lake):
-    refresh_live_counts(lake.pipeline)
+    build_live_counts(lake.pipeline)
     sql, columns = lake.session, ", ".join(EDIT_HOURLY_LIVE.schema.names)
     cube = Cube(lake.house, sql, "madewiki", "madewiki", None, None)
     recount = cube.count(cube.history(cube.events(lake.house.open(EDIT_EVENTS)).rows))

@@ -8,7 +8,7 @@ from resources import event_stream
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import eventually
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
-from wikiedits_assets.defs.builders import Sources
+from wikiedits_assets.defs.assets.content import Sources
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest.live import stream as stream_source
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans

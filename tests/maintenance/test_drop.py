@@ -93,7 +93,7 @@ def test_a_dropped_snapshot_is_not_built_again_unasked(site, lake):
     lake.runner.drop("nnwiki", "2026-07")
     assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 1
     assert due_snapshot(lake.house, DumpSite(lake.house.settings), "nnwiki") is None
-    assert lake.runner.instance.get_dynamic_partitions("history") == ["2026-06|nnwiki"]
+    assert lake.runner.instance.get_dynamic_partitions("wikiedits_snapshots") == ["2026-06|nnwiki"]
     assert [path.name[:7] for path in lake.home.rglob("*.bz2")] == ["2026-06"]
     lake.runner.build(["nnwiki"])
     assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == 2

@@ -16,7 +16,7 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import WIKIEDITS, open_test_lake, wikiedits
-from wikiedits_assets.ingest.dumps.snapshots import is_behind, refresh_all
+from wikiedits_assets.ingest.plan import stale_partitions
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.migrations import migrate
 from wikiedits_assets.query.status import print_status
@@ -58,9 +58,9 @@ def test_a_lake_of_each_released_format_opens_whole_and_stays_so(lake, tmp_path,
         ids = Counter(row["revision_id"] for row in rows["wmf.mediawiki_history"])
         assert Counter(old.column("SELECT revision_id FROM mediawiki_history")) == ids
         assert not [*home.glob("staged"), *home.glob("warehouse/staged/*")]
-        assert not is_behind(old.house)
+        assert not stale_partitions(old.house)
 
-        keys = old.runner.instance.get_dynamic_partitions("history")
+        keys = old.runner.instance.get_dynamic_partitions("wikiedits_snapshots")
         assert keys == sorted(
             {f"{r['snapshot']}|{r['wiki_db']}" for r in rows["wmf.mediawiki_history"]}
         )
@@ -77,7 +77,7 @@ def test_format_2_gets_its_sources_and_keeps_every_row(lake, tmp_path):
     with open_test_lake(home, lake.runner.instance) as old:
         assert has_old_texts(old.house, "madewiki")
         migrate(old.house)
-        refresh_all(old.pipeline)
+        old.runner.build_stale(stale_partitions)
         assert_rows(old, rows, rows)
         kinds = {
             wiki: [source.kind for source in sources.kept()]

@@ -4,9 +4,9 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tests.support.building import load
 from tests.support.dumps import page, revision, write, xml
-from wikiedits_assets.ingest.dumps.load import load
-from wikiedits_assets.ingest.dumps.snapshots import history_from_xml
+from wikiedits_assets.ingest.building.history import build_history
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.migrations.api_facts import migrate_facts
@@ -33,7 +33,7 @@ def test_format_1_keeps_what_its_api_taught(lake, tmp_path):
     for name, columns in FACTS.items():
         pq.write_table(pa.table(columns), folder / f"{name}-00000.parquet")
     migrate_facts(lake.house, "my_wiki")
-    history_from_xml(lake.pipeline, Partition("my_wiki", "2020-01"))
+    build_history(lake.pipeline, None, Partition("my_wiki", "2020-01"))
     assert lake.rows(
         "SELECT event_user_groups_historical, event_user_registration_timestamp, revision_tags, "
         "page_namespace_is_content FROM mediawiki_history ORDER BY revision_id"

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.building import load as load_files
 from tests.support.dumps import write, xml
-from wikiedits_assets.ingest.dumps.load import load as load_files
 from wikiedits_assets.inputs.discovery import LoadOptions
 
 

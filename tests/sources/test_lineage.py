@@ -9,7 +9,7 @@ from resources.errors import UserError
 from tests.support.dumps import HIDDEN_TEXT, edit, event, page, revision, tsv
 from tests.support.lake import everything_in, shared
 from tests.support.logs import item
-from wikiedits_assets.ingest.dumps.snapshots import merge_dumps
+from wikiedits_assets.ingest.dumps.merging import merge_dumps
 from wikiedits_assets.mediawiki.sha1 import sha1_of
 from wikiedits_assets.query.status import print_status
 

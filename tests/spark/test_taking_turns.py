@@ -7,7 +7,7 @@ from resources.errors import UserError
 from tests.content.test_repair import damage
 from tests.support.dumps import HIDDEN_TEXT, event, page, revision, tsv, write, xml
 from tests.support.lake import PROJECT
-from wikiedits_assets.defs.builders import Route
+from wikiedits_assets.defs.assets.content import Route
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 

@@ -6,30 +6,33 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
 from resources.settings import load_settings
+from tests.support import building
 from tests.support.event_stream import jsonl
+from wikiedits_assets.defs.assets.user_tables import asset_key
 from wikiedits_assets.defs.graph import definitions
-from wikiedits_assets.defs.maintenance import Maintenance
-from wikiedits_assets.defs.partitions import key_of
+from wikiedits_assets.defs.jobs.maintenance import Maintenance
+from wikiedits_assets.defs.partitions import key_of, sync_partitions
 from wikiedits_assets.defs.resources import resources_for
 from wikiedits_assets.defs.runner import Runner
-from wikiedits_assets.ingest.dumps.load import load
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
-from wikiedits_assets.lakehouse.duckdb.session import Session
+from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.migrations import migrate
 from wikiedits_assets.query.run import open_lake, run_query
 from wikiedits_assets.query.trending import tracked_for
-from wikiedits_assets.tables.discovery import declarations, public_tables
+from wikiedits_assets.tables.discovery import public_tables
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 
 NOWHERE = "http://127.0.0.1:9"
@@ -48,8 +51,18 @@ def real(name):
 
 
 @dataclass
+class RunnerUnderTest(Runner):
+    results: list = field(default_factory=list)
+    """Of what was built without Dagster since its last run."""
+
+    def execute(self, *arguments, **options):
+        self.results.clear()
+        return super().execute(*arguments, **options)
+
+
+@dataclass
 class LakeUnderTest:
-    runner: Runner
+    runner: RunnerUnderTest
     house: Lakehouse
     session: Session
 
@@ -58,17 +71,22 @@ class LakeUnderTest:
         return self.house.home
 
     def load(self, *paths, **options):
-        return self.runner.load(paths, LoadOptions(**options))
+        """As the command does it, but without Dagster. `runner.load` is with it."""
+        if self.house.settings.engine == "spark":
+            return self.runner.load(paths, LoadOptions(**options))
+        migrate(self.house)
+        with scratch_folder(self.home) as scratch, connect(self.house.settings, scratch) as duckdb:
+            house, sql = Lakehouse(self.house.settings, scratch), Session(duckdb)
+            pipeline = Pipeline(house, sql, sql, self.runner.results)
+            return building.load(
+                pipeline, [path.absolute() for path in paths], LoadOptions(**options)
+            )
 
     def rebuild(self, wiki, snapshot):
         """As the UI does it: with no configuration."""
-        key = key_of(Partition(wiki, snapshot))
-        self.materialize(["dump_files"], key)
-        self.materialize(
-            [n for n, d in declarations().items() if d.partition_set == "history"], key
-        )
+        self.run("snapshots", key_of(Partition(wiki, snapshot)))
 
-    @cached_property
+    @property
     def definitions(self):
         return definitions(self.house.settings)
 
@@ -78,22 +96,25 @@ class LakeUnderTest:
         return Pipeline(self.house, self.session, self.session)
 
     def merge_history_only(self, path, as_of=None, sql=None):
-        """A load that stops short of the tables that follow another."""
         pipeline = Pipeline(self.house, sql or self.session, self.session)
-        pipeline.follow_sources = lambda *_, **__: 0
-        load(pipeline, [path], LoadOptions(as_of=as_of, scope="complete"))
+        building.load_history_only(pipeline, [path], LoadOptions(as_of=as_of, scope="complete"))
 
     def spark(self):
         return resources_for(self.house.settings)["engine"].session(self.house)
 
     def materialize(self, assets, key=None):
         job = self.definitions.resolve_implicit_global_asset_job_def()
-        selection = list(map(dg.AssetKey, assets))
-        return self.runner.execute(job, {}, asset_selection=selection, partition_key=key)
+        selection = list(map(asset_key, assets))
+        return self._execute(job, {}, key, asset_selection=selection)
 
     def run(self, job, key=None, **config):
         """`config` is by step."""
-        return self.runner.execute(self.definitions.resolve_job_def(job), config, partition_key=key)
+        return self._execute(self.runner.job(job), config, key)
+
+    def _execute(self, job, config, key, **options):
+        if key:  # As the sensor would have.
+            sync_partitions(self.runner.instance, self.house)
+        return self.runner.execute(job, config, partition_key=key, **options)
 
     def replay(self, messages):
         self.runner.replay([jsonl(self.home.parent / "events.jsonl", messages)])
@@ -131,11 +152,18 @@ class LakeUnderTest:
         return [self.house.open(table).iceberg.metadata_location for table in public_tables()]
 
     def check(self, asset, name):
+        for result in reversed(self.runner.results):
+            for finding in result.findings if result.asset == asset else ():
+                if finding.check.name == name:
+                    return SimpleNamespace(passed=not finding.problem, description=finding.problem)
         key = dg.AssetCheckKey(dg.AssetKey(asset), name)
         storage = self.runner.instance.event_log_storage
         return storage.get_asset_check_execution_history(key, limit=1)[0].evaluation
 
     def metadata(self, asset):
+        for result in reversed(self.runner.results):
+            if result.asset == asset:
+                return result.report
         event = self.runner.instance.get_latest_materialization_event(dg.AssetKey(asset))
         return {name: entry.value for name, entry in event.asset_materialization.metadata.items()}
 
@@ -145,7 +173,9 @@ def open_test_lake(home, instance=None):
     with (
         open_lake(load_settings(home)) as (house, session),
     ):
-        yield LakeUnderTest(Runner(house.settings, instance), house, session)
+        yield LakeUnderTest(
+            RunnerUnderTest(house.settings, instance, house.scratch), house, session
+        )
 
 
 def start(home, *arguments, program=WIKIEDITS, **options):

@@ -17,7 +17,7 @@ def maintain(
 ) -> None:
     """Remove what wikis have hidden, compact, and free disk."""
     from resources.settings import load_settings
-    from wikiedits_assets.defs.maintenance import Maintenance
+    from wikiedits_assets.defs.jobs.maintenance import Maintenance
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.notices import in_bytes
     from wikiedits_assets.query.output import print_table

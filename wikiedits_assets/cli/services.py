@@ -12,24 +12,27 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
+from dagster._grpc.client import DagsterGrpcClient
 from filelock import FileLock, Timeout
 
 from resources.errors import UserError
 from resources.settings import Settings
-from wikiedits_assets.defs.dead_runs import launched_runs
-from wikiedits_assets.defs.instance import dagster_home, open_instance
+from wikiedits_assets.defs.instance import LOCATION, dagster_home, open_instance
+from wikiedits_assets.defs.runs import launched_runs
 from wikiedits_assets.ingest.live.retries import note_restart
 from wikiedits_assets.lakehouse.scratch import refuse_read_only
 from wikiedits_assets.notices import notices
 from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.query.user_queries import user_queries
 from wikiedits_assets.web.ports import refuse_taken_port
 
 SECONDS_TO_STOP = 20
+_SECONDS_TO_RELOAD = 180
 _QUIET = "--log-level=warning"
 
 
 def run_services(settings: Settings, host: str, port: int, web_port: int) -> None:
-    """Returns after SIGINT or SIGTERM."""
+    """Runs Dagster and the web server until SIGINT or SIGTERM."""
     refuse_read_only(settings.home)
     try:
         only_daemon = FileLock(settings.home / "locks" / "up.lock").acquire(timeout=0)
@@ -68,7 +71,7 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
             for name, service in services.items():
                 if service.poll() is not None:
                     raise UserError(f"{name} stopped with exit code {service.returncode}.")
-            time.sleep(0.2)
+            time.sleep(0.5)
 
     with (
         only_daemon,
@@ -79,10 +82,10 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
         try:
             # One code server for both, or the daemon would start a new one every minute.
             socket, workspace = Path(private, "code"), Path(private, "workspace.yaml")
-            location = {"grpc_server": {"socket": str(socket), "location_name": "wikiedits"}}
-            workspace.write_text(json.dumps({"load_from": [location]}))
+            workspace.write_text(json.dumps({"load_from": _code_locations(settings, socket)}))
             code = f"--socket={socket}", "--module-name=wikiedits_assets.definitions"
-            start("Dagster's code server", "dagster", "api", "grpc", *code, _QUIET)
+            loaded = _table_files(settings.home)
+            start("Dagster's code server", "dagster", "code-server", "start", *code, _QUIET)
             web = f"--host={host}", f"--port={web_port}"
             start("The web server", "wikiedits_assets.cli", "serve", *web)
             wait_until(socket.exists)
@@ -91,7 +94,10 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
                 "Dagster's UI", "wikiedits_assets.cli.dagster_ui", str(workspace), host, str(port)
             )
             notices.info(f"Dagster's UI is starting at http://{host}:{port}. Ctrl-C stops it.")
-            wait_until(lambda: False)
+            while True:
+                wait_until(lambda: _table_files(settings.home) != loaded)  # noqa: B023
+                loaded = _table_files(settings.home)
+                DagsterGrpcClient(socket=str(socket)).reload_code(timeout=_SECONDS_TO_RELOAD)
         finally:
             stopping.set()
             try:
@@ -102,6 +108,22 @@ def run_services(settings: Settings, host: str, port: int, web_port: int) -> Non
             for run in launched_runs(instance, settings.home):
                 instance.report_run_canceled(run)
     notices.info("Stopped.")
+
+
+def _code_locations(settings: Settings, socket: Path) -> list[dict[str, dict[str, str]]]:
+    """Returns ours, and one for each of the user's modules, so that a broken one fails alone."""
+    (folder := settings.home / "modules").mkdir(exist_ok=True)
+    return [
+        {"grpc_server": {"socket": str(socket), "location_name": LOCATION}},
+        *(
+            {"python_module": {"module_name": name, "working_directory": str(folder)}}
+            for name in settings.dagster_modules
+        ),
+    ]
+
+
+def _table_files(home: Path) -> set[tuple[str, str]]:
+    return {(query.asset, query.code_version) for query in user_queries(home).values()}
 
 
 def _relay(service: subprocess.Popen[bytes], stopping: Event) -> None:

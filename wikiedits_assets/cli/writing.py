@@ -32,7 +32,6 @@ _Replace = Annotated[
 def demo() -> None:
     """Try it all offline, on a synthetic wiki in a lake of its own."""
     from resources.settings import demo_home, load_settings
-    from wikiedits_assets.defs.launchpad import build_demo
     from wikiedits_assets.defs.runner import open_runner
     from wikiedits_assets.demo.questions import QUESTIONS
     from wikiedits_assets.query.output import show
@@ -42,7 +41,7 @@ def demo() -> None:
     (home := demo_home(load_settings().home)).mkdir(parents=True, exist_ok=True)
     (home / "wikiedits.toml").write_text(_DEMO_SETTINGS)
     with open_runner(settings := load_settings(home)) as runner:
-        runner.run_step(build_demo)
+        runner.build_demo()
     with open_lake(settings) as (lake, session):
         print("The tables of madewiki, a synthetic wiki:\n")
         print_status(lake, sys.stdout)

@@ -3,10 +3,15 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import dagster as dg
+from dagster._core.remote_origin import (
+    RegisteredCodeLocationOrigin,
+    RemoteJobOrigin,
+    RemoteRepositoryOrigin,
+)
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import (
     INDEX_SHARD_NAME,
     SqliteEventLogStorage,
@@ -17,11 +22,12 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 
+LOCATION = "wikiedits"
 _SETTINGS = Path(__file__).with_name("dagster.yaml")
 
 
 def dagster_home(home: Path) -> Path:
-    """Made aside and moved into place, so that neither a kill nor a race leaves half of one."""
+    """Returns Dagster's folder. A new one is made aside, so that no kill leaves half of it."""
     folder = home / "dagster"
     if make_url(f"sqlite:///{folder}").database != str(folder):  # As Dagster writes it.
         raise UserError(f"Dagster cannot use {home}. Choose a path with no ? or % in it.")
@@ -44,6 +50,19 @@ def open_instance(home: Path) -> Iterator[dg.DagsterInstance]:
                 yield instance
         else:
             yield instance
+
+
+@contextmanager
+def with_origin(instance: dg.DagsterInstance, job: str) -> Iterator[None]:
+    """Says of the runs made within where `up` has their job, so that the UI can re-execute them."""
+    location = RegisteredCodeLocationOrigin(LOCATION)
+    origin = RemoteJobOrigin(RemoteRepositoryOrigin(location, "__repository__"), job)
+    create = partial(type(instance).create_run_for_job, instance, remote_job_origin=origin)
+    instance.create_run_for_job = create  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        del instance.create_run_for_job
 
 
 class _OpenConnections:

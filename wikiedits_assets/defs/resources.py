@@ -1,7 +1,7 @@
 """The resources as Dagster sees them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
@@ -11,14 +11,17 @@ from dagster_duckdb import DuckDBResource
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from resources.settings import Settings, load_settings
+from wikiedits_assets.defs.runs import LAKE_TAG, SETTINGS_TAG, own_tag
+from wikiedits_assets.ingest.live.retries import settings_fingerprint
 from wikiedits_assets.lakehouse.duckdb.session import Session, duckdb_config, for_the_lake
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.migrations import AnyFormatLake
 
-LAKE_TAG = "wikiedits/lake"
-"""Tells this lake's runs from others in a shared Dagster."""
+
+def lake_tags(settings: Settings) -> dict[str, str]:
+    return {LAKE_TAG: str(settings.home), SETTINGS_TAG: settings_fingerprint(settings)}
 
 
 class LakehouseResource(dg.ConfigurableResource[Lakehouse]):
@@ -29,8 +32,8 @@ class LakehouseResource(dg.ConfigurableResource[Lakehouse]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Lakehouse]:
         settings, run = load_settings(Path(self.home)), context.run
-        if run and context.instance and LAKE_TAG not in run.tags:
-            context.instance.add_run_tags(run.run_id, {LAKE_TAG: str(settings.home)})
+        if run and context.instance and not own_tag(run, SETTINGS_TAG):
+            context.instance.add_run_tags(run.run_id, lake_tags(settings))
         with scratch_folder(settings.home, run.run_id if run else None) as scratch:
             yield AnyFormatLake(settings, scratch)
 
@@ -56,9 +59,15 @@ class DuckDB(DuckDBResource):
         ):
             yield Session(connection)
 
+    def kept_running(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
 
 class AnyEngine(Protocol):
     def session(self, lake: Lakehouse) -> AbstractContextManager[AnySession]: ...
+
+    def kept_running(self) -> AbstractContextManager[None]:
+        """Lets the sessions within share whatever is slow to start."""
 
 
 Lake = dg.ResourceParam[Lakehouse]
@@ -68,17 +77,22 @@ Engine = dg.ResourceParam[AnyEngine]
 
 
 def resources_for(settings: Settings) -> dict[str, object]:
-    duckdb = DuckDB(database=":memory:", connection_config=duckdb_config(settings))
     return {
         "io_manager": dg.mem_io_manager,  # Data goes through tables, never between steps.
         "lake": LakehouseResource(home=str(settings.home)),
-        "duckdb": duckdb,
-        "engine": _spark(settings) if settings.engine == "spark" else duckdb,
+        "duckdb": _duckdb(settings),
+        "engine": engine_for(settings),
         "dump_site": DumpSiteResource(home=str(settings.home)),
     }
 
 
-def _spark(settings: Settings) -> AnyEngine:
+def _duckdb(settings: Settings) -> DuckDB:
+    return DuckDB(database=":memory:", connection_config=duckdb_config(settings))
+
+
+def engine_for(settings: Settings) -> AnyEngine:
+    if settings.engine == "duckdb":
+        return _duckdb(settings)
     try:
         from wikiedits_assets.defs.spark import Spark
     except ModuleNotFoundError:

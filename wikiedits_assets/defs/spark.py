@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Self
 
+import dagster as dg
 from dagster_pyspark import LazyPySparkResource
 from dagster_pyspark.resources import spark_session_from_config
 from py4j.protocol import Py4JError
@@ -32,6 +33,8 @@ logging.getLogger("SQLQueryContextLogger").disabled = True  # It repeats each er
 logging.getLogger().addFilter(lambda record: record.module != "java_gateway")
 AccumulatorTCPServer.handle_error = lambda *_: None
 
+_keepers: list[ExitStack] = []
+
 
 class Spark(LazyPySparkResource):  # type: ignore[misc]
     """Spark, as `spark_config` sets it up. What may be secret is added from the lake's settings."""
@@ -42,12 +45,25 @@ class Spark(LazyPySparkResource):  # type: ignore[misc]
         return cls(spark_config={k: v for k, v in ours if k not in settings.spark_properties})
 
     @contextmanager
-    def session(self, lake: Lakehouse) -> Iterator[SparkSql]:
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        with self.kept_running():
+            yield self
+
+    @contextmanager
+    def kept_running(self) -> Iterator[None]:
+        """Stops Spark when the outermost of these ends: a command, a run or a session."""
         with ExitStack() as stack:
+            _keepers.append(stack)
+            stack.callback(_keepers.remove, stack)
+            yield
+
+    @contextmanager
+    def session(self, lake: Lakehouse) -> Iterator[SparkSql]:
+        with self.kept_running(), ExitStack() as stack:
 
             @cache
             def start() -> SparkSession:
-                stack.callback(_stop, spark := self._start(lake.settings))
+                _keepers[0].callback(_stop, spark := self._start(lake.settings))
                 return spark
 
             sql = SparkSql(start, lake.storage)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from resources.errors import UserError
-from wikiedits_assets.ingest.pipeline import outdated
+from wikiedits_assets.ingest.plan import is_fresh
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.text.words import Line, is_word, phrase_counter
@@ -98,7 +98,7 @@ def search(wiki: WikiText, phrase: str) -> Search:
 def _candidates(wiki: WikiText, word: str) -> Relation:
     """Every word was once added, so revision_changes can tell which pages need not be read."""
     lake, sql, table = wiki.lake, wiki.sql, DECLARATION.table
-    if not DECLARATION.is_wanted(lake, wiki.wiki) or outdated(lake, DECLARATION, wiki.wiki):
+    if not DECLARATION.is_wanted(lake, wiki.wiki) or not is_fresh(lake, DECLARATION, (wiki.wiki,)):
         return wiki.rows
     pages = sql.materialize(
         """SELECT DISTINCT page_id FROM $changes

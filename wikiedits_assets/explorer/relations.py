@@ -44,7 +44,7 @@ class Relations:
     _live: dict[str, _LiveRows] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        create_views(self.lake, self.sql, [])  # The schemas alone.
+        create_views(self.lake, self.sql, {})  # The schemas alone.
 
     def available(self, section: Section) -> AvailableData:
         stored = self._open(section.table)

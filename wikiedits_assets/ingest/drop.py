@@ -6,9 +6,7 @@ from functools import reduce
 from filelock import Timeout
 
 from resources.errors import UserError
-from wikiedits_assets.ingest.dumps.snapshots import refresh
-from wikiedits_assets.ingest.dumps.taking_back import items_only_of
-from wikiedits_assets.ingest.live.events import refresh_live_counts
+from wikiedits_assets.ingest.dumps.taking_back import items_only_of, settle
 from wikiedits_assets.ingest.live.follow_list import stop_following
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.site.downloads import site_paths
@@ -27,8 +25,8 @@ from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.content_history.merge_dumps import taken_back
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
-from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
-from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.tables.edit_events.following import followed
+from wikiedits_assets.tables.history.tsv.staged import due_checkpoints
 from wikiedits_assets.times import checked_month, utc_now
 
 _SECONDS_FOR_THE_FOLLOWER = 30
@@ -47,6 +45,8 @@ def drop(
     )
     if not (has_leftovers or wiki in followed(lake.settings) or options_path(lake, wiki).exists()):
         refuse_unknown_wiki(lake, wiki)
+    if not is_dry_run:
+        pipeline.claim(wiki)
     with lake.lock(f"xml-{wiki}"):
         if source is not None:
             reports = _drop_source(context, wiki, source)
@@ -55,9 +55,7 @@ def drop(
         else:
             reports = _drop_wiki(context, wiki)
     if not is_dry_run:
-        refresh(pipeline, wiki)
-        if wiki in events_checkpoint(lake).wikis:
-            refresh_live_counts(pipeline)
+        settle(pipeline, wiki)
     return [report for report in reports if report.count]
 
 
@@ -76,7 +74,7 @@ def _drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
 def _drop_snapshot(context: MaintenanceContext, partition: Partition) -> list[StepReport]:
     lake, (wiki, snapshot) = context.lake, partition
     sources = sources_of(lake, wiki)
-    months = {key.snapshot for key in history_checkpoints(lake, wiki)}
+    months = {key.snapshot for key in due_checkpoints(lake, wiki)}
     months |= {source.snapshot for source in sources.kept("tsv", "xml", "crawl")}
     if snapshot not in {*months, *wiki_options(lake, wiki).dropped}:
         held = ", ".join(sorted(months)) or "none"
@@ -110,7 +108,7 @@ def _drop_source(context: MaintenanceContext, wiki: str, number: int) -> list[St
 def _drop_sources(
     context: MaintenanceContext, wiki: str, dropped: list[Source]
 ) -> list[StepReport]:
-    """Marks them as dropped, and the refresh that follows takes their rows out."""
+    """Marks them as dropped, so that the builds that follow take their rows out."""
     lake = context.lake
     after = sources_of(lake, wiki).without(dropped)
     files = site_paths(file for source in dropped for file in source.files)

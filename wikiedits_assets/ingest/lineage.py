@@ -17,9 +17,9 @@ from wikiedits_assets.mediawiki.identity import SAME_LOG_ITEM, SAME_REVISION
 from wikiedits_assets.notices import counted
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.tables.coverage import latest_partitions
 from wikiedits_assets.tables.deleted_revisions.table import COPIED
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.tsv.staged import due_checkpoints, held_paths
 
 _FEW_PAGES, _MUCH = 10, 0.2
 _SAMPLE = 100_000
@@ -139,11 +139,12 @@ def as_staged(sql: Session, content_paths: Sequence[AnyPath]) -> Relation:
 
 def tsv_paths(lake: Lakehouse, wiki: str) -> list[DataPath]:
     """Returns the files of the wiki's latest TSV snapshot, unless another wiki has replaced it."""
-    sources, history = sources_of(lake, wiki), lake.open(HISTORY)
-    months = {tsv.snapshot for tsv in sources.kept("tsv") if tsv.lineage == sources.lineage}
-    latest = [key for key in latest_partitions(history, wiki) if key.snapshot in months]
-    chosen = latest[0].snapshot if latest else max(months, default=None)
-    return history.intact_paths((wiki, chosen)) if chosen else []
+    lineage = sources_of(lake, wiki).lineage
+    held = {
+        k: c for k, c in due_checkpoints(lake, wiki).items() if c.files and c.lineage == lineage
+    }
+    latest = max(held, key=lambda key: (held[key].is_whole, key), default=None)
+    return held_paths(lake, latest, held[latest].files) if latest else []
 
 
 def history_revisions(sql: Session, paths: Sequence[AnyPath]) -> Relation:

@@ -44,6 +44,7 @@ class TsvFile(DumpFile):
     """Its events, once it has been read."""
     rows_skipped: int = 0
     """Those before the month that the build starts from."""
+    reader_version: int = 1
 
     @property
     def span(self) -> Span:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import replace_text
+from wikiedits_assets.times import utc_now
 
 
 class Refusal(BaseModel):
@@ -18,6 +20,18 @@ class Refusal(BaseModel):
     """If so the wiki's own address was refused, and its tables no longer keep up."""
 
 
+class ApiRequest(BaseModel):
+    """What `build` wants content_history's step to read from the wiki's API."""
+
+    is_crawl: bool = True
+    """If false, only the revisions that the dumps lack."""
+    deep: bool = False
+    replaces: bool = False
+    snapshot: str | None = None
+    """An earlier one that is to be built again, with what the crawl has found."""
+    made: datetime = Field(default_factory=utc_now)
+
+
 class WikiOptions(BaseModel):
     offered: list[str] = []
     """The snapshots that the dump site had when it was last asked, so that they can be built."""
@@ -25,6 +39,9 @@ class WikiOptions(BaseModel):
     """Snapshots that were dropped, and that nothing but `build` may bring back."""
     changes: bool = False
     """Whether revision_changes is kept for it."""
+    api_request: ApiRequest | None = None
+    rebuilds: dict[str, int] = {}
+    """By snapshot, how often `build` was asked to make it again."""
     refusal: Refusal | None = None
     """That of the last source, unless one has been taken in since."""
 

@@ -67,6 +67,10 @@ class Draft:
     def live_rows(self, path: DataPath) -> int:
         return self.stored.live_rows(self._plan, path)
 
+    def location_of(self, name: str) -> str:
+        """Returns the place of a new data file in the table, which must exist."""
+        return "/".join([self.stored.iceberg.location(), "data", *self.partition, name])
+
     def replace_all(self, added: Iterable[str]) -> None:
         self.added, self.removed = list(added), set(self.before)
 
@@ -161,9 +165,7 @@ class Draft:
         ]
 
     def _move_into_table(self, staged: str) -> str:
-        folder = f"{self.stored.iceberg.location()}/data"
-        if f"{folder}/" in staged:  # Spark wrote it there.
+        if f"{self.stored.iceberg.location()}/data/" in staged:  # As Spark's merge writes it.
             return staged
-        path = "/".join([folder, *self.partition, name_of(staged)])
-        self.stored.storage.move(staged, path)
+        self.stored.storage.move(staged, path := self.location_of(name_of(staged)))
         return path

@@ -17,7 +17,12 @@ from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.iceberg.catalogs import open_catalog
-from wikiedits_assets.lakehouse.iceberg.ownership import check_owner, claim, refuse_outdated_catalog
+from wikiedits_assets.lakehouse.iceberg.ownership import (
+    check_owner,
+    claim,
+    refuse_outdated_catalog,
+    release,
+)
 from wikiedits_assets.lakehouse.iceberg.relocation import relocated
 from wikiedits_assets.lakehouse.lake_folder import (
     FORMAT_VERSION,
@@ -100,6 +105,16 @@ class Lakehouse:
                 with stored.iceberg.update_schema() as update:
                     update.union_by_name(table.schema)
         return self.open(table)
+
+    def drop(self, table: Table) -> None:
+        """Removes a table with all of its files."""
+        with self.lock("catalog"):
+            if (stored := self.open(table)).exists:
+                release(self.storage, stored.iceberg)
+                # Rows first, since nothing would find them once the table is gone.
+                self.storage.delete_folder(f"{stored.iceberg.location()}/data")
+                self.catalog.drop_table(table.name)
+                self.storage.delete_folder(stored.iceberg.location())
 
     def _create(self, table: Table) -> pyiceberg.table.Table:
         self.catalog.create_namespace_if_not_exists(table.name.partition(".")[0])

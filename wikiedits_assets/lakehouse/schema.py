@@ -78,5 +78,9 @@ def type_name(data_type: pa.DataType) -> str:
         return f"array<{type_name(data_type.value_type)}>"
     if pa.types.is_struct(data_type):
         return f"struct<{', '.join(f'{f.name}: {type_name(f.type)}' for f in data_type)}>"
+    if pa.types.is_decimal(data_type):
+        return f"decimal({data_type.precision}, {data_type.scale})"
+    if pa.types.is_time(data_type):
+        return "time"
     names = {INT: "int", BIGINT: "bigint", BOOLEAN: "boolean", TIMESTAMP: "timestamp", DATE: "date"}
     return names.get(data_type, str(data_type))

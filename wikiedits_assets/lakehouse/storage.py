@@ -157,6 +157,18 @@ class Storage:
         (source_system, origin), (system, inner) = self._locate(source), self._locate(target, True)
         fs.copy_files(origin, inner, source_system, system)
 
+    def link(self, source: str, target: str) -> None:
+        """Copies a file that never changes. Where the disk has hard links, that takes no room."""
+        if self.is_s3:
+            return self.copy(source, target)
+        inner = self._locate(target, True)[1]
+        try:
+            os.link(self._locate(source)[1], inner)
+        except OSError:
+            self.copy(source, target)
+        os.utime(inner)  # An old file that no table names counts as abandoned.
+        return _sync(inner)
+
     def move(self, source: str, target: str) -> None:
         (source_system, origin), (system, inner) = self._locate(source), self._locate(target, True)
         is_same_disk = _S3 not in source + target and (

@@ -13,7 +13,7 @@ from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.redaction.redact import was_redacted
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.table import HISTORY
-from wikiedits_assets.tables.history.tsv.draft import paths_from
+from wikiedits_assets.tables.history.tsv.staged import paths_from
 from wikiedits_assets.times import in_utc
 
 

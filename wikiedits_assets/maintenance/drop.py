@@ -20,6 +20,7 @@ from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.deleted_revisions.store import forget_unexplained
 from wikiedits_assets.tables.discovery import declarations, public_tables
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.history.tsv.staged import STAGED_HISTORY
 from wikiedits_assets.times import start_of
 
 
@@ -66,7 +67,7 @@ def drop_old_snapshots(context: MaintenanceContext, keep: int) -> StepReport:
 
 
 def snapshot_tables() -> list[Table]:
-    return [table for table in public_tables() if table.has_snapshots]
+    return [*(table for table in public_tables() if table.has_snapshots), STAGED_HISTORY]
 
 
 def clear(lake: Lakehouse, tables: list[Table], within: PartitionValues) -> None:

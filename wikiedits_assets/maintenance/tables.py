@@ -19,11 +19,12 @@ from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import declarations, stored_wikis
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.user_tables import stored_user_tables
 from wikiedits_assets.times import utc_now
 
 
 def all_tables() -> list[Table]:
-    """Each after those upstream of it."""
+    """Returns the product's own tables, each after those upstream of it."""
     return [REDACTIONS, *(declared.table for declared in declarations().values())]
 
 
@@ -99,7 +100,7 @@ def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[DataPath]
 
 def expire_snapshots(context: MaintenanceContext) -> StepReport:
     replaced, sizes = replaced_before(context.expiry), dict[str, int]()
-    for table in all_tables():
+    for table in [*all_tables(), *stored_user_tables(context.lake).values()]:
         iceberg = context.lake.open(table).iceberg
         for name in iceberg.refs():
             if name.startswith(DRAFT_BRANCH) and context.is_idle:  # Left by a killed run on Spark.

@@ -22,6 +22,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.origin import Origin, Span
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.migrations.checkpoints import rewrite_checkpoints
 from wikiedits_assets.redaction.history_losses import note_history
@@ -33,7 +34,7 @@ from wikiedits_assets.tables.deleted_revisions.store import keep_gone
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.history.tsv.draft import tsv_source
-from wikiedits_assets.tables.history.xml.draft import due_snapshots, has_tsv
+from wikiedits_assets.tables.history.xml.draft import has_tsv
 from wikiedits_assets.times import FIRST_WIKI_EDIT, month_of, utc_now
 
 _LOST_DUMPS, _LOG = "lost", "log"
@@ -116,15 +117,6 @@ def _migrate_wiki(lake: Lakehouse, sql: Session, wiki: str) -> None:
         rewrite_checkpoints(lake, table, read_checkpoint, wiki)
     _note_hidden(lake, sql, wiki)
     _note_gone(lake, sql, wiki)
-
-    def as_it_is(partition: PartitionValues, version: str) -> Draft:
-        draft = Draft(lake.open(HISTORY), partition)
-        draft.source_version = draft.source_version and version
-        return draft
-
-    # Only the newest snapshot is built again, with what format 3 can tell.
-    for partition, due in [*due_snapshots(lake, wiki).items()][:-1]:
-        write_audit_publish(partial(as_it_is, partition, due.version), lambda _: ())
 
 
 def _tsv_files(lake: Lakehouse, wiki: str) -> Iterator[Source]:
@@ -237,9 +229,12 @@ def _note_hidden(lake: Lakehouse, sql: Session, wiki: str) -> None:
     staged, log = (lake.open(table).intact_paths((wiki,)) for table in (XML_REVISIONS, LOG))
     for source in sources_of(lake, wiki).kept("tsv", "xml"):
         if source.kind == "tsv":
-            draft = Draft(lake.open(HISTORY), (wiki, source.snapshot))
-            draft.replace_all(path.location for path in draft.stored.intact_paths(draft.partition))
-            note_history(lake, sql, source, draft)
+            partition = Partition(wiki, source.snapshot)
+            paths, held = (
+                lake.open(HISTORY).intact_paths(partition),
+                history_checkpoints(lake, wiki),
+            )
+            note_history(lake, sql, partition, source, held[partition], paths, new=paths)
         else:
             rows = {"staged": sql.read_parquet(REVISIONS, source.own(staged))}
             gather_hidden(lake, sql, wiki, Arrival(source.made, source.number, rows))

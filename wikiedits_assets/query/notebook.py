@@ -11,7 +11,7 @@ from resources.settings import load_settings
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.query.run import open_lake
-from wikiedits_assets.query.views import create_views, snapshot_tables, views
+from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
 from wikiedits_assets.tables.discovery import public_tables
 from wikiedits_assets.times import checked_month
 
@@ -26,7 +26,8 @@ def open_connection(
         raise UserError(f"There is no lake in {settings.home}. Run wikiedits build or load first.")
     with ExitStack() as held:
         lake, sql = held.enter_context(open_lake(settings))
-        create_views(lake, sql, [v for v in views() if all_snapshots or v not in snapshot_tables()])
+        shown = {n: v for n, v in views().items() if all_snapshots or n not in snapshot_tables()}
+        create_views(lake, sql, shown | user_views(lake))
         if snapshot is not None:
             _name_one_snapshot(lake, sql, checked_month(snapshot))
         # DuckDB spills into the scratch folder for as long as the caller keeps the connection.
@@ -44,5 +45,5 @@ def _name_one_snapshot(lake: Lakehouse, sql: Session, snapshot: str) -> None:
         paths = [path for partition in partitions for path in stored.paths(partition)]
         sql.create_view(stored.table.name, sql.read_parquet(stored.table.schema, paths))
     for name in set(snapshot_tables()) - {stored.table.name for stored in tables}:
-        rows = views()[name](lake, sql)
+        rows = views()[name].rows(lake, sql)
         sql.create_view(name, sql.relation(f"FROM $rows WHERE snapshot = '{snapshot}'", rows=rows))

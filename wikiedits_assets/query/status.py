@@ -1,5 +1,6 @@
 """What the lake holds."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import astuple, dataclass
@@ -24,6 +25,7 @@ from wikiedits_assets.tables.edit_events.following import (
     problems,
 )
 from wikiedits_assets.tables.edit_hourly_live.coverage import missing_spans
+from wikiedits_assets.tables.user_tables import stored_user_tables
 from wikiedits_assets.times import month_of, start_of
 
 MAX_WIKIS_LISTED = 12
@@ -41,8 +43,8 @@ class _Line:
 
 
 def print_status(lake: Lakehouse, out: TextIO, wikis: Collection[str] | None = None) -> None:
-    """Of the wikis that are named. Otherwise of all, summed up if there are many."""
-    tables = [lake.open(table) for table in public_tables()]
+    """Lists what the lake holds of the named wikis, or of all, summed up if there are many."""
+    tables = list(map(lake.open, [*public_tables(), *stored_user_tables(lake).values()]))
     if wikis is None and len(known := stored_wikis(lake)) > MAX_WIKIS_LISTED:
         _print_summary(lake, out, tables, len(known))
     else:
@@ -88,6 +90,7 @@ def _holds(source: Source, sources: Sources) -> str:
         "part": source.scope == "partial",
         "current revisions": source.is_current_only,
         "no text": source.kind == "xml" and not source.has_text,
+        "read by an older version": source.is_outdated,
         "replaced": source.lineage != sources.lineage,
     }
     return ", ".join(note for note, applies in notes.items() if applies)
@@ -130,7 +133,7 @@ def _print_summary(lake: Lakehouse, out: TextIO, tables: list[StoredTable], wiki
 
 
 def _short_name(stored: StoredTable) -> str:
-    return stored.table.name.partition(".")[2].removeprefix("mediawiki_").removesuffix("_v1")
+    return re.sub(r"^wmf\w*\.(?:mediawiki_)?(\w+?)(?:_v1)?$", r"\1", stored.table.name)
 
 
 def _lines(stored: StoredTable, scope: PartitionValues) -> list[_Line]:

@@ -21,12 +21,13 @@ from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.mediawiki.identity import is_about
 from wikiedits_assets.mediawiki.namespaces import NAME_IN_TITLE
 from wikiedits_assets.mediawiki.origin import Span
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.redaction.table import REDACTIONS, SUBJECT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.edit_events.following import events_of
 from wikiedits_assets.tables.history.table import HISTORY
-from wikiedits_assets.tables.history.tsv.draft import paths_from
+from wikiedits_assets.tables.history.tsv.staged import held_paths
 from wikiedits_assets.times import utc_now
 
 _SCHEMAS = {
@@ -190,13 +191,13 @@ def _state(
 def _stored_rows(
     lake: Lakehouse, sql: Session, wiki: str, dumps: list[Source]
 ) -> dict[str, Relation]:
-    history, staged = lake.open(HISTORY), lake.open(XML_REVISIONS).intact_paths((wiki,))
+    staged = lake.open(XML_REVISIONS).intact_paths((wiki,))
     owners: dict[str, dict[DataPath, Source]] = {
         "history": {
             path: dump
             for dump in dumps
-            for file in (dump.files if dump.kind == "tsv" else ())
-            for path in paths_from(file, history.intact_paths((wiki, dump.snapshot)))
+            if dump.kind == "tsv"
+            for path in held_paths(lake, Partition(wiki, dump.snapshot), dump.files)
         },
         "staged": {path: dump for dump in dumps if dump.kind == "xml" for path in dump.own(staged)},
     }

@@ -10,7 +10,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.lakehouse.storage import AnyPath
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath
 from wikiedits_assets.redaction.ledger import gather_hidden, hidden_by_events, with_earlier_titles
 from wikiedits_assets.redaction.redact import redact, showing_hidden
 from wikiedits_assets.redaction.table import REDACTIONS
@@ -84,7 +84,7 @@ def _draft(
     partition: PartitionValues,
     wiki: str,
     hidden: Relation,
-    files: list[str],
+    files: list[DataPath],
 ) -> Draft | None:
     if not (files and declared.redactable):
         return None

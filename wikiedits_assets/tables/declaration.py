@@ -22,6 +22,19 @@ Drafter = Callable[[Lakehouse, AnySession, PartitionValues, bool], Draft | None]
 """Its last argument asks for a deep run, which trusts nothing that is stored."""
 
 
+PartitionSet = Literal["snapshots", "wikis", "wikis_with_changes"]
+"""In the order in which a wiki is built."""
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows that users can ask for by name."""
+
+    rows: Callable[[Lakehouse, Session], Relation]
+    reads: tuple[str, ...]
+    """The assets whose tables it reads."""
+
+
 @dataclass(frozen=True)
 class Redactable:
     """Where a table holds what wikis can hide. Rows are matched by revision_id and page_id."""
@@ -52,25 +65,31 @@ class Declaration:
     """Each folder of tables/ has one, as DECLARATION in declaration.py."""
 
     name: str
-    """That of its folder, and of its asset."""
+    """The folder's name, which is also the asset's key."""
     table: Table
     group: str | None
-    """Where Dagster's graph shows it. None for a staged input that has no asset."""
+    """Where Dagster's graph shows it. None for an internal table that has no asset."""
     upstream: tuple[str, ...] = ()
     """Every asset that it or its checks read. Column lineage points at the last."""
-    partition_set: str | None = None
-    """Tables that always have the same partitions share one. None for no partitions."""
+    partition_set: PartitionSet | None = None
+    """Assets that always have the same partitions share one. None for no partitions."""
+    is_staged: bool = False
+    """Whether it only holds what comes from outside, so that no step can build it."""
+    version: int = 1
+    """Raise this when a change in Python alters the rows. One in SQL is noticed without."""
+    shared_sql: Callable[[], str] = str
+    """The SQL that it takes from outside its folder."""
     checks: tuple[Check, ...] = ()
     audit: Callable[[Lakehouse, AnySession, Draft], Iterable[Finding]] = lambda *_: ()
 
-    source: Table | None = None
-    """A table with the same partitions, each of which this one follows by `draft`."""
+    made_from: Table | None = None
+    """A table with the same partitions, from each of which `draft` makes this one's."""
     draft: Drafter | None = None
     is_wanted: Callable[[Lakehouse, str], bool] = lambda lake, wiki: True
 
     redactable: Redactable | None = None
-    """A table that is made anew whenever its source changes needs none."""
-    views: Mapping[str, Callable[[Lakehouse, Session], Relation]] = field(default_factory=dict)
+    """A table that is made anew whenever its upstream changes needs none."""
+    views: Mapping[str, View] = field(default_factory=dict)
     """By name. One with a parameter, as in `name(moment)`, is a table macro."""
     without_wiki: Callable[[str, str], str] | None = None
     """For a table with one checkpoint for all wikis: that checkpoint, less one wiki."""

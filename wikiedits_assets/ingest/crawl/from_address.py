@@ -5,19 +5,19 @@ import re
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from resources.action_api import login_variables
+from resources.action_api import ActionApi, login_variables
 from resources.api_address import find_api, is_address, with_scheme
 from resources.errors import UserError
 from resources.gateway import is_wikimedia
 from resources.settings import load_settings
-from wikiedits_assets.ingest.crawl.passes import crawl_wiki
 from wikiedits_assets.ingest.crawl.wiki_sample import judge_wiki
-from wikiedits_assets.ingest.dumps.snapshots import history_from_xml
 from wikiedits_assets.ingest.lineage import Overlap, noting_refusal
 from wikiedits_assets.ingest.live.follow_list import refuse_shared_password, save_api
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import api_at
 from wikiedits_assets.inputs.sources.table import sources_by_wiki, sources_of
+from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo, site_info
 from wikiedits_assets.mediawiki.snapshots import Partition
@@ -30,7 +30,7 @@ from wikiedits_assets.times import month_of, utc_now
 _LARGE_AT_WIKIMEDIA, _LARGE_ELSEWHERE = 100_000, 1_000_000
 
 
-def build_through_api(
+def request_crawl(
     pipeline: Pipeline,
     given: str,
     name: str | None,
@@ -38,33 +38,44 @@ def build_through_api(
     deep: bool,
     replaces: bool,
 ) -> Partition:
-    """`given` is an address, or the name of a wiki whose API is known."""
+    """Asks content_history's step to read a wiki, given by its address or by a known name."""
     # An earlier wiki of the same command may have saved its address.
     lake = replace(pipeline.lake, settings=load_settings(pipeline.lake.home))
     if is_address(given):
         wiki, url = _wiki_at(lake, given, name)
     else:
         wiki, url = given, str(lake.settings.apis[given])
-    held = {key.snapshot for key in history_checkpoints(lake, wiki)}
-    if snapshot and snapshot not in {*held, month_of(utc_now())}:
+    held, this_month = (
+        {key.snapshot for key in history_checkpoints(lake, wiki)},
+        month_of(utc_now()),
+    )
+    if snapshot and snapshot not in {*held, this_month}:
         raise UserError(f"{wiki} has no snapshot {snapshot}, and its API gives only this month's.")
-    with api_at(lake.settings, url, wiki) as api:
-        site = site_info(api)
-        site.refuse_if_too_old()
-        _point_to_dumps(lake, wiki, url, site)
-        with noting_refusal(lake, wiki, is_build=url == str(lake.settings.apis.get(wiki))):
-            overlap = judge_wiki(lake, pipeline.duckdb, api, wiki, replaces)
-        if not replaces:
-            _refuse_another_host(lake, wiki, site, overlap)
-        if url != str(lake.settings.apis.get(wiki)):
-            save_api(lake, wiki, url)
-            notices.info(f"Following {wiki} at {url}.")
-        pipeline = replace(pipeline, lake=replace(lake, settings=load_settings(lake.home)))
-        partition = crawl_wiki(pipeline, api, wiki, site, overlap, deep, replaces)
-    if snapshot and snapshot != partition.snapshot:
-        history_from_xml(pipeline, partition := Partition(wiki, snapshot))
-        pipeline.follow_sources(wiki)
-    return partition
+    # A wrong address is refused here, where it is not saved and turns no asset red.
+    if (is_new := url != str(lake.settings.apis.get(wiki))) or not content_checkpoint(lake, wiki):
+        with api_at(lake.settings, url, wiki) as api:
+            admit_wiki(lake, pipeline.duckdb, api, wiki, replaces)
+    if is_new:
+        save_api(lake, wiki, url)
+        notices.info(f"Following {wiki} at {url}.")
+    pipeline.claim(wiki)
+    with changing_options(lake, wiki) as options:
+        options.api_request = ApiRequest(deep=deep, replaces=replaces, snapshot=snapshot)
+    return Partition(wiki, snapshot or this_month)
+
+
+def admit_wiki(
+    lake: Lakehouse, sql: Session, api: ActionApi, wiki: str, replaces: bool
+) -> tuple[SiteInfo, Overlap]:
+    """Refuses a wiki that is too old, too large or another than the stored one."""
+    site = site_info(api)
+    site.refuse_if_too_old()
+    _point_to_dumps(lake, wiki, api.url, site)
+    with noting_refusal(lake, wiki, is_build=api.url == str(lake.settings.apis.get(wiki))):
+        overlap = judge_wiki(lake, sql, api, wiki, replaces)
+    if not replaces:
+        _refuse_another_host(lake, wiki, site, overlap)
+    return site, overlap
 
 
 def _wiki_at(lake: Lakehouse, address: str, name: str | None) -> tuple[str, str]:

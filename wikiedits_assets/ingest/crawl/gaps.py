@@ -1,15 +1,12 @@
 """Fetches from a wiki's API the revisions that complete_against_history finds lacking."""
 
-from dataclasses import dataclass
-from functools import partial
-
-from resources.action_api import ActionApi, Json
 from resources.errors import UserError
-from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
+from wikiedits_assets.ingest.fetched import Answers, merge_from_api, page_relation, spool_revisions
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import api_of
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.api.revisions import Fetcher, missing_pages
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
@@ -17,15 +14,6 @@ from wikiedits_assets.tables.content_history.completeness import stored_gaps
 from wikiedits_assets.tables.content_history.merge import Merge
 from wikiedits_assets.tables.content_history.merge_dumps import in_stored_spelling
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-
-
-@dataclass(frozen=True)
-class _Answers:
-    paths: list[str]
-    pages: list[Json]
-    fetched: set[int]
-    unavailable: set[int]
-    deleted_pages: set[int]
 
 
 def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
@@ -40,17 +28,26 @@ def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
         notices.info("Wikimedia allows 20 times the rate once WIKIEDITS_CONTACT is set.")
     try:
         with api_of(lake, wiki) as api:
-            answers = _ask(lake, api, wanted)
+            paths = spool_revisions(lake, (fetcher := Fetcher(api)).revisions(wanted))
+            refused = wanted.keys() - fetcher.fetched
+            deleted = missing_pages(api, {wanted[n] for n in refused} - fetcher.pages.keys())
     except UserError as error:
         notices.warning(f"{wiki}: nothing was repaired. {error} Run build again to retry.")
         return
-    pipeline.publish("content_history", partial(_draft, lake, sql, wiki, answers), sql)
-    pipeline.follow_sources(wiki)
-    report = [f"{wiki}: repaired {counted(len(answers.fetched), 'revision')}."]
-    if answers.deleted_pages:
-        report.append(f"The wiki has since deleted {counted(len(answers.deleted_pages), 'page')}.")
-    if answers.unavailable:
-        report.append(f"The API cannot give {counted(len(answers.unavailable), 'revision')}.")
+    unavailable = {number for number in refused if wanted[number] not in deleted}
+
+    def answer(stored: Relation, checkpoint: ContentCheckpoint) -> Answers:
+        checkpoint.unavailable = sorted({*checkpoint.unavailable, *unavailable})
+        checkpoint.deleted_pages = sorted({*checkpoint.deleted_pages, *deleted})
+        pages = in_stored_spelling(sql, page_relation(sql, fetcher.page_rows()), stored)
+        return Answers(paths, pages, deleted, checkpoint)
+
+    merge_from_api(pipeline, wiki, answer)
+    report = [f"{wiki}: repaired {counted(len(fetcher.fetched), 'revision')}."]
+    if deleted:
+        report.append(f"The wiki has since deleted {counted(len(deleted), 'page')}.")
+    if unavailable:
+        report.append(f"The API cannot give {counted(len(unavailable), 'revision')}.")
     if left := lacking - len(wanted):
         report.append(
             f"API_REPAIR_LIMIT is {limit:,}, which leaves {left:,}. Run build again for more."
@@ -59,7 +56,7 @@ def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
 
 
 def _wanted(lake: Lakehouse, sql: Session, wiki: str, limit: int) -> tuple[dict[int, int], int]:
-    """Revisions with their pages, current ones first. And how many there are without a limit."""
+    """Returns the revisions to fetch with their pages, current ones first, and how many lack."""
     draft = Merge(lake.open(CONTENT_HISTORY), (wiki,))
     checkpoint, gaps = ContentCheckpoint.of(draft), stored_gaps(lake, sql, draft)
     if not (checkpoint and gaps):
@@ -75,27 +72,3 @@ def _wanted(lake: Lakehouse, sql: Session, wiki: str, limit: int) -> tuple[dict[
         unasked=unasked,
     )
     return dict(rows), sql.value("SELECT count(*) FROM $unasked", unasked=unasked)
-
-
-def _ask(lake: Lakehouse, api: ActionApi, wanted: dict[int, int]) -> _Answers:
-    fetcher = Fetcher(api)
-    paths = spool_revisions(lake, fetcher.revisions(wanted))
-    refused = wanted.keys() - fetcher.fetched
-    deleted_pages = missing_pages(
-        api, {wanted[number] for number in refused} - fetcher.pages.keys()
-    )
-    unavailable = {number for number in refused if wanted[number] not in deleted_pages}
-    return _Answers(paths, fetcher.page_rows(), fetcher.fetched, unavailable, deleted_pages)
-
-
-def _draft(lake: Lakehouse, sql: Session, wiki: str, answers: _Answers) -> Merge | None:
-    merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
-    if (checkpoint := ContentCheckpoint.of(merge)) is None:
-        return None
-    stored = sql.read_parquet(CONTENT_HISTORY.schema, merge.paths)
-    pages = in_stored_spelling(sql, page_relation(sql, answers.pages), stored)
-    merge_answers(sql, merge, answers.paths, pages, answers.deleted_pages)
-    checkpoint.unavailable = sorted({*checkpoint.unavailable, *answers.unavailable})
-    checkpoint.deleted_pages = sorted({*checkpoint.deleted_pages, *answers.deleted_pages})
-    checkpoint.save_in(merge)
-    return merge

@@ -1,4 +1,4 @@
-"""Brings the lake level with a wiki through its API, and builds this month's snapshot.
+"""Brings the lake level with a wiki through its API, and stages this month's snapshot.
 
 A pass compares every revision, log item and account. Between passes only what changed is read.
 """
@@ -11,20 +11,23 @@ from uuid import uuid4
 from resources.action_api import IDS_PER_REQUEST, ActionApi
 from resources.errors import UserError
 from wikiedits_assets.ingest.crawl import log as api_log
+from wikiedits_assets.ingest.crawl.from_address import admit_wiki
 from wikiedits_assets.ingest.crawl.revisions import RevisionReader, note_restored
 from wikiedits_assets.ingest.crawl.suppressions import redact_suppressed
-from wikiedits_assets.ingest.dumps.snapshots import merge_dumps, refresh
+from wikiedits_assets.ingest.dumps.merging import merge_dumps
 from wikiedits_assets.ingest.dumps.staging import add_source
-from wikiedits_assets.ingest.lineage import Overlap, as_staged
+from wikiedits_assets.ingest.lineage import as_staged
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.manifest import DumpFile
-from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.inputs.staged.log import LOG
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, draft_with
+from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.maintenance.drop import clear
+from wikiedits_assets.maintenance.staged import tidy_staged
 from wikiedits_assets.mediawiki.api.revisions import STUBS_PER_REQUEST
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo
 from wikiedits_assets.mediawiki.logs.changes import logged_changes
@@ -41,6 +44,7 @@ from wikiedits_assets.tables.content_history.checkpoint import (
     content_checkpoint,
 )
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.deleted_revisions.store import note_deletions
 from wikiedits_assets.tables.namespaces.drafts import draft_from_api
 from wikiedits_assets.times import month_of, utc_now
 
@@ -51,41 +55,36 @@ BETWEEN_CHEAP_PASSES = timedelta(hours=23)
 CHEAP_PASS_REQUESTS = 200
 
 
-def crawl_wiki(
-    pipeline: Pipeline,
-    api: ActionApi,
-    wiki: str,
-    site: SiteInfo,
-    overlap: Overlap,
-    deep: bool,
-    replaces: bool,
-) -> Partition:
-    """`overlap` is how a sample compared with the lake. `deep` starts a pass, due or not."""
-    lake = pipeline.lake
-    with lake.lock(f"xml-{wiki}"):
-        sources, stored = sources_of(lake, wiki), content_checkpoint(lake, wiki)
-        is_another = overlap.is_foreign or (replaces and stored and not overlap.shared)
-        if is_another or (stored and stored.lineage != sources.lineage):
-            # With no rows staged, merging it empties the content.
-            add_source(lake, wiki, sources.placed(_source(wiki, site), replaces=bool(is_another)))
-        is_damaged = bool(lake.open(CONTENT_HISTORY).damaged((wiki,)))
-        if is_another or not is_damaged:
-            merge_dumps(pipeline, wiki)
-        prepare = partial(draft_from_api, lake, pipeline.duckdb, wiki, site)
-        pipeline.publish("namespaces", prepare, pipeline.duckdb)
+def crawl_wiki(pipeline: Pipeline, api: ActionApi, wiki: str, request: ApiRequest) -> None:
+    """Merges what the API has that is new, and stages the result as this month's source."""
+    lake, replaces = pipeline.lake, request.replaces
+    site, overlap = admit_wiki(lake, pipeline.duckdb, api, wiki, replaces)
+    sources, stored = sources_of(lake, wiki), content_checkpoint(lake, wiki)
+    is_another = overlap.is_foreign or (replaces and stored and not overlap.shared)
+    if is_another or (stored and stored.lineage != sources.lineage):
+        # With no rows staged, merging it empties the content.
+        add_source(lake, wiki, sources.placed(_source(wiki, site), replaces=bool(is_another)))
+    is_damaged = bool(lake.open(CONTENT_HISTORY).damaged((wiki,)))
+    if is_another or not is_damaged:
+        merge_dumps(pipeline, wiki)
+    prepare = partial(draft_from_api, lake, pipeline.duckdb, wiki, site)
+    pipeline.publish("namespaces", prepare, pipeline.duckdb)
 
-        reader = RevisionReader(pipeline, api, wiki, site, sources_of(lake, wiki).lineage)
-        items = _recent_log(reader, is_suspect=overlap.contradicted > 0 and not is_another)
-        if replaces and stored:
-            change_checkpoint(lake, wiki, lambda old: old.restored_at(site.now))
-        _catch_up(reader, _crawl_to_go_on(reader, starts_anew=deep or is_damaged), items)
-        redact_suppressed(pipeline, api, wiki, site)
-        source = _source(wiki, site)
-        partition = Partition(wiki, source.snapshot)
-        notices.info(f"Building {partition}, after {counted(api.requests_sent, 'request')}.")
-        _stage_snapshot(pipeline, partition, source, site)
-    refresh(pipeline, wiki)
-    return partition
+    reader = RevisionReader(pipeline, api, wiki, site, sources_of(lake, wiki).lineage)
+    items = _recent_log(reader, is_suspect=overlap.contradicted > 0 and not is_another)
+    if replaces and stored:
+        change_checkpoint(lake, wiki, lambda old: old.restored_at(site.now))
+    _catch_up(reader, _crawl_to_go_on(reader, starts_anew=request.deep or is_damaged), items)
+    redact_suppressed(pipeline, api, wiki, site)
+    source = _source(wiki, site)
+    partition = Partition(wiki, source.snapshot)
+    notices.info(f"Building {partition}, after {counted(api.requests_sent, 'request')}.")
+    _stage_snapshot(pipeline, partition, source, site)
+    note_deletions(lake, pipeline.duckdb, wiki)
+    tidy_staged(lake, wiki)
+    if (earlier := request.snapshot) and earlier != source.snapshot:
+        with changing_options(lake, wiki) as options:
+            options.rebuilds[earlier] = options.rebuilds.get(earlier, 0) + 1
 
 
 def _recent_log(reader: RevisionReader, is_suspect: bool) -> list[LogItem]:
@@ -163,6 +162,7 @@ def _source(wiki: str, site: SiteInfo) -> Source:
         snapshot=month_of(min(site.now, utc_now())),
         stated=Span(first=site.now, last=site.now),
         loaded=utc_now(),
+        reader_version=READER_VERSIONS["crawl"],
         scope="complete",
         has_text=True,
     )

@@ -10,20 +10,19 @@ import pyarrow as pa
 
 from resources.action_api import ActionApi
 from wikiedits_assets.ingest.crawl.comparison import Comparison
-from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
+from wikiedits_assets.ingest.fetched import Answers, merge_from_api, page_relation, spool_revisions
 from wikiedits_assets.ingest.lineage import revision_overlap
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.staged.api_tables import REVISION_TAGS
 from wikiedits_assets.inputs.staged.upserts import lineage_draft, upsert
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.schema import STRINGS
+from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.api.revisions import Fetcher
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo
 from wikiedits_assets.mediawiki.logs.changes import LoggedChanges
 from wikiedits_assets.notices import count_progress, counted, notices
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, Crawl
-from wikiedits_assets.tables.content_history.merge import Merge
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 SECONDS_PER_COMMIT = 60
 REVISIONS_PER_COMMIT = 20_000
@@ -59,38 +58,26 @@ class RevisionReader:
         return self._merge(crawl, fetch)
 
     def _merge(self, crawl: Crawl, fetch: Fetch) -> Crawl:
-        pipeline = self.pipeline
-        prepare = partial(self._draft, crawl, fetch)
-        draft = pipeline.publish("content_history", prepare, pipeline.duckdb)
-        checkpoint = draft and ContentCheckpoint.of(draft)
-        assert checkpoint
-        assert checkpoint.crawl
-        return checkpoint.crawl
+        first = ContentCheckpoint(as_of=crawl.begun, lineage=self.lineage)
+        after = merge_from_api(self.pipeline, self.wiki, partial(self._ask, crawl, fetch), first)
+        assert after
+        assert after.crawl
+        return after.crawl
 
-    def _draft(self, crawl: Crawl, fetch: Fetch) -> Merge:
+    def _ask(
+        self, crawl: Crawl, fetch: Fetch, stored: Relation, checkpoint: ContentCheckpoint
+    ) -> Answers:
         lake, sql, crawl = self.pipeline.lake, self.pipeline.duckdb, crawl.model_copy()
-        merge = Merge(lake.open(CONTENT_HISTORY), (self.wiki,))
-        merge.removed.update(merge.stored.damaged(merge.partition))
-        fetcher, stored = (
-            Fetcher(self.api, keeps_stubs=True),
-            sql.read_parquet(CONTENT_HISTORY.schema, merge.paths),
-        )
-        comparison = Comparison(sql, stored, fetcher)
+        comparison = Comparison(sql, stored, fetcher := Fetcher(self.api, keeps_stubs=True))
         paths = spool_revisions(lake, fetch(comparison, crawl))
-        checkpoint = ContentCheckpoint.of(merge) or ContentCheckpoint(
-            as_of=crawl.begun, lineage=self.lineage
-        )
-        seen = sql.from_arrow(fetcher.seen(fetcher.tags))
-        if revision_overlap(sql, seen, stored).contradicted:
+        if revision_overlap(sql, sql.from_arrow(fetcher.seen(fetcher.tags)), stored).contradicted:
             checkpoint = note_restored(self.wiki, self.site, checkpoint)
-        pages = page_relation(sql, comparison.page_rows())
-        merge_answers(sql, merge, paths, pages, fetcher.missing_pages | comparison.whole)
-        # First, as the checkpoint below vouches for them.
+        # First, as the checkpoint vouches for them.
         self.pipeline.publish("revision_tags", partial(self._draft_tags, fetcher), sql)
         crawl.last_revision_id = max([crawl.last_revision_id, *fetcher.tags])
         checkpoint.crawl = crawl
-        checkpoint.save_in(merge)
-        return merge
+        pages = page_relation(sql, comparison.page_rows())
+        return Answers(paths, pages, fetcher.missing_pages | comparison.whole, checkpoint)
 
     def _draft_tags(self, fetcher: Fetcher) -> Draft:
         lake, sql = self.pipeline.lake, self.pipeline.duckdb

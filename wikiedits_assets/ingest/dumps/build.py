@@ -1,4 +1,4 @@
-"""`build`: downloads a wiki's snapshot from the dump site, or reads its API, and builds it."""
+"""`build`: stages a wiki's snapshot from the dump site, or asks for a crawl of its API."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,7 @@ from resources.api_address import is_address
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from wikiedits_assets.ingest.changes import choose_changes
-from wikiedits_assets.ingest.crawl.from_address import build_through_api
-from wikiedits_assets.ingest.crawl.gaps import repair_from_api
+from wikiedits_assets.ingest.crawl.from_address import request_crawl
 from wikiedits_assets.ingest.dumps.load import refuse_another_site
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -21,12 +20,12 @@ from wikiedits_assets.inputs.site.snapshots import (
 )
 from wikiedits_assets.inputs.sources.table import mend_sources, sources_of
 from wikiedits_assets.inputs.staged.parsing import parse_dump
-from wikiedits_assets.inputs.wiki_options import changing_options, wiki_options
+from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options, wiki_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import checked_wiki
 from wikiedits_assets.notices import notices
-from wikiedits_assets.tables.history.checkpoint import build_options, history_checkpoints
+from wikiedits_assets.tables.history.tsv.staged import build_options, due_checkpoints
 from wikiedits_assets.times import FIRST_WIKI_EDIT, checked_month, start_of
 
 
@@ -41,8 +40,12 @@ def build(
     name: str | None = None,
     deep: bool = False,
     replaces: bool = False,
+    rereads: bool = True,
 ) -> list[Partition]:
-    """Options left as None are those that the wiki was last built with."""
+    """Stages each wiki. Options left as None are those that it was last built with.
+
+    With `rereads`, dumps that an older version has read are downloaded and read again.
+    """
     lake = pipeline.lake
     for month in filter(None, (snapshot, from_month)):
         checked_month(month)
@@ -57,7 +60,7 @@ def build(
     ]
     if polled and (from_month or content):
         raise UserError(f"{polled[0]} is read whole, so --from and --content don't apply.")
-    built = [build_through_api(pipeline, wiki, name, snapshot, deep, replaces) for wiki in polled]
+    built = [request_crawl(pipeline, wiki, name, snapshot, deep, replaces) for wiki in polled]
     on_site = [checked_wiki(wiki) for wiki in wikis if wiki not in polled]
     chosen = {wiki: _options(lake, wiki, from_month, content) for wiki in on_site}
     histories = [SiteHistory(site, wiki, options.from_month) for wiki, options in chosen.items()]
@@ -66,7 +69,7 @@ def build(
         if not snapshot and (newest := max(history.listings)) != partition.snapshot:
             notices.info(f"{history.wiki} {newest} is still being copied to the dump site.")
         options = chosen[history.wiki]
-        manifest = download(lake, site, partition, options, options.content)
+        manifest = download(lake, site, partition, options, options.content, rereads)
         mend_sources(lake, partition.wiki, {file.sha256 for file in manifest.files})
         if not replaces:
             way_out = "Use another lake for one of them."
@@ -80,9 +83,10 @@ def build(
             stage_snapshot(pipeline, partition, manifest, xml, replaces)
         _note_offered(lake, history)
         if options.content != "none":
-            repair_from_api(pipeline, partition.wiki)
+            with changing_options(lake, partition.wiki) as remembered:
+                remembered.api_request = remembered.api_request or ApiRequest(is_crawl=False)
     for wiki, _ in built + partitions:
-        choose_changes(pipeline, wiki, changes)
+        choose_changes(lake, wiki, changes)
     return built + partitions
 
 
@@ -92,7 +96,7 @@ def due_snapshot(lake: Lakehouse, site: DumpSite, wiki: str) -> Partition | None
         return None
     _note_offered(lake, history := SiteHistory(site, wiki, options.from_month))
     newest = Partition(wiki, history.choose(None))
-    stored = history_checkpoints(lake, wiki).get(newest)
+    stored = due_checkpoints(lake, wiki).get(newest)
     is_users_own = stored is not None and not stored.build
     if is_users_own or newest.snapshot in wiki_options(lake, wiki).dropped:
         return None

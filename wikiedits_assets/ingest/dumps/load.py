@@ -1,4 +1,4 @@
-"""`load`: builds what a user's own files can feed."""
+"""`load`: stages a user's own files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +8,8 @@ from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.dumps.admission import needs_mending
 from wikiedits_assets.ingest.dumps.logs import judge_log, parse_log, stage_log
 from wikiedits_assets.ingest.dumps.redirect_words import known_redirect_words
-from wikiedits_assets.ingest.dumps.snapshots import inputs_report, stage_snapshot, taking_in
-from wikiedits_assets.ingest.pipeline import Pipeline, Result
+from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
+from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions, WikiInputs, discover_inputs
 from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, XmlDump
 from wikiedits_assets.inputs.sources.source import Source
@@ -61,9 +61,8 @@ def _load_wiki(
     logs = [parse_log(pipeline, wiki, dump) for dump in inputs.logs if not needs_no_log]
     with taking_in(pipeline, wiki, is_build=False):
         try:
-            for log in (
-                logs if xml else ()
-            ):  # If one is refused, so are the pages that it came with.
+            # If a log is refused, so are the pages that it came with.
+            for log in logs if xml else ():
                 judge_log(pipeline, wiki, log, replaces)
             for snapshot in sorted({*inputs.tsv, *xml}):
                 manifest = InputManifest(
@@ -77,13 +76,11 @@ def _load_wiki(
             for log in logs:
                 partition = Partition(wiki, stage_log(pipeline, wiki, log, replaces).snapshot)
                 if partition not in done:
-                    report = inputs_report(lake, partition)
-                    pipeline.on_result(Result("dump_files", partition, report=report))
                     done.append(partition)
         except UserError:
             loaded += done
             raise
-    choose_changes(pipeline, wiki, options.changes)
+    choose_changes(lake, wiki, options.changes)
     loaded += done
 
 
@@ -117,7 +114,7 @@ def _loaded_unchanged(pipeline: Pipeline, wiki: str, new: XmlDump) -> Source | N
             old.is_undated or sources.is_overtaken(old)
         )
         is_held = old.prefix in staged_of(lake, wiki) and old.snapshot not in dropped
-        if is_same and is_in_place and is_held:
+        if is_same and is_in_place and is_held and not old.is_outdated:
             rows = staged_rows(lake, sql, wiki, sources, [old] * old.has_text).rows
             return None if needs_mending(lake, sql, wiki, rows) else old
     return None

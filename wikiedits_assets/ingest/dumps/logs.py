@@ -10,7 +10,7 @@ from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import snapshot_by_events
 from wikiedits_assets.inputs.manifest import XmlDump
 from wikiedits_assets.inputs.sources.items import record_items
-from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.inputs.staged.log import LOG, LogCheckpoint
 from wikiedits_assets.inputs.staged.upserts import (
@@ -84,6 +84,7 @@ def parse_log(pipeline: Pipeline, wiki: str, dump: XmlDump) -> ParsedLog:
         stated=dump.labels.made,
         last_event=newest,
         loaded=utc_now(),
+        reader_version=READER_VERSIONS["log"],
     )
     return ParsedLog(source, items)
 

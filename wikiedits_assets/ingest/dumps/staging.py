@@ -25,8 +25,8 @@ from wikiedits_assets.redaction.history_losses import note_history
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.redaction.stores import redact_draft
 from wikiedits_assets.tables.deleted_revisions.store import keep_gone
-from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
-from wikiedits_assets.tables.history.tsv.draft import draft_from_tsv, tsv_source
+from wikiedits_assets.tables.history.tsv.draft import stage_files, tsv_source
+from wikiedits_assets.tables.history.tsv.staged import due_checkpoints
 from wikiedits_assets.tables.history.xml.draft import has_tsv
 from wikiedits_assets.tables.namespaces.drafts import draft_from_dump
 
@@ -66,52 +66,34 @@ def stage_xml(
 def stage_tsv(
     pipeline: Pipeline, partition: Partition, manifest: InputManifest, replaces: bool = False
 ) -> None:
+    """Reads TSV files into staged_history, unless history already has just their rows."""
     lake, sql, wiki = pipeline.lake, pipeline.duckdb, partition.wiki
-    placed: list[Source] = []
-
-    def prepare() -> Draft:
-        draft, sources = (
-            draft_from_tsv(lake, pipeline.engine, partition, manifest),
-            sources_of(lake, wiki),
-        )
-        own = [tsv for tsv in sources.kept("tsv") if tsv.snapshot == partition.snapshot]
-        if _checksums(manifest.tsv) <= _checksums([file for tsv in own for file in tsv.files]):
-            placed.append(own[-1])
-        else:
-            placed.append(_placed_tsv(pipeline, draft, manifest, sources, replaces))
-        held = HistoryCheckpoint.model_validate_json(draft.checkpoint or "")
-        held.lineage = placed[-1].lineage
-        draft.checkpoint = held.model_dump_json(exclude_defaults=True)
-        redact_draft(sql, "history", draft, note_history(lake, sql, placed[-1], draft))
-        return draft
-
     with discarding_damaged_downloads(lake.home):
-        draft = pipeline.publish("history", prepare)
-    assert draft
-    held = _checksums(HistoryCheckpoint.model_validate_json(draft.checkpoint or "").files)
-    replaced = [
-        tsv
-        for tsv in sources_of(lake, wiki).kept("tsv")
-        if tsv.snapshot == partition.snapshot and held.isdisjoint(_checksums(tsv.files))
-    ]
-    add_source(lake, wiki, placed[-1], outdated=replaced)
+        draft, held, paths = stage_files(lake, pipeline.engine, partition, manifest)
+    sources = sources_of(lake, wiki)
+    own = [tsv for tsv in sources.kept("tsv") if tsv.snapshot == partition.snapshot]
+    if _checksums(manifest.tsv) <= _checksums([file for tsv in own for file in tsv.files]):
+        source = own[-1]
+    else:
+        source = tsv_source(partition.snapshot, manifest.tsv, held)
+        overlap = overlap_with_lake(lake, sql, wiki, history_revisions(sql, draft.added))
+        if not replaces:
+            overlap.refuse(source, wiki)
+        source = sources.placed(source, replaces=overlap.is_foreign)
+    held.lineage = source.lineage
+    note_history(lake, sql, partition, source, held, paths, draft.added)
+    if draft.changes_rows or held != due_checkpoints(lake, wiki).get(partition):
+        draft.checkpoint = held.model_dump_json(exclude_defaults=True)
+        draft.commit()
+    read = [file.reader_version for file in held.files if file.sha256 in _checksums(source.files)]
+    source = source.model_copy(update={"reader_version": min(read, default=source.reader_version)})
+    replaced = [tsv for tsv in own if _checksums(held.files).isdisjoint(_checksums(tsv.files))]
+    add_source(lake, wiki, source, outdated=replaced)
 
 
 def store_namespaces(pipeline: Pipeline, wiki: str, file: DumpFile) -> None:
     prepare = partial(draft_from_dump, pipeline.lake, pipeline.duckdb, wiki, read_header(file.path))
     pipeline.publish("namespaces", prepare, pipeline.duckdb)
-
-
-def _placed_tsv(
-    pipeline: Pipeline, draft: Draft, manifest: InputManifest, sources: Sources, replaces: bool
-) -> Source:
-    (wiki, snapshot), sql = draft.partition, pipeline.duckdb
-    held = HistoryCheckpoint.model_validate_json(draft.checkpoint or "")
-    source = tsv_source(snapshot, manifest.tsv, held)
-    overlap = overlap_with_lake(pipeline.lake, sql, wiki, history_revisions(sql, draft.added))
-    if not replaces:
-        overlap.refuse(source, wiki)
-    return sources.placed(source, replaces=overlap.is_foreign)
 
 
 def _checksums(files: Sequence[DumpFile]) -> set[str]:

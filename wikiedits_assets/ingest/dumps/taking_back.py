@@ -15,18 +15,23 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.maintenance.drop import clear, snapshot_tables
+from wikiedits_assets.maintenance.staged import tidy_staged
 from wikiedits_assets.notices import notices
-from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.tables.deleted_revisions.store import forget_gone, gone_revisions
+from wikiedits_assets.tables.deleted_revisions.store import (
+    forget_gone,
+    gone_revisions,
+    note_deletions,
+)
 from wikiedits_assets.tables.discovery import declarations
-from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.tables.history.tsv.staged import due_checkpoints
 from wikiedits_assets.tables.history.xml.draft import due_of
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 
 def take_back(pipeline: Pipeline, wiki: str) -> None:
-    """It can be repeated, so the next refresh finishes a drop that was cut short."""
+    """Removes what only dropped sources gave. Repeating it finishes a drop that was cut short."""
     lake, sql, sources = pipeline.lake, pipeline.duckdb, sources_of(pipeline.lake, wiki)
     if not (dropped := [source for source in sources.all if source.is_dropped]):
         return
@@ -37,10 +42,19 @@ def take_back(pipeline: Pipeline, wiki: str) -> None:
         gone = gone_revisions(lake, sql, wiki)
         forget_gone(lake, sql, wiki, given_only_by(lake, sql, wiki, sources, content.merged, gone))
         if not sources.dumps():
-            made = [d.table for d in declarations().values() if d.source == CONTENT_HISTORY]
+            made = [d.table for d in declarations().values() if d.made_from == CONTENT_HISTORY]
             clear(lake, [CONTENT_HISTORY, *made], (wiki,))
     if not sources.kept() and wiki not in lake.settings.apis:
         clear(lake, [NAMESPACES], (wiki,))
+    if not (sources.dumps() and (content or ContentCheckpoint()).is_behind(sources)):
+        tidy_staged(lake, wiki)  # Or else the merge does, which reads the dropped rows first.
+
+
+def settle(pipeline: Pipeline, wiki: str) -> None:
+    """Finishes what a load or drop has left undone, so that the plan finds all that is stale."""
+    with pipeline.lake.lock(f"xml-{wiki}"):
+        take_back(pipeline, wiki)
+        note_deletions(pipeline.lake, pipeline.duckdb, wiki)
 
 
 def items_only_of(lake: Lakehouse, sql: Session, draft: Draft, sources: Sources) -> Relation:
@@ -83,7 +97,7 @@ def _from_history(pipeline: Pipeline, wiki: str, sources: Sources, dropped: list
     """Removes dropped TSV files, and the snapshots that have nothing left to be made from."""
     lake = pipeline.lake
     staged = staged_of(lake, wiki)
-    for partition, held in history_checkpoints(lake, wiki).items():
+    for partition, held in due_checkpoints(lake, wiki).items():
         gone, kept = (
             {file.sha256 for s in listed if s.snapshot == partition.snapshot for file in s.files}
             for listed in (dropped, sources.kept())

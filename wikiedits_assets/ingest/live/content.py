@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from resources.action_api import MAX_LAG_SECONDS, ActionApi
 from wikiedits_assets.ingest.crawl.wiki_sample import judge_wiki
-from wikiedits_assets.ingest.fetched import merge_answers, page_relation, spool_revisions
+from wikiedits_assets.ingest.fetched import Answers, merge_from_api, page_relation, spool_revisions
 from wikiedits_assets.ingest.lineage import noting_refusal
 from wikiedits_assets.ingest.live.fetch_plan import FetchPlan, next_fetch_plan
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -23,8 +23,6 @@ from wikiedits_assets.lakehouse.schema import STRING
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.api.revisions import Fetcher
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
-from wikiedits_assets.tables.content_history.merge import Merge
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.times import utc_now
 
@@ -32,7 +30,7 @@ RETRIED_FOR = timedelta(days=7)
 
 
 def apply_events(pipeline: Pipeline, wiki: str) -> None:
-    """A commit for each stretch of events, so that a failure loses little."""
+    """Applies the wiki's new events, with a commit for each stretch, so a failure loses little."""
     lake = pipeline.lake
     progress = events_checkpoint(lake).wikis.get(wiki)
     last_batch = progress.batch if progress else 0
@@ -41,20 +39,20 @@ def apply_events(pipeline: Pipeline, wiki: str) -> None:
         if wiki in lake.settings.apis and checkpoint and checkpoint.events_applied < last_batch:
             with noting_refusal(lake, wiki, is_build=True):
                 judge_wiki(lake, pipeline.duckdb, api, wiki)
-        prepare = partial(_draft, lake, pipeline.duckdb, api, wiki, last_batch)
-        while draft := pipeline.publish("content_history", prepare, pipeline.duckdb):
-            checkpoint = ContentCheckpoint.of(draft)
-            if not checkpoint or checkpoint.events_applied >= last_batch:
-                return
+        ask = partial(_ask, lake, pipeline.duckdb, api, wiki, last_batch)
+        while (after := merge_from_api(pipeline, wiki, ask)) and after.events_applied < last_batch:
+            pass
 
 
-def _draft(
-    lake: Lakehouse, sql: Session, api: ActionApi, wiki: str, last_batch: int
-) -> Merge | None:
-    merge = Merge(lake.open(CONTENT_HISTORY), (wiki,))
-    if (checkpoint := ContentCheckpoint.of(merge)) is None:
-        return None
-    stored = sql.read_parquet(CONTENT_HISTORY.schema, merge.paths)
+def _ask(
+    lake: Lakehouse,
+    sql: Session,
+    api: ActionApi,
+    wiki: str,
+    last_batch: int,
+    stored: Relation,
+    checkpoint: ContentCheckpoint,
+) -> Answers:
     plan = next_fetch_plan(lake, sql, wiki, stored, checkpoint, last_batch)
     # A lagging copy of the wiki's database would still show what was just hidden or deleted.
     if wiki not in lake.settings.apis:
@@ -64,7 +62,6 @@ def _draft(
     now, fetcher, whole = utc_now(), Fetcher(api), set[int]()
     paths = spool_revisions(lake, _fetch(sql, stored, fetcher, plan, whole))
     pages = page_relation(sql, fetcher.page_rows())
-    merge_answers(sql, merge, paths, pages, fetcher.missing_pages | whole)
     checkpoint.events_applied = plan.last_batch
     checkpoint.wanted = {
         revision_id: (page_id, since)
@@ -73,8 +70,7 @@ def _draft(
         and page_id not in fetcher.missing_pages
         and now - since < RETRIED_FOR
     }
-    checkpoint.save_in(merge)
-    return merge
+    return Answers(paths, pages, fetcher.missing_pages | whole, checkpoint)
 
 
 def _fetch(

@@ -1,8 +1,9 @@
-"""Stores events, live or recorded, and the tables that are made from them."""
+"""Stores events, live or recorded, and the trending lists that are made from them."""
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,91 +16,104 @@ from resources.settings import load_settings
 from wikiedits_assets.ingest.live.follower import followed_batches
 from wikiedits_assets.ingest.live.polling import sources_for
 from wikiedits_assets.ingest.live.recordings import recorded_batches
-from wikiedits_assets.ingest.live.trending import LiveTrending, after_replay
-from wikiedits_assets.ingest.pipeline import Pipeline, Result
+from wikiedits_assets.ingest.live.trending import LiveTrending, after_replay, from_stored_events
+from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.lakehouse.audit import Finding
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.streaming import expire_quickly
+from wikiedits_assets.lakehouse.storage import refuse_damaged
+from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.redaction.stores import redact_events
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.following import followed
-from wikiedits_assets.tables.edit_events.store import store
-from wikiedits_assets.tables.edit_hourly_live.counts import draft_live_counts
-from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE
+from wikiedits_assets.tables.edit_events.store import oldest_kept, store
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.trending_pages.lookups import Fetcher
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 from wikiedits_assets.tables.trending_snapshot.snapshot import SECONDS_BETWEEN_SNAPSHOTS
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 
 
-def replay(pipeline: Pipeline, paths: Sequence[Path]) -> None:
+@dataclass
+class Progress:
+    """What a run has stored so far, and the check on the lists that it made last."""
+
+    totals: Counter[str] = field(default_factory=Counter)
+    ranks: Finding | None = None
+
+
+def replay(pipeline: Pipeline, paths: Sequence[Path], progress: Progress) -> None:
+    """Stores recorded events, and makes the lists. The events before a bad file count."""
     if absent := [path for path in paths if not path.is_file()]:
         raise UserError(f"{absent[0]} is not a file.")
-    errors: list[UserError] = []
-    batches = _until_refused(chain.from_iterable(map(recorded_batches, paths)), errors)
-    totals = _store_all(pipeline, batches, lambda: None)
-    if totals["new"] or not errors:
-        _report(pipeline, totals, after_replay(pipeline.lake, pipeline.duckdb))
-        refresh_live_counts(pipeline)
-    if errors:
-        raise UserError(f"{errors[0]}{' No later file was read.' * (len(paths) > 1)}")
-
-
-def _until_refused(batches: Iterator[EventBatch], errors: list[UserError]) -> Iterator[EventBatch]:
-    """So that the events before a bad file are reported and counted."""
+    refusal = None
     try:
-        yield from batches
+        for batch in chain.from_iterable(map(recorded_batches, paths)):
+            _store(pipeline, batch, progress)
     except UserError as error:
-        errors.append(error)
+        refusal = f"{error}{' No later file was read.' * (len(paths) > 1)}"
+    if progress.totals["new"] or not refusal:
+        _say_totals(progress)
+        _note_ranks(progress, after_replay(pipeline.lake, pipeline.duckdb))
+    if refusal:
+        raise UserError(refusal)
 
 
-def follow(pipeline: Pipeline, stream: EventStream, views: ViewCache) -> None:
-    """Until the server cuts the connection, or the settings change."""
-    last_lists = float("-inf")
-
-    def publish_when_due() -> None:
-        nonlocal last_lists
-        if time.monotonic() - last_lists >= SECONDS_BETWEEN_SNAPSHOTS - 1:
-            last_lists = time.monotonic()
-            _report(pipeline, Counter(), trending.update())
-
+def follow(
+    pipeline: Pipeline,
+    stream: EventStream,
+    views: ViewCache,
+    progress: Progress,
+    after_lists: Callable[[], None] = lambda: None,
+) -> None:
+    """Stores live events and makes lists, until the server's cut or a change of settings."""
+    due = float("-inf")
     with Fetcher(pipeline.lake) as fetcher:
         trending = LiveTrending(pipeline.lake, pipeline.duckdb, views, fetcher)
-        totals = _store_all(pipeline, _live_batches(pipeline.lake, stream), publish_when_due)
-        _report(pipeline, totals, trending.update())
+        for batch in _live_batches(pipeline.lake, stream):
+            _store(pipeline, batch, progress)
+            if time.monotonic() >= due:
+                due = time.monotonic() + SECONDS_BETWEEN_SNAPSHOTS - 1
+                _note_ranks(progress, trending.update())
+                after_lists()
+        _say_totals(progress)
+        _note_ranks(progress, trending.update())
 
 
-def _report(pipeline: Pipeline, totals: Counter[str], ranks: Finding) -> None:
-    pipeline.on_result(Result("edit_events", (), report=dict(totals)))
-    pipeline.on_result(Result("trending_snapshot", (), [ranks], is_published=not ranks.problem))
+def make_lists(pipeline: Pipeline, progress: Progress) -> None:
+    """Makes the lists from the stored events, and asks no server."""
+    pipeline.lake.open_for_writing(TRENDING_SNAPSHOT)
+    _note_ranks(progress, from_stored_events(pipeline.lake, pipeline.duckdb))
+
+
+def compact_events(pipeline: Pipeline) -> None:
+    """Joins the small files of edit_events, and drops the events past their retention."""
+    lake, sql = pipeline.lake, pipeline.duckdb
+    refuse_damaged(lake.open_for_writing(EDIT_EVENTS).damaged(()))
+    pipeline.publish("edit_events", lambda: compacted(lake, sql, EDIT_EVENTS, oldest_kept(lake)))
+
+
+def store_events(lake: Lakehouse, sql: Session, batch: EventBatch) -> int:
+    """Stores events, less what their wikis have hidden, and returns how many were new."""
+    return store(lake, sql, batch, partial(redact_events, lake, sql))
+
+
+def _store(pipeline: Pipeline, batch: EventBatch, progress: Progress) -> None:
+    new = store_events(pipeline.lake, pipeline.duckdb, batch)
+    counts = Counter({"new": new, "already stored": len(batch.rows()) - new})
+    progress.totals += batch.skipped + counts
+
+
+def _note_ranks(progress: Progress, ranks: Finding) -> None:
+    progress.ranks = ranks
     if ranks.problem:
         raise UserError(f"{TRENDING_SNAPSHOT.name} was left as it was. {ranks.problem}.")
 
 
-def refresh_live_counts(pipeline: Pipeline) -> None:
-    prepare = partial(draft_live_counts, pipeline.lake, pipeline.duckdb)
-    pipeline.publish("edit_hourly_live", prepare, pipeline.duckdb)
-    expire_quickly(pipeline.lake, EDIT_HOURLY_LIVE, snapshots_kept=4)
-
-
-def store_events(lake: Lakehouse, sql: Session, batch: EventBatch) -> int:
-    """Less what their wikis have hidden. Returns how many were new."""
-    return store(lake, sql, batch, partial(redact_events, lake, sql))
-
-
-def _store_all(
-    pipeline: Pipeline, batches: Iterable[EventBatch], after_each: Callable[[], None]
-) -> Counter[str]:
-    lake, sql, totals = pipeline.lake, pipeline.duckdb, Counter[str]()
-    for batch in batches:
-        new = store_events(lake, sql, batch)
-        totals += batch.skipped + Counter({"new": new, "already stored": len(batch.rows()) - new})
-        after_each()
-    others = "".join(f", {count:,} {kind}" for kind, count in totals.items() if kind != "new")
-    notices.info(f"Stored {counted(totals['new'], 'new event')}{others}.")
-    return totals
+def _say_totals(progress: Progress) -> None:
+    others = "".join(f", {n:,} {kind}" for kind, n in progress.totals.items() if kind != "new")
+    notices.info(f"Stored {counted(progress.totals['new'], 'new event')}{others}.")
 
 
 def _live_batches(lake: Lakehouse, stream: EventStream) -> Iterator[EventBatch]:

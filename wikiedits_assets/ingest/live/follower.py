@@ -16,16 +16,18 @@ SECONDS_TO_FIRST_COMMIT = 2
 """Events have been waiting since the last run ended."""
 LONGEST_RUN_SECONDS = 20 * 60
 
+Deliver = Callable[[EventBatch], None]
+
 
 class Source(Protocol):
-    def read(self, deliver: Callable[[EventBatch], None], stop: Signal) -> None:
+    def read(self, deliver: Deliver, stop: Signal) -> None:
         """Delivers until told to stop. Returning earlier ends the run."""
 
 
 def followed_batches(
     sources: Sequence[Source], is_outdated: Callable[[], bool]
 ) -> Iterator[EventBatch]:
-    """Ends with any source. If that one failed, what came before is still given first."""
+    """Yields a batch for each commit, until a source ends. Its failure is raised last."""
     inbox: Queue[EventBatch] = Queue(maxsize=10_000)
     stop, ended = Signal(), Signal()
     errors: list[Exception] = []

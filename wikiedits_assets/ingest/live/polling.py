@@ -1,17 +1,13 @@
 """Sources that read a wiki's recent changes: to follow it, and to catch up with its dump."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import count
 from threading import Event as Signal
 
 from resources.action_api import ActionApi, api_time
-from resources.errors import UserError
-from resources.event_stream import EventStream, RefusedError
-from wikiedits_assets.ingest.live.follower import LONGEST_RUN_SECONDS, Source
-from wikiedits_assets.ingest.live.retries import seconds_before_retry
+from resources.event_stream import EventStream
+from wikiedits_assets.ingest.live.follower import Deliver, Source
+from wikiedits_assets.ingest.live.retries import Retrying
 from wikiedits_assets.ingest.live.stream import WARM_UP, StreamSource
 from wikiedits_assets.inputs.apis import api_of, is_namesake
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -19,18 +15,15 @@ from wikiedits_assets.mediawiki.api.recent_changes import RecentChanges
 from wikiedits_assets.mediawiki.api.site_info import site_info
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.edit_events.batch import EventBatch
-from wikiedits_assets.tables.edit_events.checkpoint import Gap, Retry
+from wikiedits_assets.tables.edit_events.checkpoint import Gap
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, streamed
 from wikiedits_assets.tables.edit_hourly_live.coverage import ends_of_dumps
 from wikiedits_assets.times import parsed_time, utc_now
 
 SECONDS_BETWEEN_POLLS = 10
 SECONDS_BETWEEN_CATCH_UPS = 30
-SECONDS_AFTER_A_FAULT = 60
 OVERLAP = timedelta(minutes=10)
 """Rows can land late, and are tagged as reverted later still."""
-
-Deliver = Callable[[EventBatch], None]
 
 
 def sources_for(lake: Lakehouse, stream: EventStream) -> list[Source]:
@@ -38,63 +31,12 @@ def sources_for(lake: Lakehouse, stream: EventStream) -> list[Source]:
     if namesakes := [wiki for wiki in on_stream if is_namesake(lake, wiki)]:
         notices.warning(f"The lake's {namesakes[0]} is not Wikimedia's. Follow it with --api URL.")
         on_stream = [wiki for wiki in on_stream if wiki not in namesakes]
-    sources: list[Source] = [Isolated([wiki], Polling(lake, wiki)) for wiki in polled]
-    sources += [Isolated([], CatchingUp(lake, wiki)) for wiki in polled + on_stream]
+    sources: list[Source] = [Retrying(lake, [wiki], Polling(lake, wiki)) for wiki in polled]
+    sources += [Retrying(lake, [], CatchingUp(lake, wiki)) for wiki in polled + on_stream]
     if on_stream:
         source = StreamSource(stream, on_stream, events_checkpoint(lake))
-        # Alone, a failing stream fails the run, which the sensor retries and the UI shows.
-        sources.append(Isolated(on_stream, source) if polled else Reported(lake, on_stream, source))
+        sources.append(Retrying(lake, on_stream, source))
     return sources
-
-
-@dataclass
-class Reported:
-    """Stores why a source has failed, and when the next run will try it, before it ends the run."""
-
-    lake: Lakehouse
-    wikis: list[str]
-    source: Source
-
-    def read(self, deliver: Deliver, stop: Signal) -> None:
-        try:
-            self.source.read(deliver, stop)
-        except UserError as error:
-            earlier = events_checkpoint(self.lake).retries.get(self.wikis[0])
-            failures = 1 + (earlier.failures if earlier else 0)
-            pause = seconds_before_retry(failures, was_refused=isinstance(error, RefusedError))
-            deliver(_failure(self.wikis, str(error), pause, failures))
-            raise
-
-
-@dataclass
-class Isolated:
-    """Tries a failing source again, and meanwhile lets the others go on."""
-
-    wikis: list[str]
-    source: Source
-
-    def read(self, deliver: Deliver, stop: Signal) -> None:
-        run_ends = time.monotonic() + LONGEST_RUN_SECONDS
-        for failures in count(1):
-            try:
-                return self.source.read(deliver, stop)
-            except UserError as error:
-                problem = str(error)
-            except Exception as error:  # Whatever one wiki sends, the others go on.
-                problem = f"The API's answer was not as expected ({error!r})."
-            notices.warning(problem)
-            pause = SECONDS_AFTER_A_FAULT * 2 ** (failures - 1)
-            deliver(
-                _failure(self.wikis, problem, min(pause, run_ends - time.monotonic()), failures)
-            )
-            if stop.wait(pause):
-                break
-        return None
-
-
-def _failure(wikis: list[str], problem: str, pause: float, failures: int) -> EventBatch:
-    retry = Retry(at=utc_now() + timedelta(seconds=pause), failures=failures)
-    return EventBatch(problems=dict.fromkeys(wikis, problem), retries=dict.fromkeys(wikis, retry))
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Reads EventStreams from where the table left off, across disconnects."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from threading import Event as Signal
 
@@ -9,6 +9,7 @@ import msgspec
 
 from resources.errors import UserError
 from resources.event_stream import EventStream
+from wikiedits_assets.ingest.live.follower import Deliver
 from wikiedits_assets.mediawiki.events.reader import decode
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.edit_events.batch import EventBatch
@@ -25,7 +26,6 @@ REWIND = timedelta(minutes=2)
 WARM_UP = timedelta(hours=1)
 """How far back a newly followed wiki starts, so that its first list is full."""
 RETENTION = timedelta(days=7)
-MAX_FRUITLESS_CONNECTIONS = 5
 RECONNECTS_FOR_SECONDS = 600
 """A later disconnect is the server's own cut, and ends the run."""
 
@@ -71,27 +71,26 @@ class StreamSource:
         self._start = self._newest_edit = _start(wikis, checkpoint)
         self._topics = {topic: min(ms, _ms(self._start)) for topic, ms in checkpoint.topics.items()}
         self._may_have_lost_events = utc_now() - self._start > RETENTION
+        self._deadline = time.monotonic() + RECONNECTS_FOR_SECONDS
 
-    def read(self, deliver: Callable[[EventBatch], None], stop: Signal) -> None:
-        deadline, fruitless, said = time.monotonic() + RECONNECTS_FOR_SECONDS, 0, "nothing"
+    def read(self, deliver: Deliver, stop: Signal) -> None:
+        """Connects again after each cut. A connection that gives no event is an error."""
         while True:
             topics = {topic: _ms(_time(ms) - REWIND) for topic, ms in self._topics.items()}
             since = self._newest_edit - REWIND if topics else self._start
-            fruitless += 1
+            has_events, said = False, "nothing"
             for frame in self._stream.frames(STREAMS, topics, _ms(since)):
                 if stop.is_set():
                     return
                 if frame.event == "message":
                     deliver(self._batch(frame.data, frame.id))
-                    fruitless = 0
+                    has_events = True
                 else:
                     said = repr(frame.data[:200])
-            if fruitless == MAX_FRUITLESS_CONNECTIONS:
-                raise UserError(
-                    f"{fruitless} connections to the stream gave no event. It said {said}."
-                )
-            if time.monotonic() > deadline or stop.wait(2**fruitless / 2):
+            if time.monotonic() > self._deadline or stop.wait(0.5 * has_events):
                 return
+            if not has_events:
+                raise UserError(f"A connection to the stream gave no event. It said {said}.")
 
     def _batch(self, data: str, frame_id: str | None) -> EventBatch:
         batch = EventBatch()

@@ -38,7 +38,7 @@ _DAY = timedelta(days=1)
 
 
 def after_replay(lake: Lakehouse, sql: Session) -> Finding:
-    """Waits for the items, and lets them count from the start, so that `--at` has stories too."""
+    """Makes the lists once it has the items, which count from the start, so `--at` has stories."""
     events, answers = events_checkpoint(lake), []
     if wikis := _joined_wikipedias(lake, events):
         at = max(events.wikis[wiki].watermark for wiki in wikis)
@@ -51,6 +51,12 @@ def after_replay(lake: Lakehouse, sql: Session) -> Finding:
                 )
             answers = [row | {"known_dt": at - RETENTION} for row in fetcher.arrived()]
     update_cache(lake, sql, answers)
+    return from_stored_events(lake, sql)
+
+
+def from_stored_events(lake: Lakehouse, sql: Session) -> Finding:
+    """Stores the lists of each wiki whose watermark has moved, and returns their check."""
+    events = events_checkpoint(lake)
     return _publish(lake, sql, events, _tracked(lake, sql, events))
 
 

@@ -20,13 +20,18 @@ from wikiedits_assets.notices import notices
 
 
 def download(
-    lake: Lakehouse, site: DumpSite, partition: Partition, options: BuildOptions, content: Content
+    lake: Lakehouse,
+    site: DumpSite,
+    partition: Partition,
+    options: BuildOptions,
+    content: Content,
+    rereads: bool = False,
 ) -> InputManifest:
-    """The snapshot's history and, as `content` asks, the wiki's newest XML if it is unread."""
+    """Fetches the snapshot's history and, as `content` asks, the wiki's newest XML if unread."""
     tsv = SiteHistory(site, partition.wiki, options.from_month).files(partition.snapshot)
     if (options.from_month or "") > partition.snapshot or not tsv:
         raise UserError(f"{partition} ends before --from {options.from_month}.")
-    if (xml := unread_xml(lake, site, partition.wiki, content)) is None:
+    if (xml := unread_xml(lake, site, partition.wiki, content, rereads)) is None:
         notices.warning(why_no_xml(partition.wiki, content))
         xml = []
     download_all(site, str(partition), tsv + xml)
@@ -41,12 +46,16 @@ def download(
 
 
 def unread_xml(
-    lake: Lakehouse, site: DumpSite, wiki: str, content: Content
+    lake: Lakehouse, site: DumpSite, wiki: str, content: Content, rereads: bool = False
 ) -> list[RemoteFile] | None:
-    """Empty if the lake has read the newest, and None if the site has none."""
+    """Returns the newest XML's files: none if the lake has read them, and None if there is no XML.
+
+    With `rereads`, what an older version has read counts as unread.
+    """
     if content == "none":
         return []
-    read = site_paths(file for dump in sources_of(lake, wiki).kept("xml") for file in dump.files)
+    dumps = [d for d in sources_of(lake, wiki).kept("xml") if not (rereads and d.is_outdated)]
+    read = site_paths(file for dump in dumps for file in dump.files)
     offered = newest_xml_dump(site, wiki, content, read)
     return [] if offered and is_read(offered, read) else offered
 

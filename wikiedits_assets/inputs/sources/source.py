@@ -17,6 +17,10 @@ REVISION_KINDS: tuple[Kind, ...] = ("xml", "crawl")
 """The kinds whose revisions are staged, and fill the content tables."""
 
 
+READER_VERSIONS: dict[Kind, int] = {"tsv": 1, "xml": 1, "log": 1, "crawl": 1}
+"""Raise one when its files would now be read into other rows. Users are told, and decide when."""
+
+
 class Source(Dump):
     """One row of the table of sources, which describes each field."""
 
@@ -25,6 +29,7 @@ class Source(Dump):
     stated: Span = Span()
     last_event: datetime | None = None
     loaded: datetime
+    reader_version: int = 1
 
     scope: Scope | None = None
     is_current_only: bool = False
@@ -43,6 +48,11 @@ class Source(Dump):
     @property
     def origin(self) -> Origin:
         return self.files[0].origin
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an older version read it."""
+        return self.reader_version < READER_VERSIONS[self.kind]
 
     @property
     def is_undated(self) -> bool:

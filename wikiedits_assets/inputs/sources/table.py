@@ -37,6 +37,7 @@ SOURCES = Table(
         ),
         Column("last_event", TIMESTAMP, "Its newest revision or log item."),
         Column("loaded", TIMESTAMP, "When the lake first took it in."),
+        Column("reader_version", INT, "The version of the code that read it."),
         Column("date", TIMESTAMP, "The date by which it is ordered."),
         Column("lineage", INT, "The number of the last source that replaced the wiki, or 0."),
         Column("is_dropped", BOOLEAN, "Whether it was taken back."),

@@ -12,7 +12,7 @@ from resources.errors import UserError
 from wikiedits_assets.inputs.classifier import Profile, classify
 from wikiedits_assets.inputs.discovery import snapshot_by_events
 from wikiedits_assets.inputs.manifest import DumpFile, XmlDump
-from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
 from wikiedits_assets.inputs.staged.page_redirects import settle_redirects
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
@@ -82,6 +82,7 @@ def parse_dump(
         stated=dump.labels.made,
         last_event=last_edit,
         loaded=utc_now(),
+        reader_version=READER_VERSIONS["xml"],
         scope=taken_for.scope,
         is_current_only=taken_for.is_current_only,
         has_text=has_text,

@@ -14,6 +14,9 @@ from wikiedits_assets.lakehouse.iceberg.catalogs import catalog_address
 from wikiedits_assets.lakehouse.scratch import is_read_only
 from wikiedits_assets.lakehouse.storage import Storage
 
+_OURS = ("wmf", "wiki", "my")
+"""How the names of our namespaces start."""
+
 
 class Owner(BaseModel):
     catalog: str
@@ -52,6 +55,17 @@ def claim(catalog: Catalog, storage: Storage, table: Table) -> None:
         _save(storage, owner)
     else:
         check_owner(catalog, storage)
+
+
+def release(storage: Storage, table: Table) -> None:
+    """Takes a table that is about to be dropped off the owner's list."""
+    storage.delete(_last_commit_path(storage, table))
+    if owner := _stored_owner(storage):
+        owner.tables.pop(".".join(table.name()), None)
+        if owner.tables:
+            _save(storage, owner)
+        else:
+            storage.delete(_owner_path(storage))
 
 
 def tables_with_rows(storage: Storage, paths: Iterable[str]) -> set[str]:
@@ -120,7 +134,7 @@ def _uuid_in(catalog: Catalog, name: str) -> str | None:
 
 def _tables_of(catalog: Catalog) -> dict[str, str]:
     """A shared catalog has others' tables too, and those are none of our business."""
-    spaces = [space for space in catalog.list_namespaces() if space[0].startswith(("wmf", "wiki"))]
+    spaces = [space for space in catalog.list_namespaces() if space[0].startswith(_OURS)]
     names = [".".join(name) for space in spaces for name in catalog.list_tables(space)]
     return {name: uuid for name in names if (uuid := _uuid_in(catalog, name))}
 

@@ -13,7 +13,7 @@ from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_position
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.lakehouse.storage import Storage
+from wikiedits_assets.lakehouse.storage import AnyPath, Storage, data_path
 from wikiedits_assets.parallel import in_threads
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
@@ -45,9 +45,9 @@ def audit_current(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Fi
     yield TEXT_MATCHES.counted(mismatches, "Current texts that don't match their hash")
 
 
-def _texts_unlike_their_hash(storage: Storage, path: str) -> int:
+def _texts_unlike_their_hash(storage: Storage, path: AnyPath) -> int:
     mismatches, start, deleted = 0, 0, deleted_positions(storage, path)
-    with storage.parquet(path) as file:
+    with storage.parquet(data_path(path).location) as file:
         for number in range(file.num_row_groups):
             slots = file.read_row_group(number, [SLOTS_COLUMN], use_threads=False)[0]
             positions, start = pa.arange(start, start + len(slots)), start + len(slots)

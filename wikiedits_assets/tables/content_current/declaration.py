@@ -9,7 +9,7 @@ from wikiedits_assets.tables.content_current.merge import draft_current
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.declaration import REDACTABLE
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.tables.declaration import Declaration
+from wikiedits_assets.tables.declaration import Declaration, View
 
 
 def _pages(lake: Lakehouse, sql: Session) -> Relation:
@@ -28,11 +28,14 @@ DECLARATION = Declaration(
     CONTENT_CURRENT,
     group="content",
     upstream=("content_history",),
-    partition_set="wiki",
+    partition_set="wikis",
     checks=CHECKS,
     audit=audit_current,
-    source=CONTENT_HISTORY,
+    made_from=CONTENT_HISTORY,
     draft=draft_current,
     redactable=REDACTABLE,
-    views={"wmf_content.pages": _pages, "wmf_content.pages_at(moment)": _pages_at},
+    views={
+        "wmf_content.pages": View(_pages, reads=("content_current",)),
+        "wmf_content.pages_at(moment)": View(_pages_at, reads=("content_history",)),
+    },
 )

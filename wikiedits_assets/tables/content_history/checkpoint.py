@@ -47,6 +47,8 @@ class ContentCheckpoint(BaseModel):
     """The number of the last TSV source, which may tell what an export only lacks."""
     has_old_texts: bool = False
     """Whether any of them has the text of past revisions."""
+    reloads: int = 0
+    """How often a dump was loaded again. That may repair a text, and change nothing else."""
     files: str = ""
     """A digest of the data files as the last merge left them."""
 
@@ -98,7 +100,7 @@ class ContentCheckpoint(BaseModel):
 
     def is_reloading(self, sources: Sources) -> bool:
         """Whether a dump has been loaded again, which is how its text is repaired."""
-        return any(dump.number in self.merged for dump in self.waiting(sources))
+        return any(d.kind == "xml" and d.number in self.merged for d in self.waiting(sources))
 
     def restored_at(self, now: datetime) -> Self:
         """Returns the checkpoint of a wiki that has gone back to a time before the last source."""
@@ -111,6 +113,7 @@ class ContentCheckpoint(BaseModel):
             "as_of": dumps[-1].date,
             "merged": {dump.number: dump.prefix for dump in dumps},
             "lineage": dumps[-1].lineage,
+            "reloads": self.reloads + self.is_reloading(sources),
             "last_tsv": _last_tsv(sources),
             "has_old_texts": any(dump.has_text and not dump.is_current_only for dump in dumps),
         }

@@ -25,7 +25,7 @@ DECLARATION = Declaration(
     CONTENT_HISTORY,
     group="content",
     upstream=("edit_events", "history", "xml_revisions"),
-    partition_set="wiki",
+    partition_set="wikis",
     checks=CHECKS,
     audit=audit_content_history,
     redactable=REDACTABLE,

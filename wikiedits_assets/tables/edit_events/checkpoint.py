@@ -49,6 +49,7 @@ class Retry(BaseModel):
     at: datetime
     failures: int
     """In a row."""
+    settings_fingerprint: str = ""
 
 
 class EventsCheckpoint(BaseModel):

@@ -25,12 +25,12 @@ def store(lake: Lakehouse, sql: Session, batch: EventBatch, redact: Callable[[Dr
 
     outcome = write_audit_publish(prepare, lambda _: ())
     assert outcome
-    keep_up(lake, sql, EDIT_EVENTS, _oldest_kept(lake))
+    keep_up(lake, sql, EDIT_EVENTS, oldest_kept(lake))
     return int(outcome.draft.report.get("new", 0))
 
 
-def _oldest_kept(lake: Lakehouse) -> dict[str, datetime]:
-    """By whole days, so that the oldest file is rewritten once a day and not at every upkeep."""
+def oldest_kept(lake: Lakehouse) -> dict[str, datetime]:
+    """Returns where each wiki's retention starts: at midnight, so a file is trimmed once a day."""
     retention = timedelta(lake.settings.event_retention_days)
     return {
         wiki: datetime.combine(progress.watermark - retention, time())

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from wikiedits_assets.tables.declaration import View
 from wikiedits_assets.tables.edit_hourly.checks import CHECKS, audit_edit_hourly
 from wikiedits_assets.tables.edit_hourly.details import all_details, latest_details
 from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
@@ -16,5 +17,8 @@ DECLARATION = replace(
         audit=audit_edit_hourly,
         sliced_by=("day", 1_000_000),
     ),
-    views={"wmf.edit_details": all_details, "wmf.edit_details_latest": latest_details},
+    views={
+        "wmf.edit_details": View(all_details, reads=("history",)),
+        "wmf.edit_details_latest": View(latest_details, reads=("history",)),
+    },
 )

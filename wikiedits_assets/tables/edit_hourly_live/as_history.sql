@@ -4,7 +4,7 @@
 -- $counted: the latest snapshot's edits from $since on, which must not count again
 -- $earlier: all of its edits if it lacks deleted pages, else none. Then editors' counts
 --     and reverts carry on from it, as the next dump's will.
--- $since, $carries_on, $has_tags, $bot_name
+-- $since, $continues_editor_counts, $has_tags, $bot_name
 -- $lacks_moves: the snapshot counts each edit under its page's last namespace
 
 -- Texts are only compared, so their hashes stand in for them, in a fraction of the memory.
@@ -99,7 +99,7 @@ careers AS (
         coalesce(edits_before, 0) + count(*) FILTER (is_deleted IS NOT true) OVER by_user
             + (is_deleted IS true)::INT AS edits_so_far
     FROM edits LEFT JOIN fates USING (page) LEFT JOIN editors USING (user_id)
-    WHERE $carries_on AND user_id IS NOT NULL
+    WHERE $continues_editor_counts AND user_id IS NOT NULL
     WINDOW by_user AS (PARTITION BY user_id ORDER BY revision_dt, revision_id)
 )
 
@@ -121,8 +121,8 @@ SELECT
     END AS event_user_is_bot_by_historical,
     user_registration_dt AS event_user_registration_timestamp,
     NULL::TIMESTAMP AS event_user_creation_timestamp,
-    if($carries_on, first_edit, user_first_edit_dt) AS event_user_first_edit_timestamp,
-    if($carries_on, edits_so_far, user_edit_count) AS event_user_revision_count,
+    if($continues_editor_counts, first_edit, user_first_edit_dt) AS event_user_first_edit_timestamp,
+    if($continues_editor_counts, edits_so_far, user_edit_count) AS event_user_revision_count,
     if($lacks_moves, coalesce(namespace_now, page_namespace_id), page_namespace_id) AS page_namespace_historical,
     if($lacks_moves, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
     page_id,

@@ -50,8 +50,8 @@ _SUMMARY = """SELECT
     (SELECT event_kind FROM $events WHERE event_kind = 'tags' LIMIT 1) IS NOT NULL"""
 
 
-def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
-    """Each wiki has files of its own, which are left alone unless its events or snapshot change."""
+def draft_live_counts(lake: Lakehouse, sql: Session, code_version: str) -> Draft:
+    """Counts each wiki whose events, snapshot or code have changed. Each has files of its own."""
     draft, stored_events = Draft(lake.open(EDIT_HOURLY_LIVE), ()), lake.open(EDIT_EVENTS)
     checkpoint = LiveCheckpoint.stored_in(draft.stored)
     followed = EventsCheckpoint.stored_in(stored_events).wikis
@@ -61,7 +61,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
     kept = cache(lambda: event_counts(sql, stored_events, starts))
     for wiki, cube in cubes.items():
         progress, base = followed[wiki], cube.base
-        layout = digest(cube.project, EDIT_HOURLY_LIVE.schema.names)
+        layout = digest(cube.project, code_version)
         last = checkpoint.wikis.get(wiki)
         if last and (last.base, last.redactions, last.layout) != (
             base,
@@ -77,7 +77,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session) -> Draft:
         # Events that have expired, or the first tags, change rows that no new event is about.
         is_intact = last and (last.events, last.has_tags) == (count - new, has_tags)
         # Where editors' counts carry on from a snapshot, one page's rows depend on other pages.
-        may_amend = is_intact and not cube.carries_on
+        may_amend = is_intact and not cube.continues_editor_counts
         is_few = new <= min(MAX_NEW_SHARE * count, MAX_NEW_EVENTS)
         if not (last and may_amend and is_few and _amend(draft, cube, events, last)):
             draft.removed.update(_files_of(draft, wiki))

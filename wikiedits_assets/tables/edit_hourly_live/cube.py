@@ -49,8 +49,8 @@ class Cube:
         return (self.base and self.base.complete_until) or FIRST_WIKI_EDIT
 
     @property
-    def carries_on(self) -> bool:
-        """The stream's own counts include edits of deleted pages, which such a history lacks."""
+    def continues_editor_counts(self) -> bool:
+        """Whether editors' counts go on from the snapshot's, which lack deleted pages' edits."""
         return bool(self.base and self.base.is_whole and not self.base.has_deleted_pages)
 
     def events(self, stored: StoredTable) -> Events:
@@ -68,8 +68,8 @@ class Cube:
         # A view takes no parameters, so the values are written into the query.
         values = {
             "since": f"TIMESTAMP '{self.since}'",
-            "carries_on": str(self.carries_on),
-            "lacks_moves": str(self.carries_on and not (base and base.has_log_events)),
+            "continues_editor_counts": str(self.continues_editor_counts),
+            "lacks_moves": str(self.continues_editor_counts and not (base and base.has_log_events)),
             "has_tags": "EXISTS (FROM tags)" if has_tags is None else str(has_tags),
             "bot_name": literal(BOT_NAME),
         }
@@ -78,7 +78,9 @@ class Cube:
             sql_beside(__file__, "as_history.sql"),
             events=events,
             counted=sql.relation(counted, snapshot=snapshot),
-            earlier=sql.relation(f"FROM $snapshot WHERE {self.carries_on}", snapshot=snapshot),
+            earlier=sql.relation(
+                f"FROM $snapshot WHERE {self.continues_editor_counts}", snapshot=snapshot
+            ),
             **{name: Relation(text) for name, text in values.items()},
         )
 

@@ -4,9 +4,10 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.coverage import latest_rows
-from wikiedits_assets.tables.declaration import Declaration
+from wikiedits_assets.tables.declaration import Declaration, View
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_hourly.details import latest_details
+from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.edit_hourly_live.counts import CHECKS, audit_live_counts, current_rows
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
@@ -35,6 +36,10 @@ DECLARATION = Declaration(
     upstream=("history", "edit_hourly", "content_history", "edit_events"),
     checks=CHECKS,
     audit=audit_live_counts,
-    views={"wmf.edit_hourly_now": _now, "wmf.edit_details_now": _details_now},
+    shared_sql=edit_hourly_query,
+    views={
+        "wmf.edit_hourly_now": View(_now, reads=("edit_hourly", "edit_hourly_live")),
+        "wmf.edit_details_now": View(_details_now, reads=("history", "edit_hourly", "edit_events")),
+    },
     without_wiki=_without_wiki,
 )

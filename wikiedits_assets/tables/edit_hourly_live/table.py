@@ -31,7 +31,7 @@ class LiveWiki(BaseModel):
     """How many there were."""
     has_tags: bool = False
     layout: str = ""
-    """A digest of the project's name and the table's columns."""
+    """A digest of the project's name and the table's code version."""
 
 
 class LiveCheckpoint(BaseModel):

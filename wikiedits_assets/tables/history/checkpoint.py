@@ -21,9 +21,3 @@ class HistoryCheckpoint(Coverage):
 
 def history_checkpoints(lake: Lakehouse, *wiki: str) -> dict[Partition, HistoryCheckpoint]:
     return HistoryCheckpoint.stored_in(lake.open(HISTORY), *wiki)
-
-
-def build_options(lake: Lakehouse, wiki: str) -> BuildOptions | None:
-    """The options of the wiki's newest snapshot that came from the dump site."""
-    newest_first = reversed(history_checkpoints(lake, wiki).values())
-    return next((checkpoint.build for checkpoint in newest_first if checkpoint.build), None)

@@ -11,7 +11,7 @@ DECLARATION = Declaration(
     HISTORY,
     group="edits",
     upstream=("dump_files", "namespaces", "xml_revisions"),
-    partition_set="history",
+    partition_set="snapshots",
     checks=CHECKS,
     audit=audit_history,
     redactable=Redactable(

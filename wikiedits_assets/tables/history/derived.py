@@ -43,6 +43,9 @@ def derived_from_history(
     """
     has_labels = any(column.labels for column in table.columns)
 
+    def query_text() -> str:
+        return query.read_text(encoding="utf-8") if isinstance(query, Path) else query()
+
     def draft(
         lake: Lakehouse, sql: AnySession, partition: PartitionValues, deep: bool
     ) -> Draft | None:
@@ -57,8 +60,7 @@ def derived_from_history(
         arguments = held.model_dump(include=set(Coverage.model_fields))
         arguments |= {"history": history, "wiki": wiki, "snapshot": snapshot}
         arguments["project"] = project_of(wiki, held.origin.host)
-        text = query.read_text(encoding="utf-8") if isinstance(query, Path) else query()
-        folder = sql.new_folder(lake)
+        text, folder = query_text(), sql.new_folder(lake)
         draft.replace_all(
             path
             for since, until in time_slices(sql, history, sliced_by, stored.row_count(partition))
@@ -80,9 +82,10 @@ def derived_from_history(
         table,
         group="edits",
         upstream=(*also_reads, "history"),
-        partition_set="history",
+        partition_set="snapshots",
         checks=(*checks, *[UNIQUE_KEY] * bool(table.key), *[KNOWN_LABELS] * has_labels),
         audit=audit_all,
-        source=HISTORY,
+        made_from=HISTORY,
         draft=draft,
+        shared_sql=query_text,
     )

@@ -7,9 +7,8 @@ from wikiedits_assets.tables.namespaces.table import NAMESPACES
 DECLARATION = Declaration(
     "namespaces",
     NAMESPACES,
-    group="content",
-    upstream=("xml_revisions",),
-    partition_set="namespaces",
+    group="dumps",
+    is_staged=True,
     checks=(UNIQUE_KEY,),
     audit=lambda lake, sql, draft: [
         repeated_keys(sql, NAMESPACES, sql.read_parquet(NAMESPACES.schema, draft.paths))

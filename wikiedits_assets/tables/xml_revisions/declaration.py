@@ -10,8 +10,7 @@ DECLARATION = Declaration(
     "xml_revisions",
     XML_REVISIONS,
     group="dumps",
-    upstream=("dump_files",),
-    partition_set="xml",
+    is_staged=True,
     redactable=Redactable(
         emptied={
             "text": ("revision_sha1", "revision_content_slots"),

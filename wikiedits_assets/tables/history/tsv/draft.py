@@ -1,4 +1,4 @@
-"""History from Wikimedia's TSV dumps."""
+"""Reads Wikimedia's TSV dumps into staged files, and works out what they cover."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, TsvFile
-from wikiedits_assets.inputs.sources.source import Source
+from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.lakehouse.storage import DataPath, Storage, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, Storage
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.tsv.reader import TsvReader
@@ -23,35 +23,50 @@ from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.summary import QUIET_SPELL, edit_span, sudden_end
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.history.tsv import spans
+from wikiedits_assets.tables.history.tsv.staged import (
+    STAGED_HISTORY,
+    due_checkpoints,
+    held_paths,
+    paths_from,
+    prefix_of,
+)
 from wikiedits_assets.times import end_of, start_of, utc_now
 
-_PREFIX_LENGTH = 16
 
-
-def draft_from_tsv(
+def stage_files(
     lake: Lakehouse, sql: AnySession, partition: Partition, manifest: InputManifest
-) -> Draft:
-    """Reads the files that are new. The others' rows stay where they are."""
-    draft = Draft(lake.open(HISTORY), partition)
-    before = HistoryCheckpoint.stored_in(draft.stored, partition.wiki).get(partition)
+) -> tuple[Draft, HistoryCheckpoint, list[AnyPath]]:
+    """Reads the files that are new into a draft of staged_history.
+
+    Also returns the checkpoint that history is then due, and the files of all its rows.
+    """
+    draft = Draft(lake.open(STAGED_HISTORY), partition)
+    before = due_checkpoints(lake, partition.wiki).get(partition)
     stored = before.files if before else ()
     replaces_all = bool(manifest.build or manifest.scope == "complete")
     build = manifest.build or (before.build if before and not replaces_all else None)
     from_month = build and build.from_month
     same_months = before is not None and from_month == (before.build and before.build.from_month)
-    # A rebuild reads each file again, if it is still there.
-    reusable = {
-        file.sha256: file
-        for file in stored
-        if same_months and (not manifest.is_rebuild or file.problem())
-    }
+    # A file is read again, if it is still there, in a rebuild or once it is given to a new reader.
+    given = {file.sha256 for file in manifest.tsv}
+    due = {
+        f.sha256 for f in stored if manifest.is_rebuild or f.reader_version < READER_VERSIONS["tsv"]
+    } & given
+    gone = {file.sha256 for file in manifest.tsv if file.sha256 in due and file.problem()}
+    reusable = {f.sha256: f for f in stored if same_months and f.sha256 not in due - gone}
 
     files = spans.combined(() if replaces_all or manifest.is_all else stored, manifest.tsv)
-    read, kept, damaged = {}, set[DataPath](), {*draft.stored.damaged(partition)}
+    read, kept = {}, list[DataPath]()
+    counts = {
+        p: f.record_count for p, f in (lake.open(HISTORY).planned(partition) | draft.before).items()
+    }
+    held = held_paths(lake, partition, reusable.values())
     for known in filter(None, (reusable.get(file.sha256) for file in files)):
-        if (paths := _intact_paths(draft, known, damaged)) is not None:
+        paths = paths_from(known, held)
+        rows = sum(counts[path] for path in paths if not path.deletes)
+        if rows + known.rows_skipped == known.rows:
             read[known.sha256] = known
-            kept.update(paths)
+            kept += paths
     draft.removed = draft.before.keys() - kept
     since = start_of(from_month) if from_month else None
     stage = partial(_stage, lake.storage, sql.new_folder(lake), partition, since)
@@ -63,7 +78,7 @@ def draft_from_tsv(
         for file in files
     ]
 
-    history = sql.read_parquet(HISTORY.schema, draft.paths)
+    history = sql.read_parquet(HISTORY.schema, [*kept, *draft.added])
     first_edit, last_edit, oldest_page = edit_span(sql, history, partition.snapshot)
     stays_complete = before and before.scope == "complete" and not manifest.is_all
     scope = manifest.scope or ("complete" if stays_complete else None)
@@ -84,8 +99,7 @@ def draft_from_tsv(
         is_whole = not from_month and (oldest_page is None or oldest_page >= files[0].span.first)
     else:
         is_whole = scope == "complete" or spans.look_whole(files, partition.snapshot, oldest_page)
-    draft.source_version = None
-    draft.checkpoint = HistoryCheckpoint(
+    checkpoint = HistoryCheckpoint(
         source="tsv",
         has_groups=True,
         has_tags=True,
@@ -100,8 +114,8 @@ def draft_from_tsv(
         files=tuple(files),
         scope=scope,
         build=build,
-    ).model_dump_json(exclude_defaults=True)
-    return draft
+    )
+    return draft, checkpoint, [*kept, *draft.added]
 
 
 def tsv_source(snapshot: str, files: Iterable[DumpFile], held: HistoryCheckpoint) -> Source:
@@ -115,23 +129,6 @@ def tsv_source(snapshot: str, files: Iterable[DumpFile], held: HistoryCheckpoint
         last_event=held.last_edit,
         loaded=utc_now(),
     )
-
-
-def paths_from(file: DumpFile, stored_paths: Iterable[DataPath]) -> list[DataPath]:
-    """Those that hold the input's rows."""
-    return [path for path in stored_paths if name_of(path).startswith(_prefix(file))]
-
-
-def _prefix(file: DumpFile) -> str:
-    """Starts the names of the Parquet files that hold an input's rows."""
-    return file.sha256[:_PREFIX_LENGTH]
-
-
-def _intact_paths(draft: Draft, file: TsvFile, damaged: set[DataPath]) -> list[DataPath] | None:
-    paths = paths_from(file, draft.before)
-    rows = sum(draft.before[path].record_count for path in paths)
-    is_intact = rows + file.rows_skipped == file.rows and damaged.isdisjoint(paths)
-    return paths if is_intact and not any(path.deletes for path in paths) else None
 
 
 def _stage(
@@ -150,10 +147,10 @@ def _stage(
 
     file.verify()
     reader = TsvReader(file.path)
-    paths = write_rows(rows(), storage, f"{folder}/{_prefix(file)}-{uuid4().hex[:16]}", HISTORY)
+    paths = write_rows(rows(), storage, f"{folder}/{prefix_of(file)}-{uuid4().hex[:16]}", HISTORY)
     file.verify()
     facts = {"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
-    return file.model_copy(update=facts), paths
+    return file.model_copy(update=facts | {"reader_version": READER_VERSIONS["tsv"]}), paths
 
 
 def _as_history(events: pa.Table, partition: Partition) -> pa.Table:

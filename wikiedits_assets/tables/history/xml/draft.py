@@ -37,7 +37,7 @@ class Due:
 
 
 def has_tsv(lake: Lakehouse, wiki: str) -> bool:
-    """Nothing else displaces Wikimedia's own history."""
+    """Whether the wiki has Wikimedia's own history, which nothing else displaces."""
     sources = sources_of(lake, wiki)
     return sources.lineage in _lineages_with_tsv(sources, wiki_options(lake, wiki).dropped)
 
@@ -46,7 +46,7 @@ def _lineages_with_tsv(sources: Sources, dropped: list[str]) -> set[int]:
     return {tsv.lineage for tsv in sources.kept("tsv") if tsv.snapshot not in dropped}
 
 
-def due_of(sources: Sources, staged: Staged, snapshot: str, deletions: int = 0) -> Due | None:
+def due_of(sources: Sources, staged: Staged, snapshot: str, *changes: int) -> Due | None:
     """A snapshot is made from its last whole dump and those after it, or else from a log."""
     dumps = [dump for dump in sources.dumps(snapshot) if not dump.is_current_only]
     last_whole = max((n for n, dump in enumerate(dumps) if dump.is_whole_history), default=0)
@@ -54,7 +54,7 @@ def due_of(sources: Sources, staged: Staged, snapshot: str, deletions: int = 0) 
     logs = [log for log in sources.kept("log") if log.snapshot == snapshot]
     prefixes = [source.prefix for source in dumps + logs]
     wrong_logs = [log.number for log in sources.taken_back("log")]
-    version = digest(prefixes, wrong_logs, deletions, HISTORY.schema.names)
+    version = digest(prefixes, wrong_logs, changes)
     return Due(dumps, logs, version) if prefixes else None
 
 
@@ -63,18 +63,18 @@ def due_snapshots(lake: Lakehouse, *wiki: str) -> dict[Partition, Due]:
     staged, deleted, due = staged_of(lake, *wiki), lake.open(DELETED_REVISIONS), {}
     for name, sources in sources_by_wiki(lake, *wiki).items():
         changes = DeletedCheckpoint.model_validate_json(deleted.checkpoint((name,)) or "{}").changes
-        with_tsv = _lineages_with_tsv(sources, dropped := wiki_options(lake, name).dropped)
+        options = wiki_options(lake, name)
+        with_tsv = _lineages_with_tsv(sources, dropped := options.dropped)
         lineages = {source.snapshot: source.lineage for source in sources.kept()}
         for snapshot in sorted(s for s in lineages.keys() - dropped if lineages[s] not in with_tsv):
-            if found := due_of(sources, staged, snapshot, changes.get(snapshot, 0)):
+            counts = changes.get(snapshot, 0), options.rebuilds.get(snapshot, 0)
+            if found := due_of(sources, staged, snapshot, *counts):
                 due[Partition(name, snapshot)] = found
     return due
 
 
-def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Draft | None:
+def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition, due: Due) -> Draft:
     draft, wiki = Draft(lake.open(HISTORY), partition), partition.wiki
-    if not (due := due_snapshots(lake, wiki).get(partition)):
-        return None
     sources, last = sources_of(lake, wiki), (due.dumps or due.logs)[-1]
     log = log_checkpoint(lake, wiki, last.lineage)
     tags, accounts = (
@@ -110,7 +110,6 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition) -> Dr
         **arguments,
     )
     ends = [dump.made.first for dump in sources.kept("log") if dump.prefix in log.dumps]
-    draft.source_version = due.version
     draft.checkpoint = HistoryCheckpoint(
         source="xml",
         is_whole=inputs.is_whole,

@@ -5,9 +5,11 @@ import warnings
 
 import dagster as dg
 
-from wikiedits_assets.defs.partitions import DUMPS, partition_set, partitions_def
+from wikiedits_assets.defs.partitions import partition_set, partitions_def
+from wikiedits_assets.lakehouse.audit import Check
 from wikiedits_assets.lakehouse.schema import Table, type_name
 from wikiedits_assets.tables.declaration import Declaration
+from wikiedits_assets.tables.versions import code_version
 
 warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec")
 
@@ -20,16 +22,17 @@ def asset_spec(declared: Declaration) -> dg.AssetSpec:
         kinds={"iceberg"},
         partitions_def=partitions_def(declared.name),
         deps=[_dependency(declared, upstream) for upstream in declared.upstream],
-        skippable=True,
+        skippable=not declared.is_staged,
+        code_version=None if declared.is_staged else code_version(declared.name),
         metadata={
             "dagster/table_name": declared.table.name,
-            "dagster/column_schema": _column_schema(declared.table),
+            "dagster/column_schema": column_schema(declared.table),
             **column_lineage(declared),
         },
     )
 
 
-def check_specs(declared: Declaration) -> list[dg.AssetCheckSpec]:
+def check_specs(declared: Declaration, *more: Check) -> list[dg.AssetCheckSpec]:
     return [
         dg.AssetCheckSpec(
             check.name,
@@ -38,7 +41,7 @@ def check_specs(declared: Declaration) -> list[dg.AssetCheckSpec]:
             blocking=check.blocking,
             partitions_def=partitions_def(declared.name),
         )
-        for check in declared.checks
+        for check in (*declared.checks, *more)
     ]
 
 
@@ -52,20 +55,19 @@ def column_lineage(declared: Declaration) -> dict[str, dg.TableColumnLineage]:
 
 
 def as_markdown(text: str) -> str:
-    """The UI renders descriptions, and would take `user_*` for the start of italics."""
+    """Escapes a description, in which the UI would take `user_*` for the start of italics."""
     return re.sub(r"(`[^`]*`)|[*<\\]|\b_|_\b", lambda found: found[1] or f"\\{found[0]}", text)
 
 
-def _column_schema(table: Table) -> dg.TableSchema:
+def column_schema(table: Table) -> dg.TableSchema:
     columns = [(c.name, type_name(c.type), as_markdown(c.description)) for c in table.columns]
     return dg.TableSchema([dg.TableColumn(*column) for column in columns])
 
 
 def _dependency(declared: Declaration, upstream: str) -> dg.AssetDep:
-    """Every snapshot has its dump. Between other sets, the same key may be absent upstream."""
+    """Maps partitions by their key only where each of ours is made from one upstream."""
     ours, theirs = declared.partition_set, partition_set(upstream)
     if not ours or not theirs or ours == theirs:
         return dg.AssetDep(upstream)
-    is_subset = theirs == DUMPS or declared.source is not None
-    mapping = dg.IdentityPartitionMapping() if is_subset else dg.AllPartitionMapping()
+    mapping = dg.IdentityPartitionMapping() if declared.made_from else dg.AllPartitionMapping()
     return dg.AssetDep(upstream, partition_mapping=mapping)

@@ -1,4 +1,4 @@
-"""Builds wikis again: when the dump site has a new snapshot, and daily from their APIs."""
+"""The sensor that stages a wiki again when the dump site has a new snapshot of it."""
 
 import random
 import time
@@ -9,37 +9,18 @@ import dagster as dg
 from pydantic import TypeAdapter
 
 from resources.errors import UserError
-from wikiedits_assets.defs.dead_runs import busy_runs
-from wikiedits_assets.defs.launchpad import WikisToAdd, add_wiki
+from wikiedits_assets.defs.jobs.staging import WikisToAdd, add_wiki
 from wikiedits_assets.defs.resources import Lake, Site
+from wikiedits_assets.defs.runs import WIKI_TAG, busy_wikis
 from wikiedits_assets.ingest.dumps.build import due_snapshot
 from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.notices import counted
-from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 
 SECONDS_BETWEEN_LOOKS = 6 * 3600
 SECONDS_AFTER_A_FAULT = 300
 _SECONDS_PER_TICK = 40  # Dagster cuts a sensor off at 60.
-_WIKI_TAG = "wikiedits/wiki"
 _NEXT_LOOKS = TypeAdapter(dict[str, float])
-
-
-@dg.schedule(
-    job=add_wiki, cron_schedule="0 3 * * *", default_status=dg.DefaultScheduleStatus.RUNNING
-)
-def daily_builds(context: dg.ScheduleEvaluationContext, lake: Lake) -> list[dg.RunRequest]:
-    """Reads what has changed on each wiki that has an API address, and text in the lake."""
-    busy = {run.tags.get(_WIKI_TAG) for run in busy_runs(context.instance, lake.home)}
-    return [
-        dg.RunRequest(
-            run_key=wiki,
-            run_config=dg.RunConfig({"build_wikis": WikisToAdd(wikis=[wiki])}),
-            tags={_WIKI_TAG: wiki},
-        )
-        for wiki in lake.settings.apis
-        if wiki not in busy and content_checkpoint(lake, wiki)
-    ]
 
 
 @dg.sensor(
@@ -57,7 +38,7 @@ def new_snapshots(
     known, now = _NEXT_LOOKS.validate_json(context.cursor or "{}"), time.time()
     wikis = {key.wiki for key, held in history_checkpoints(lake).items() if held.build}
     next_looks = {wiki: known.get(wiki, 0) for wiki in wikis}
-    busy = {run.tags.get(_WIKI_TAG) for run in busy_runs(context.instance, lake.home)}
+    busy = busy_wikis(context.instance, lake.home)
     due = [wiki for wiki in wikis - busy if next_looks[wiki] <= now]
     requests, faults, asked = [], [], 0
     random.shuffle(due)  # So that a wiki whose requests hang starves no other.
@@ -66,7 +47,7 @@ def new_snapshots(
             if partition := due_snapshot(lake, site, wiki):
                 config = WikisToAdd(wikis=[wiki], snapshot=partition.snapshot)
                 run_config = dg.RunConfig({"build_wikis": config})
-                requests.append(dg.RunRequest(run_config=run_config, tags={_WIKI_TAG: wiki}))
+                requests.append(dg.RunRequest(run_config=run_config, tags={WIKI_TAG: wiki}))
             next_looks[wiki], asked = now + SECONDS_BETWEEN_LOOKS, asked + 1
         except UserError as error:
             faults.append(f"{wiki}: {error}")

@@ -1,10 +1,9 @@
-"""The jobs that commands run, and that take their options in the Launchpad.
+"""The jobs that stage, follow and drop wikis: for the commands, and for the Launchpad.
 
-Each is one step, which reports every partition that it publishes. So it is an ordinary queued run,
-and an input that it refuses marks no partition as failed.
+None builds a table, so an input that it refuses turns no asset red. The sensor or the command
+then builds what has become stale.
 """
 
-from pathlib import Path
 from typing import Literal
 
 import dagster as dg
@@ -13,15 +12,24 @@ from pydantic import Field
 from resources.errors import UserError
 from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake, Site
-from wikiedits_assets.defs.steps import LARGE_RUNS, explained, pipeline_for
+from wikiedits_assets.defs.steps import (
+    LARGE_RUNS,
+    absolute_paths,
+    ask_for_next_job,
+    explained,
+    observe,
+    pipeline_for,
+)
 from wikiedits_assets.demo.load import load_synthetic_wiki
+from wikiedits_assets.ingest.building.user_tables import remove_abandoned_tables
 from wikiedits_assets.ingest.drop import drop as drop_from_lake
 from wikiedits_assets.ingest.dumps.build import build
 from wikiedits_assets.ingest.dumps.load import load
-from wikiedits_assets.ingest.live import events, follow_list
+from wikiedits_assets.ingest.live import follow_list
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.maintenance.context import StepReport
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.times import parsed_time
 
 _CHANGES = (
@@ -57,10 +65,6 @@ class FilesToLoad(dg.Config):
     replace: bool = Field(default=False, description=_REPLACE)
 
 
-class Recordings(dg.Config):
-    recordings: list[str] = Field(description="Absolute paths of recorded events.")
-
-
 class WikiToFollow(dg.Config):
     wiki: str = Field(description="A Wikimedia database name, or any name if api is given.")
     api: str | None = Field(default=None, description="Poll this MediaWiki's api.php.")
@@ -68,7 +72,8 @@ class WikiToFollow(dg.Config):
 
 
 class WhatToDrop(dg.Config):
-    wiki: str = Field(description="The wiki's name in this lake.")
+    # With a default, the Launchpad opens with this line.
+    wiki: str = Field(default="", description="The wiki's name in this lake.")
     snapshot: str | None = Field(default=None, description="YYYY-MM. By default the whole wiki.")
     source: int | None = Field(default=None, description="A dump's or log's number in status.")
     # Not `yes` as in the command, since YAML reads that key as a truth value.
@@ -99,6 +104,7 @@ def build_wikis(
             config.wiki,
             config.deep,
             config.replace,
+            rereads=not context.run.tags.get("dagster/sensor_name"),
         )
         sync_partitions(context.instance, lake)  # The site's other snapshots can be backfilled.
         return built
@@ -114,15 +120,7 @@ def load_paths(
         options = LoadOptions(
             config.wiki, config.snapshot, as_of, scope, config.changes, config.replace
         )
-        return load(pipeline, _absolute("paths", config.paths), options)
-
-
-@dg.op
-def replay_recordings(
-    context: dg.OpExecutionContext, config: Recordings, lake: Lake, duckdb: DuckDB
-) -> None:
-    with pipeline_for(context, lake, duckdb) as pipeline:
-        events.replay(pipeline, _absolute("recordings", config.recordings))
+        return load(pipeline, absolute_paths("paths", config.paths), options)
 
 
 @dg.op
@@ -140,8 +138,13 @@ def drop_data(
 ) -> list[StepReport]:
     is_dry_run = not config.confirm
     with pipeline_for(context, lake, duckdb, engine, is_dry_run=is_dry_run) as pipeline:
+        if not config.wiki:
+            raise UserError("The field wiki is empty. Name a wiki, such as nnwiki.")
         reports = drop_from_lake(pipeline, config.wiki, config.snapshot, config.source, is_dry_run)
         sync_partitions(context.instance, lake)
+        for name, declared in declarations().items() if config.confirm else ():
+            if declared.group and not declared.partition_set:
+                observe(context, lake, name)
     listed = "; ".join(f"{report.count:,} {report.what}" for report in reports) or "no rows"
     context.log.info(
         f"Dropped {listed}." if config.confirm else f"confirm: true would drop {listed}."
@@ -155,29 +158,17 @@ def make_and_load(
 ) -> None:
     with pipeline_for(context, lake, duckdb, engine) as pipeline:
         load_synthetic_wiki(pipeline)
+    ask_for_next_job(context, "replay")
 
 
-def _absolute(field: str, given: list[str]) -> list[Path]:
-    if not (paths := [Path(path).expanduser() for path in given]):
-        raise UserError(f"The field {field} is empty. Name a file.")
-    if relative := [path for path in paths if not path.is_absolute()]:
-        raise UserError(f"{relative[0]} in the field {field} is not an absolute path.")
-    return paths
-
-
-@dg.job(description="Downloads and builds wikis, as `wikiedits build` does.")
+@dg.job(description="Downloads wikis and has them built, as `wikiedits build` does.")
 def add_wiki() -> None:
     build_wikis()
 
 
-@dg.job(description="Builds every table that local files can feed, as `wikiedits load` does.")
+@dg.job(description="Reads local files and has their tables built, as `wikiedits load` does.")
 def load_files() -> None:
     load_paths()
-
-
-@dg.job(description="Feeds recorded events through the live path, as `wikiedits replay` does.")
-def replay() -> None:
-    replay_recordings.alias("events")()
 
 
 @dg.job(description="Starts or stops following a wiki, as `wikiedits follow` does.")
@@ -190,6 +181,17 @@ def follow_wiki() -> None:
 )
 def drop() -> None:
     drop_data()
+
+
+@dg.op
+def upgrade_and_remove(context: dg.OpExecutionContext, lake: Lake, duckdb: DuckDB) -> None:
+    with pipeline_for(context, lake, duckdb):
+        remove_abandoned_tables(lake)
+
+
+@dg.job(description="Upgrades an older lake, and removes your tables whose file has gone.")
+def prepare_lake() -> None:
+    upgrade_and_remove()
 
 
 @dg.job(description="Adds madewiki, a synthetic wiki, to this lake. Works offline.")

@@ -1,0 +1,1 @@
+"""The jobs: ops that stage what comes from outside, and selections of assets."""

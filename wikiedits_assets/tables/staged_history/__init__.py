@@ -1,0 +1,1 @@
+"""TSV history that has been read, and that history has not adopted yet."""
