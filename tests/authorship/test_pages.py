@@ -37,7 +37,7 @@ def test_a_phrase_is_matched_as_whole_words(phrase, text, times):
 
 @pytest.mark.parametrize("has_changes", [True, False])
 def test_a_search_is_the_same_with_and_without_revision_changes(pond, monkeypatch, has_changes):
-    monkeypatch.setattr(phrase_search, "outdated", lambda *_: not has_changes)
+    monkeypatch.setattr(phrase_search, "is_fresh", lambda *_: has_changes)
     found = phrase_search.search(WikiText(pond.house, pond.session, "my_wiki"), "DRY land")
     events = [(event.revision.revision_id, event.after) for event in found.events]
     assert events == [(2, 1), (3, 0), (9, 1), (4, 1), (8, 0)]

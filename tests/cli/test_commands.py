@@ -26,7 +26,7 @@ def test_a_real_wiki_from_load_to_sql(tmp_path, monkeypatch):
     assert "aawiki 2026-01 history 2005-07-07 to 2025-07-05 1,307" in status
     with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
         runs = {(run.job_name, run.status.value) for run in instance.get_runs()}
-    assert runs == {("load_files", "SUCCESS")}
+    assert runs == {(job, "SUCCESS") for job in ("load_files", "snapshots", "content")}
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ from wikiedits_assets.cli.app import main; main()"""
     said = interrupted(home, marker, "-c", script, "load", dump, program=sys.executable)
     assert said == INTERRUPTED
     with dg.DagsterInstance.from_config(str(home / "dagster")) as instance:
-        assert [run.status.value for run in instance.get_runs()] == ["CANCELED"]
+        assert [run.status.value for run in instance.get_runs()] == ["CANCELED", "SUCCESS"]
 
 
 def test_a_ctrl_c_that_lands_in_a_finalizer_is_not_lost(tmp_path):

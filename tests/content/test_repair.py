@@ -150,8 +150,7 @@ def test_the_daily_run_repairs_both_tables_and_sundays_the_current_text_too(load
             loaded.runner.instance, datetime(2026, 8, day, 4), resources={"lake": loaded.house}
         )
         (request,) = daily_content(context)
-        job = loaded.definitions.resolve_job_def("content")
-        job.execute_in_process(request.run_config, loaded.runner.instance, request.partition_key)
+        loaded.run("content", request.partition_key, **request.run_config["ops"])
         return loaded.rows("SELECT page_title, text FROM pages ORDER BY 1")
 
     for how in DAMAGE:

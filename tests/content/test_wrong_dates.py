@@ -127,7 +127,7 @@ def test_a_drop_that_is_cut_short_is_finished_by_the_next_run(
 
     lake.load(january, february)
     with monkeypatch.context() as patch:
-        patch.setattr(drop, "refresh", fail)
+        patch.setattr(drop, "settle", fail)
         with pytest.raises(UserError, match="Cut short"):
             lake.runner.drop("my_wiki", "2026-02")
     if next_run == "drop":

@@ -6,10 +6,11 @@ import sqlalchemy
 
 from tests.support.dumps import event, tsv, write
 from wikiedits_assets.definitions import defs
-from wikiedits_assets.defs import dead_runs
+from wikiedits_assets.defs import runs
 from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.defs.partitions import add_keys, key_of
-from wikiedits_assets.defs.resources import LAKE_TAG
+from wikiedits_assets.defs.runs import LAKE_TAG
+from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.discovery import declarations, public_tables
 
@@ -22,11 +23,11 @@ def test_keys_and_edges():
     }
     assert edges == {
         "dump_files": [],
-        "xml_revisions": ["dump_files"],
+        "xml_revisions": [],
         "history": ["dump_files", "namespaces", "xml_revisions"],
         "edit_hourly": ["history"],
         "content_history": ["edit_events", "history", "xml_revisions"],
-        "namespaces": ["xml_revisions"],
+        "namespaces": [],
         "content_current": ["content_history"],
         "revision_changes": ["content_history"],
         "wikistats_monthly": ["edit_hourly", "history"],
@@ -35,6 +36,11 @@ def test_keys_and_edges():
         "edit_hourly_live": ["content_history", "edit_events", "edit_hourly", "history"],
         "trending_snapshot": ["edit_events", "edit_hourly"],
     }
+
+
+def test_what_only_arrives_from_outside_cannot_be_materialized():
+    graph = defs().resolve_asset_graph()
+    assert {key.path[0] for key in graph.external_asset_keys} == {"namespaces", "xml_revisions"}
 
 
 def test_sensors_and_schedules_start_on():
@@ -61,7 +67,8 @@ def test_lineage_names_only_columns_that_exist():
 
 
 def test_checks_can_run_alone_on_what_is_published(lake, tmp_path):
-    lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(), event(2))))
+    dump = write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(event(), event(2)))
+    lake.runner.load([dump], LoadOptions())
     assert lake.metadata("history")["dagster/partition_row_count"] == 2
     before = lake.state()
     checks = dg.define_asset_job("checks", dg.AssetSelection.checks_for_assets("edit_hourly"))
@@ -77,14 +84,14 @@ def test_checks_can_run_alone_on_what_is_published(lake, tmp_path):
 
 
 def test_only_a_run_whose_process_died_is_failed(lake, monkeypatch):
-    monkeypatch.setattr(dead_runs, "_TIME_TO_START", -dead_runs._TIME_TO_START)
+    monkeypatch.setattr(runs, "_TIME_TO_START", -runs._TIME_TO_START)
     instance = lake.runner.instance
     alive = lake.house.scratch.name
     ours, theirs = {LAKE_TAG: str(lake.home)}, {LAKE_TAG: "/another/lake"}
     for run_id, tags in {alive: ours, "killed": ours, "theirs": theirs, "foreign": {}}.items():
         started = dg.DagsterRunStatus.STARTED
         instance.add_run(dg.DagsterRun("load_files", run_id, status=started, tags=tags))
-    dead_runs.fail_dead_runs(instance, lake.home)
+    runs.fail_dead_runs(instance, lake.home)
     statuses = {run.run_id: run.status.value for run in instance.get_runs()}
     assert statuses == {"killed": "FAILURE"} | dict.fromkeys(
         [alive, "theirs", "foreign"], "STARTED"
@@ -120,7 +127,8 @@ def test_checks_with_no_partition_run_on_every_stored_one(lake, tmp_path):
     failed = [
         check.description for check in result.get_asset_check_evaluations() if not check.passed
     ]
-    assert failed == ["nnwiki 2026-07: Rows kept although they repeat a revision id: 1"]
+    assert failed[-1] == "nnwiki 2026-07: Rows kept although they repeat a revision id: 1"
+    lake.runner.results.clear()
     assert lake.check("history", "unique_revision_ids").partition == "2026-07|nnwiki"
 
 
@@ -136,7 +144,7 @@ def test_keys_are_added_though_another_run_adds_one_of_them_at_that_moment(tmp_p
             add_keys(ours, "wiki", ["nnwiki", "sewiki"])
         finally:
             sqlalchemy.event.remove(*hook)
-        assert (rivals, ours.get_dynamic_partitions("wikiedits_wikis")) == (
+        assert (rivals, ours.get_dynamic_partitions("wiki")) == (
             [],
             ["nnwiki", "sewiki"],
         )

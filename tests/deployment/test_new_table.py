@@ -9,6 +9,7 @@ from wikiedits_assets import tables
 from wikiedits_assets.query.status import print_status
 from wikiedits_assets.query.views import views
 from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.versions import code_version
 
 DECLARATION = """
 from pathlib import Path
@@ -40,6 +41,7 @@ def add_the_folder(tmp_path, monkeypatch):
     def restart():
         declarations.cache_clear()
         views.cache_clear()
+        code_version.cache_clear()
 
     def add():
         files = {"__init__.py": "", "declaration.py": DECLARATION, "page_edits.sql": QUERY}

@@ -3,16 +3,23 @@
 import re
 import subprocess
 import sys
+import time
 from configparser import ConfigParser
+from threading import Thread
 
 import pytest
 import requests
 from playwright.sync_api import expect
 
 from tests.support.deployment import browser_page, running
-from tests.support.dumps import event, page, revision, tsv, write, xml
+from tests.support.dumps import edit, event, page, revision, tsv, write, xml
 from tests.support.lake import PROJECT, eventually, open_test_lake, wikiedits
 from wikiedits_assets.cli.services import SECONDS_TO_STOP
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.tables.edit_events.following import STALE_AFTER
+from wikiedits_assets.tables.trending_snapshot.snapshot import SECONDS_BETWEEN_SNAPSHOTS
+from wikiedits_assets.tables.user_tables import stored_user_tables
+from wikiedits_assets.times import utc_now
 
 WIKIS, SNAPSHOTS = ("nnwiki", "sewiki"), ("2026-06", "2026-07")
 ASSETS = ("dump_files", "history", "edit_hourly", "wikistats_monthly")
@@ -75,6 +82,10 @@ def test_a_wheel_runs_the_demo_and_then_the_ui_alone_fills_an_empty_lake(
             ),
         ]
         assert [up.final_status(run_id) for run_id in launched] == ["SUCCESS"] * 2
+        eventually(
+            lambda: lake.value("SELECT count(DISTINCT wiki_db) FROM edit_hourly") == 3, pause=2
+        )
+        eventually(up.is_idle, pause=2)
         pairs = [f"{snapshot}|{wiki}" for snapshot in SNAPSHOTS for wiki in WIKIS]
         assert backfill(up, ASSETS, pairs) == "COMPLETED_SUCCESS"
         assert lake.rows(
@@ -118,7 +129,7 @@ def three_wikis(lake, folder):
     lake.load(
         write(folder / "2026-06.nnwiki.all-time.tsv", tsv(event(1), event(2))),
         write(folder / "dump.xml", xml(page(1, revision(1), revision(2)))),
-        write(folder / "2026-07.sewiki.all-time.tsv", tsv(event(1, wiki_db="sewiki"))),
+        write(folder / "2026-07.sewiki.all-time.tsv", tsv(edit(1, wiki_db="sewiki"))),
         write(folder / "sewiki-20260701-pages-meta-history.xml", sewiki),
     )
 
@@ -131,7 +142,7 @@ def shown(up):
                 executionForLatestMaterialization {status}}}}}}"""
     )
     return {
-        node["assetKey"]["path"][0]: (
+        node["assetKey"]["path"][-1]: (
             node["partitionStats"] and tuple(node["partitionStats"].values()),
             {
                 (check["executionForLatestMaterialization"] or {}).get("status")
@@ -162,7 +173,7 @@ def test_in_chromium_a_backfill_of_everything_fills_every_asset(lake, tmp_path):
 
         for asset, (counts, checks) in shown(up).items():
             assert counts is None or counts == (counts[1], counts[1], 0), asset
-            assert counts == (0, 0, 0) or checks <= {"SUCCEEDED"}, asset
+            assert counts == (0, 0, 0) or asset == "namespaces" or checks <= {"SUCCEEDED"}, asset
         browser.goto(f"{up.url}/locations/wikiedits/asset-groups/edits")
         expect(browser.get_by_text("100% filled")).to_have_count(4, timeout=60_000)
         expect(browser.get_by_text(re.compile(r"^(\d) / \1 Passed$"))).to_have_count(4)
@@ -189,6 +200,79 @@ def test_in_chromium_a_backfill_of_everything_fills_every_asset(lake, tmp_path):
         assert browser.evaluate(socket, address) == "open"
         browser.goto(f"{up.web}/openapi.json")
         assert browser.evaluate(socket, address) == "refused"
+    assert (up.process.returncode, up.left_running) == (0, [])
+    assert "Traceback" not in (tmp_path / "up.log").read_text()
+
+
+@pytest.mark.deployment
+def test_in_chromium_the_daemon_builds_checks_and_shows_what_the_lake_holds(site, stream, tmp_path):
+    home, made, is_publishing = tmp_path / "lake", SyntheticStream(), True
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (PROJECT / "docs/own-tables.md").read_text(), re.S
+    )
+    write(home / "modules/busiest.py", example)
+    write(home / "wikiedits.toml", 'dagster_modules = ["busiest"]')
+    for snapshot in SNAPSHOTS:
+        site.add_history("nnwiki", snapshot, "all-time", tsv(event(1)))
+    for snapshot in SNAPSHOTS:
+        wikiedits(home, "build", "nnwiki", "--snapshot", snapshot)
+    site.add_history("nnwiki", "2026-08", "all-time", tsv(event(1), event(2)))
+
+    def publish():
+        # Almost stale, so that the stream need not stall for five minutes.
+        while is_publishing:
+            stream.publish(made.change(utc_now() - STALE_AFTER * 0.85, 1, "Frog", editor(1)))
+            time.sleep(0.5)
+
+    def shows(path, text):
+        browser.goto(f"{up.url}/{path}")
+        expect(browser.get_by_text(text).first).to_be_visible(timeout=60_000)
+
+    def runs_of(job):
+        return [run for run in up.runs() if run["jobName"] == job]
+
+    Thread(target=publish, daemon=True).start()
+    with running(home) as up, browser_page() as browser, open_test_lake(home) as lake:
+        # With no click, the new snapshot is built by each asset's own step.
+        eventually(lambda: shown(up)["wikistats_monthly"][0] == (3, 3, 0), pause=2)
+        built = runs_of("snapshots")[0]
+        shows(f"runs/{built['id']}", "wikistats_monthly")
+        assert {"key": "wikiedits/reason", "value": "history: TSV files are staged"} in built[
+            "tags"
+        ]
+        eventually(lambda: shown(up)["busiest_wiki"][1] == {"SUCCEEDED"}, pause=2)
+
+        write(home / "tables/totals.sql", "SELECT sum(edit_count) FROM edit_hourly_latest")
+        eventually(lambda: "totals" in stored_user_tables(lake.house), pause=1)
+        eventually(lambda: lake.rows("FROM my.totals") == [(2,)], pause=1)
+        shows("assets/my/totals", "edit_hourly_latest")
+
+        (follower,) = runs_of("follow")
+        eventually(lambda: time.time() > follower["startTime"] + 60)
+        assert shown(up)["trending_snapshot"][1] == {"SUCCEEDED"}
+        shows("locations/wikiedits/asset-groups/live", "2 / 2 Passed")
+        is_publishing = False
+
+        # A command's run can be re-executed.
+        of_command = runs_of("snapshots")[-1]["id"]
+        browser.goto(f"{up.url}/runs/{of_command}")
+        browser.get_by_role("button", name=re.compile("^Re-execute")).click(timeout=60_000)
+        eventually(lambda: len(runs_of("snapshots")) == 4, pause=1)
+        assert up.final_status(runs_of("snapshots")[0]["id"]) == "SUCCESS"
+
+        shows("locations/wikiedits/jobs/drop/playground", "wiki: ")
+        dropping = {"ops": {"drop_data": {"config": {"wiki": "nnwiki", "confirm": True}}}}
+        assert up.final_status(up.launch("drop", dropping)) == "SUCCESS"
+        up.launch("add_wiki", {"ops": {"build_wikis": {"config": {"wikis": ["nnwiki"]}}}})
+        eventually(lambda: shown(up)["wikistats_monthly"][0] == (1, 3, 0), pause=2)
+        assert {shown(up)[asset][0] for asset in ASSETS} == {(1, 3, 0)}
+        shows("assets/history?view=partitions", "Missing (2)")
+
+        eventually(lambda: "FAILED" in shown(up)["trending_snapshot"][1], pause=2)
+        time.sleep(SECONDS_BETWEEN_SNAPSHOTS + 5)  # New lists must not reset the warning.
+        shows("assets/trending_snapshot?view=checks&checkDetail=stream_lag", "minutes behind")
+        assert [run["status"] for run in runs_of("follow")] == ["STARTED"]
+        assert "FAILURE" not in {run["status"] for run in up.runs()}
     assert (up.process.returncode, up.left_running) == (0, [])
     assert "Traceback" not in (tmp_path / "up.log").read_text()
 

@@ -182,11 +182,14 @@ def test_only_snapshots_that_exist_or_can_be_built_are_partitions(site, lake):
     add_years(site, "2026-07", wiki="sewiki")
     lake.runner.build(["nnwiki", "sewiki"])
     keys = lake.runner.instance.get_dynamic_partitions
-    assert (
-        keys("dumps") == keys("history") == ["2026-06|nnwiki", "2026-07|nnwiki", "2026-07|sewiki"]
-    )
-    assert keys("xml") == keys("wiki") == []
-    lake.materialize(["wikistats_monthly"], "2026-06|nnwiki")
+    assert keys("wikiedits_snapshots") == ["2026-06|nnwiki", "2026-07|nnwiki", "2026-07|sewiki"]
+    assert keys("wikiedits_wikis") == []
+    with pytest.raises(UserError, match=r"not been built for nnwiki 2026-06\. Select history too"):
+        lake.materialize(["wikistats_monthly"], "2026-06|nnwiki")
+    lake.materialize(["history"], "2026-06|nnwiki")
+    with pytest.raises(UserError, match="Select edit_hourly too"):
+        lake.materialize(["wikistats_monthly"], "2026-06|nnwiki")
+    lake.materialize(["edit_hourly", "wikistats_monthly"], "2026-06|nnwiki")
     assert edits(lake) == {"2026-06": 6, "2026-07": 12}
 
 

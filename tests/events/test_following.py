@@ -1,28 +1,33 @@
 """The follower against EventStreams on loopback."""
 
+import json
 import random
 import time
+from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 from io import StringIO
+from itertools import groupby
 from threading import Thread
 
 import dagster as dg
 import psutil
 import pytest
 import requests
-from wikiedits_assets.defs.following import keep_following, stream_lag
 
 from resources import event_stream
-from resources.errors import UserError
-from resources.settings import load_settings
 from tests.support.deployment import descendants, running
 from tests.support.lake import eventually, open_test_lake
+from tests.support.sensors import scheduled, tick
+from wikiedits_assets.defs.assets.trending import stream_lag
+from wikiedits_assets.defs.resources import lake_tags
+from wikiedits_assets.defs.sensors.following import check_stream, keep_following
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.ingest.live import follower
 from wikiedits_assets.ingest.live import stream as stream_source
 from wikiedits_assets.ingest.live.events import store_events
 from wikiedits_assets.ingest.live.retries import note_restart
-from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.events.reader import decode
 from wikiedits_assets.query.status import print_status
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
@@ -58,10 +63,7 @@ def ids(messages):
 
 
 def sensor_says(lake):
-    house = Lakehouse(load_settings(lake.home), lake.house.scratch)
-    context = dg.build_sensor_context(instance=lake.runner.instance, resources={"lake": house})
-    with context:
-        return getattr(keep_following(context), "skip_message", "run")
+    return getattr(tick(lake, keep_following), "skip_message", "run")
 
 
 def test_half_a_frame_a_refusal_and_silence_lose_and_repeat_nothing(stream, lake, follow, edit):
@@ -72,7 +74,7 @@ def test_half_a_frame_a_refusal_and_silence_lose_and_repeat_nothing(stream, lake
     assert len(stream.requests) >= 5  # The fourth connection fell silent.
     assert stored(lake) == ids(sent)
     assert lake.column("SELECT DISTINCT page_title FROM edit_events") == ["Blå"]
-    assert stream_lag(lake.house).passed
+    assert not stream_lag(lake.house).problem
 
 
 def test_a_resumed_run_gets_late_events_and_those_of_a_topic_that_wakes(stream, lake, follow, edit):
@@ -106,7 +108,7 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
         lake.session,
         EventBatch(covered={"madewiki": (long_ago, long_ago)}, topics=topics),
     )
-    assert not stream_lag(lake.house).passed
+    assert stream_lag(lake.house).problem
     stream.publish(edit(7 * 86400))
     follow()
     (gap,) = events_checkpoint(lake.house).wikis["madewiki"].gaps
@@ -115,29 +117,74 @@ def test_a_gap_past_the_streams_retention_is_reported(stream, lake, follow, edit
     assert str(gap) in lake.check("edit_hourly_live", "no_missing_spans").description
 
 
-def test_a_lasting_403_is_explained_and_retried_only_after_a_change(stream, lake, follow, edit):
-    assert sensor_says(lake) == "run"
+def test_a_lasting_403_is_explained_and_retried_only_after_a_change(
+    stream, lake, follow, edit, monkeypatch
+):
+    monkeypatch.setattr(follower, "LONGEST_RUN_SECONDS", 1)
     stream.faults = [403] * 10
-    with pytest.raises(UserError, match=r"403.*WIKIEDITS_CONTACT"):
+    for _ in range(2):
         follow(seconds=60)
-    assert len(stream.requests) == 1
-    assert "The next is in 3" in sensor_says(lake)
+        assert len(stream.requests) == 1
+    assert "WIKIEDITS_CONTACT" in lake.check("trending_snapshot", "stream_lag").description
     retry = events_checkpoint(lake.house).retries["madewiki"]
     assert round((retry.at - utc_now()) / timedelta(hours=1), 1) == 1
     print_status(lake.house, status := StringIO())
     assert "403 Forbidden" in status.getvalue()
     assert f"The next try is at {retry.at:%F %T} UTC" in status.getvalue()
 
-    (settings := lake.home / "wikiedits.toml").write_text('contact = "me@example.org"')
-    assert sensor_says(lake) == "run"
-    settings.unlink()
-    assert sensor_says(lake) != "run"
+    (lake.home / "wikiedits.toml").write_text('contact = "me@example.org"')
+    follow()
+    assert len(stream.requests) == 2
     note_restart(lake.home)
-    assert sensor_says(lake) == "run"
     stream.faults = []
     stream.publish(edit())
     follow()
     assert events_checkpoint(lake.house).problems == events_checkpoint(lake.house).retries == {}
+
+
+def test_a_follower_that_keeps_crashing_is_started_ever_later(stream, lake):
+    assert sensor_says(lake) == "run"
+    tags = lake_tags(lake.house.settings)
+    for _ in range(6):
+        lake.runner.instance.add_run(
+            dg.DagsterRun("follow", status=dg.DagsterRunStatus.FAILURE, tags=tags)
+        )
+    assert "The next is in 6" in sensor_says(lake)
+    note_restart(lake.home)
+    assert sensor_says(lake) == "run"
+
+
+def test_a_run_observes_as_it_goes_and_ends_with_its_checks(stream, lake, follow, edit):
+    stream.publish(edit())
+    follow()
+    (run,) = lake.runner.instance.get_runs()
+    kinds = [entry.dagster_event_type for entry in lake.runner.instance.all_logs(run.run_id)]
+    names = [
+        kind.name.removeprefix("ASSET_") for kind in kinds if kind and "PLANNED" not in kind.name
+    ]
+    assert [name for name, _ in groupby(n for n in names if n[:3] in ("OBS", "MAT", "CHE"))] == [
+        *("OBSERVATION", "CHECK_EVALUATION", "MATERIALIZATION", "CHECK_EVALUATION")
+    ]
+
+
+def test_by_hand_the_lists_are_made_from_the_stored_events(stream, lake, edit):
+    events = [e for n in range(8) for e in decode(json.dumps(edit(60 - n, n)), Counter())]
+    span = utc_now() - timedelta(hours=1), utc_now()
+    store_events(lake.house, lake.session, EventBatch(events, covered={"madewiki": span}))
+    lake.materialize(["edit_events", "trending_snapshot"])
+    assert lake.column("SELECT DISTINCT title FROM trending_snapshot") == ["Blå"]
+    assert (lake.check("trending_snapshot", "ranks").passed, stream.requests) == (True, [])
+
+
+def test_the_lag_is_checked_when_no_follower_does(stream, lake, follow, edit):
+    assert isinstance(scheduled(lake, check_stream), dg.RunRequest)
+    lake.run("stream_checks")
+    assert "no event yet" in lake.check("trending_snapshot", "stream_lag").description
+    assert isinstance(scheduled(lake, check_stream), dg.SkipReason)
+    stream.publish(edit())
+    follow()
+    assert lake.check("trending_snapshot", "stream_lag").passed
+    assert isinstance(scheduled(lake, check_stream), dg.SkipReason)
 
 
 def test_with_the_daemon_a_burst_reaches_the_api_through_cuts_and_kills(stream, tmp_path, edit):

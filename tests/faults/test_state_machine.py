@@ -28,6 +28,8 @@ from tests.support.dumps import write
 from tests.support.lake import everything_in, open_test_lake
 from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.lakehouse.audit import Finding
+from wikiedits_assets.tables.content_history.merge import ALL_REVISIONS
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.discovery import stored_wikis
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
@@ -357,6 +359,11 @@ class LakeMachine(RuleBasedStateMachine):
                 assert stored is not None, f"Revision {edit.id} is lost."
                 for part in stored.keys() - {"title", *edit.hidden}:
                     assert stored[part] == edit.token(part)
+
+    @invariant()
+    def the_last_dumps_revisions_pass_their_check(self):
+        findings = self.lake.pipeline.audit_stored("content_history", (NAME,)).findings
+        assert Finding(ALL_REVISIONS, None) in findings
 
     @invariant()
     def each_change_is_against_the_last_visible_text(self):

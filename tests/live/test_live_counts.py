@@ -5,13 +5,18 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from random import Random
 
-from wikiedits_assets.ingest.building.derived import build_live_counts, store_events
+import pytest
+
+from tests.support import dumps
+from wikiedits_assets.ingest.building.derived import build_live_counts
+from wikiedits_assets.ingest.live.events import store_events
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.mediawiki.events.event import Event
 from wikiedits_assets.redaction import stores
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly_live import counts
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
@@ -59,19 +64,25 @@ def add(lake, events):
 def assert_refresh_equals_a_recount(lake):
     build_live_counts(lake.pipeline)
     sql, columns = lake.session, ", ".join(EDIT_HOURLY_LIVE.schema.names)
-    cube = Cube(lake.house, sql, "madewiki", "madewiki", None, None)
+    (cube,) = Cube.of(lake.house, sql, events_checkpoint(lake.house).wikis)
     recount = cube.count(cube.history(cube.events(lake.house.open(EDIT_EVENTS)).rows))
     expected = sql.rows(f"SELECT {columns} FROM $recount", recount=recount)
     assert Counter(map(repr, lake.rows("FROM edit_hourly_live"))) == Counter(map(repr, expected))
 
 
-def test_amending_equals_a_recount(lake, monkeypatch):
+@pytest.fixture
+def amended(monkeypatch):
+    """Lists whether each attempt to amend succeeded. No batch is too large for one."""
     monkeypatch.setattr(counts, "MAX_NEW_SHARE", 1)
-    monkeypatch.setattr(counts, "MAX_SMALL_FILES", 3)
     amended, amend = [], counts._amend
     monkeypatch.setattr(
         counts, "_amend", lambda *given: amended.append(amend(*given)) or amended[-1]
     )
+    return amended
+
+
+def test_amending_equals_a_recount(lake, amended, monkeypatch):
+    monkeypatch.setattr(counts, "MAX_SMALL_FILES", 3)
     events = random_events(dice := Random(1))
     for size in [150, *dice.choices([2, 15], k=8)]:
         add(lake, [next(events) for _ in range(size)])
@@ -79,6 +90,32 @@ def test_amending_equals_a_recount(lake, monkeypatch):
     assert amended == [True] * 8
     assert lake.house.open(EDIT_HOURLY_LIVE).iceberg.scan().to_arrow().num_rows == len(
         lake.rows("FROM edit_hourly_live")
+    )
+
+
+def test_amending_on_top_of_a_tsv_snapshot_equals_a_recount(lake, amended, tmp_path):
+    events = random_events(Random(2))
+    batches = [[next(events) for _ in range(size)] for size in (150, 15, 2, 15)]
+    # Wikimedia's snapshot runs into the next month, so it has the first events' edits too.
+    shared = [e for e in batches[0][:60] if e.event_kind == "edit"]
+    rows = [dumps.event(1000, "2026-07-01 00:00:00", wiki_db="madewiki")]
+    rows += [
+        dumps.event(e.revision_id, f"{e.revision_dt:%F %T}", wiki_db="madewiki") for e in shared
+    ]
+    lake.load(dumps.write(tmp_path / "2026-07.madewiki.all-time.tsv", dumps.tsv(*rows)))
+    for batch in batches:
+        add(lake, batch)
+        assert_refresh_equals_a_recount(lake)
+    assert amended == [True] * 3
+    edits = {
+        e.revision_id
+        for batch in batches
+        for e in batch
+        if e.revision_dt and e.revision_dt >= START
+    }
+    assert (
+        lake.value("SELECT sum(edit_count) FROM edit_hourly_now")
+        == len(edits | {e.revision_id for e in shared}) + 1
     )
 
 

@@ -13,6 +13,7 @@ from tests.support.lake import everything_in, open_test_lake, start
 from tests.support.logs import move
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest.dumps.build import due_snapshot
+from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.tables.discovery import stored_wikis
 from wikiedits_assets.times import utc_now
 
@@ -39,13 +40,16 @@ def test_a_snapshot_in_the_future_is_refused(lake, tmp_path, name, options):
 
 
 def test_a_refused_load_leaves_no_trace_but_its_run(lake, tmp_path):
-    lake.load(write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event(1))))
+    lake.runner.load([write(tmp_path / "2026-07.nnwiki.2020.tsv", tsv(event(1)))], LoadOptions())
     files, instance = sorted(lake.home.glob("warehouse/**/*.*")), lake.runner.instance
     for name in ("2026-07.nnwiki.2021.tsv", "2026-08.sewiki.2021.tsv"):
         with pytest.raises(UserError, match="cut off"):
-            lake.load(write(tmp_path / name, tsv(event(2)) + b"nnwiki\trevis"))
+            lake.runner.load(
+                [write(tmp_path / name, tsv(event(2)) + b"nnwiki\trevis")], LoadOptions()
+            )
     assert sorted(lake.home.glob("warehouse/**/*.*")) == files
-    assert instance.get_dynamic_partitions("dumps") == ["2026-07|nnwiki"]
+    assert instance.get_dynamic_partitions("wikiedits_snapshots") == ["2026-07|nnwiki"]
+    assert [run.job_name for run in instance.get_runs() if run.is_failure] == ["load_files"] * 2
     lake.rebuild("nnwiki", "2026-07")
     assert lake.column("SELECT revision_id FROM mediawiki_history") == [1]
 
@@ -75,7 +79,7 @@ def test_a_wiki_goes_from_every_table_download_setting_and_partition(site, lake,
     instance = lake.runner.instance
     keys = {
         key
-        for name in ("dumps", "xml", "history", "wiki")
+        for name in ("wikiedits_snapshots", "wikiedits_wikis")
         for key in instance.get_dynamic_partitions(name)
     }
     assert keys == {"2026-07|sewiki", "sewiki"}

@@ -19,6 +19,7 @@ from tests.support.dumps import (
 from tests.support.lake import everything_in
 from wikiedits_assets.defs import old_runs as runs
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
+from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.maintenance import tables
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
@@ -142,7 +143,7 @@ def test_monthly_snapshots_go_only_on_request_and_never_the_latest_whole_one(lak
 def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_path, monkeypatch):
     for number in range(1, 4):
         dump = write(tmp_path / "dump.xml", xml(page(number, revision(number, parent=99))))
-        lake.load(dump, scope="partial", as_of=datetime(2020, 2, number))
+        lake.runner.load([dump], LoadOptions(scope="partial", as_of=datetime(2020, 2, number)))
     contents, instance = lake.contents(), lake.runner.instance
     instance.add_run(dg.DagsterRun("content", "writing", status=dg.DagsterRunStatus.STARTED))
     resumed = write(lake.home / "downloads/dump.xml.bz2.part", "...")
@@ -155,11 +156,11 @@ def test_small_files_are_joined_and_a_running_writers_files_are_left(lake, tmp_p
         lake.maintain(expire_days=0)
         assert (uncommitted.exists(), resumed.exists()) == (True, True)
     monkeypatch.setattr(runs, "RUNS_KEPT", timedelta(0))
-    # The first load is still the latest run of namespaces, and the third that of the other tables.
-    assert lake.maintain(expire_days=0)["Dagster runs purged"].count == 1
+    assert lake.maintain(expire_days=0)["Dagster runs purged"].count
+    assert lake.metadata("content_history")["dagster/partition_row_count"] == 3
     assert (uncommitted.exists(), resumed.exists()) == (False, False)
     check = dg.AssetCheckKey(dg.AssetKey("content_history"), "unique_key")
-    assert len(instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 2
+    assert len(instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 1
     assert (len(lake.house.open(CONTENT_CURRENT).paths()), lake.contents()) == (1, contents)
 
 

@@ -77,7 +77,12 @@ def test_format_2_gets_its_sources_and_keeps_every_row(lake, tmp_path):
     with open_test_lake(home, lake.runner.instance) as old:
         assert has_old_texts(old.house, "madewiki")
         migrate(old.house)
+        assert_rows(old, rows, rows)
+        # Today's code gives the same rows, but for a hash that the wiki has since hidden.
         old.runner.build_stale(stale_partitions)
+        for row in rows["wmf.mediawiki_history"]:
+            if (row["wiki_db"], row["revision_id"]) == ("logged", 1):
+                row.update(revision_deleted_parts=["text"], revision_text_sha1=None)
         assert_rows(old, rows, rows)
         kinds = {
             wiki: [source.kind for source in sources.kept()]

@@ -52,8 +52,12 @@ class Deployment:
         return result["run"]["id"]
 
     def runs(self):
-        query = "{runsOrError {... on Runs {results {id jobName status tags {key value}}}}}"
+        query = """{runsOrError {... on Runs {
+            results {id jobName status startTime tags {key value}}}}}"""
         return self.ask(query)["results"]
+
+    def is_idle(self):
+        return all(run["status"] in ("SUCCESS", "FAILURE") for run in self.runs())
 
     def final_status(self, run_id):
         def status():

@@ -1,7 +1,6 @@
 """Everything that Dagster loads."""
 
 import dagster as dg
-from dagster._utils.warnings import disable_dagster_warnings
 
 from resources.settings import Settings
 from wikiedits_assets.defs.assets import content, dumps, edits, trending
@@ -22,8 +21,7 @@ _SENSORS = (stale_partitions, following, new_snapshots, housekeeping, schedules)
 
 
 def definitions(settings: Settings) -> dg.Definitions:
-    with disable_dagster_warnings():  # Of features in preview, which no user can act on.
-        found = dg.load_definitions_from_modules([*_ASSETS, *_JOBS, *_SENSORS])
+    found = dg.load_definitions_from_modules([*_ASSETS, *_JOBS, *_SENSORS])
     made = dg.Definitions(
         assets=[*edits.made_from_history(), *user_tables(settings.home)],
         resources=resources_for(settings),

@@ -117,7 +117,12 @@ class Runner:
         def build() -> None:
             plan = partial(stale_partitions, checks_files=True)
             if not config.dry_run:
-                reports.append(StepReport("partitions brought up to date", self.build_stale(plan)))
+                count = self.build_stale(plan)
+            elif needs_migration(lake := self._lake()):
+                return
+            else:
+                count = len(plan(lake))
+            reports.append(StepReport("partitions brought up to date", count))
 
         def free_disk() -> None:
             reports.extend(freed := self._run_step(maintenance.free_disk, config))

@@ -22,7 +22,7 @@ from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.history.tsv.staged import STAGED_HISTORY
 from wikiedits_assets.tables.history.xml.draft import due_snapshots
-from wikiedits_assets.tables.user_tables import user_table
+from wikiedits_assets.tables.user_tables import stored_user_table, user_table
 from wikiedits_assets.tables.versions import Version, code_version
 
 LIVE_COUNTS = "edit_hourly_live"
@@ -155,8 +155,10 @@ def is_live(asset: str) -> bool:
 
 
 def table_of(lake: Lakehouse, asset: str) -> StoredTable:
-    known = declarations().get(asset)
-    return lake.open(known.table if known else user_table(asset.partition(".")[2]))
+    if asset in declarations():
+        return lake.open(declarations()[asset].table)
+    name = asset.partition(".")[2]
+    return lake.open(stored_user_table(lake, name) or user_table(name))
 
 
 def _stale_history(lake: Lakehouse, wiki: tuple[str, ...], checks_files: bool) -> Iterator[Stale]:

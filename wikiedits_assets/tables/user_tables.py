@@ -15,14 +15,17 @@ def user_table(name: str, schema: pa.Schema | None = None) -> Table:
     return Table(f"{NAMESPACE}.{name}", f"The query in tables/{name}.sql.", columns, None)
 
 
+def stored_user_table(lake: Lakehouse, name: str) -> Table | None:
+    """Returns None if the lake lacks the table, or if it is another program's."""
+    iceberg = lake.open(table := user_table(name)).iceberg
+    is_ours = iceberg.properties.get("comment") == table.description
+    return user_table(name, schema_to_pyarrow(iceberg.schema())) if is_ours else None
+
+
 def stored_user_tables(lake: Lakehouse) -> dict[str, Table]:
-    """By name. Another program's table in the same namespace is left out."""
-    catalog, found = lake.catalog, {}
-    for _, name in catalog.list_tables(NAMESPACE) if catalog.namespace_exists(NAMESPACE) else ():
-        iceberg = lake.open(table := user_table(name)).iceberg
-        if iceberg.properties.get("comment") == table.description:
-            found[name] = user_table(name, schema_to_pyarrow(iceberg.schema()))
-    return found
+    """Returns the user's tables by name."""
+    listed = lake.catalog.list_tables(NAMESPACE) if lake.catalog.namespace_exists(NAMESPACE) else ()
+    return {name: table for _, name in listed if (table := stored_user_table(lake, name))}
 
 
 def _stored_type(given: pa.DataType) -> pa.DataType:

@@ -1,7 +1,6 @@
 """What Dagster's graph shows of a table: its description, columns, dependencies and checks."""
 
 import re
-import warnings
 
 import dagster as dg
 
@@ -10,8 +9,6 @@ from wikiedits_assets.lakehouse.audit import Check
 from wikiedits_assets.lakehouse.schema import Table, type_name
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.versions import code_version
-
-warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec")
 
 
 def asset_spec(declared: Declaration) -> dg.AssetSpec:

@@ -9,8 +9,9 @@ from wikiedits_assets.defs.assets.specs import column_schema
 from wikiedits_assets.defs.resources import DuckDB, Lake
 from wikiedits_assets.defs.steps import pipeline_for
 from wikiedits_assets.ingest.building.user_tables import build_user_table
+from wikiedits_assets.ingest.plan import table_of
 from wikiedits_assets.query.user_queries import UserQuery, user_queries
-from wikiedits_assets.tables.user_tables import NAMESPACE, stored_user_tables
+from wikiedits_assets.tables.user_tables import NAMESPACE
 
 
 def user_tables(home: Path) -> list[dg.AssetsDefinition]:
@@ -37,7 +38,7 @@ def _asset_for(query: UserQuery) -> dg.AssetsDefinition:
     ) -> dg.MaterializeResult[None]:
         with pipeline_for(context, lake, duckdb) as pipeline:
             build_user_table(pipeline, query.asset)
-        columns = {"dagster/column_schema": column_schema(stored_user_tables(lake)[query.name])}
+        columns = {"dagster/column_schema": column_schema(table_of(lake, query.asset).table)}
         return dg.MaterializeResult(metadata=metadata_of(lake, pipeline.results) | columns)
 
     return asset

@@ -10,7 +10,7 @@ from wikiedits_assets.defs.assets.trending import EventSource
 from wikiedits_assets.defs.assets.user_tables import asset_key
 from wikiedits_assets.defs.jobs.maintenance import free_disk
 from wikiedits_assets.defs.jobs.staging import prepare_lake
-from wikiedits_assets.defs.jobs.tables import PLANNED_JOBS, replay, request_for
+from wikiedits_assets.defs.jobs.tables import PLANNED_JOBS, content, replay, request_for
 from wikiedits_assets.defs.partitions import key_of
 from wikiedits_assets.defs.resources import Lake, lake_tags
 from wikiedits_assets.defs.runs import (
@@ -97,7 +97,7 @@ def _subject(stale: Stale) -> tuple[str, str]:
 def _halted(instance: dg.DagsterInstance, lake: Lakehouse, stale: list[Stale]) -> set[Stale]:
     """Returns what must not be tried again unasked, since its run failed or was stopped.
 
-    Any other run for the wiki counts as asking, and so do `maintain`, a restart and a new setting.
+    A new run for the wiki counts as asking, and so do `maintain`, a restart and a new setting.
     """
     tags, halted = lake_tags(lake.settings), set()
     maintained = instance.get_run_records(dg.RunsFilter(job_name="maintain", tags=tags), limit=1)
@@ -108,6 +108,7 @@ def _halted(instance: dg.DagsterInstance, lake: Lakehouse, stale: list[Stale]) -
     for (tag, value), own in by_subject.items():
         wanted = dg.RunsFilter(tags={**tags, tag: value}, created_after=since)
         runs = [run for run in instance.get_runs(wanted, limit=100) if run.is_finished]
+        runs = [run for run in runs if not _is_routine(run)]
         planned = list(takewhile(lambda run: own_tag(run, REASON_TAG), runs))
         for one in own:
             recent = [r for r in runs[: len(planned) + 1] if r.tags.get(DUE_TAG, "") == one.due]
@@ -117,6 +118,10 @@ def _halted(instance: dg.DagsterInstance, lake: Lakehouse, stale: list[Stale]) -
             if is_stopped or is_futile or any(run.is_failure for run in tries):
                 halted.add(one)
     return halted
+
+
+def _is_routine(run: dg.DagsterRun) -> bool:
+    return run.job_name == content.name and "dagster/schedule_name" in run.tags
 
 
 def _builds(run: dg.DagsterRun, stale: Stale) -> bool:

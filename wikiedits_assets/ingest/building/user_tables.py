@@ -1,7 +1,6 @@
 """Builds the user's own tables from their queries, and removes those whose file has gone."""
 
 import json
-from contextlib import suppress
 
 import duckdb
 
@@ -19,7 +18,7 @@ from wikiedits_assets.query.user_queries import ALL_SNAPSHOTS, UserQuery, user_q
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
 from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
-from wikiedits_assets.tables.user_tables import stored_user_tables, user_table
+from wikiedits_assets.tables.user_tables import stored_user_table, stored_user_tables, user_table
 
 
 def build_user_table(pipeline: Pipeline, asset: str) -> None:
@@ -68,7 +67,7 @@ def _build(lake: Lakehouse, sql: Session, query: UserQuery) -> None:
     rows = sql.materialize(query.text)
     table = user_table(query.name, sql.arrow("FROM $rows LIMIT 0", rows=rows).schema)
     added = sql.write(table, "FROM $rows", lake.scratch, rows=rows)
-    stored = stored_user_tables(lake).get(query.name)
+    stored = stored_user_table(lake, query.name)
     if not stored and lake.open(table).exists:
         raise UserError(f"Another program has a table {table.name} in this catalog.")
     if stored and stored.columns != table.columns:
@@ -80,15 +79,14 @@ def _build(lake: Lakehouse, sql: Session, query: UserQuery) -> None:
 
 def _empty_if_outdated(lake: Lakehouse, query: UserQuery) -> bool:
     """Empties a table that may show what has been hidden or dropped since it was built."""
-    with suppress(KeyError):
-        draft = Draft(lake.open(stored_user_tables(lake)[query.name]), ())
-        then = json.loads(draft.checkpoint or "{}")
-        now = _versions_of(lake, list(then))
-        if any(not then[asset].items() <= now[asset].items() for asset in then):
-            draft.clear()
-            draft.commit()
-            return True
-    return False
+    if not (table := stored_user_table(lake, query.name)):
+        return False
+    then = json.loads((draft := Draft(lake.open(table), ())).checkpoint or "{}")
+    now = _versions_of(lake, list(then))
+    if is_outdated := any(not then[asset].items() <= now[asset].items() for asset in then):
+        draft.clear()
+        draft.commit()
+    return is_outdated
 
 
 def _versions_of(lake: Lakehouse, assets: list[str]) -> dict[str, dict[str, str]]:

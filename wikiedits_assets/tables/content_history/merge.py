@@ -15,6 +15,7 @@ from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.tables.content_history.completeness import COMPLETE, completeness
 from wikiedits_assets.tables.content_history.fills import Fills
+from wikiedits_assets.tables.content_history.merged_revisions import merged_revisions
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 from wikiedits_assets.times import utc_now
 
@@ -125,11 +126,12 @@ def _with_slots(
 def audit_content_history(lake: Lakehouse, sql: AnySession, draft: Draft) -> Iterator[Finding]:
     rows, missing = sql.read_parquet(CONTENT_HISTORY.schema, draft.paths), 0
     yield repeated_keys(sql, CONTENT_HISTORY, rows)
-    if isinstance(draft, Merge) and draft.expected:
+    expected = draft.expected if isinstance(draft, Merge) else merged_revisions(lake, sql, draft)
+    if expected:
         missing = sql.value(
             "SELECT count(DISTINCT revision_id) FROM $expected ANTI JOIN $rows USING (revision_id)",
-            expected=draft.expected,
+            expected=expected,
             rows=rows,
         )
-    yield ALL_REVISIONS.counted(missing, "Revisions of the source that would be missing")
+    yield ALL_REVISIONS.counted(missing, "Revisions of the source that are missing")
     yield completeness(lake, sql, draft)

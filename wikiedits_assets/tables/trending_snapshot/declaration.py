@@ -17,7 +17,7 @@ DECLARATION = Declaration(
     group="live",
     upstream=("edit_hourly", "edit_events"),
     checks=(RANKS,),
-    audit=lambda lake, sql, draft: audit_lists(sql, draft),
+    audit=lambda lake, sql, draft: [audit_lists(sql, draft.paths, may_have_gaps=True)],
     redactable=Redactable(emptied={}, title="title", drops_suppressed_pages=True),
     without_wiki=without_wiki,
 )

@@ -1,6 +1,6 @@
 """Stores the lists of every wiki whose watermark has moved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -14,6 +14,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
+from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.trending_snapshot.entries import TrendingList
 from wikiedits_assets.tables.trending_snapshot.lists import Tracked
@@ -21,7 +22,7 @@ from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 
 SECONDS_BETWEEN_SNAPSHOTS = 20
 PERIODS = (1, 24)
-RANKS = Check("ranks", "Each list counts from 1 by falling score, a page once.", blocking=True)
+RANKS = Check("ranks", "Each list is ranked by falling score, a page once.", blocking=True)
 
 _TAKEN = TypeAdapter(dict[str, datetime])
 
@@ -42,7 +43,10 @@ def due_wikis(lake: Lakehouse, events: EventsCheckpoint) -> list[str]:
 
 
 def store_lists(lake: Lakehouse, sql: Session, lists: Mapping[str, Lists]) -> Finding:
-    outcome = write_audit_publish(partial(_draft, lake, sql, lists), partial(audit_lists, sql))
+    outcome = write_audit_publish(
+        partial(_draft, lake, sql, lists),
+        lambda draft: [audit_lists(sql, draft.added, may_have_gaps=False)],
+    )
     assert outcome
     return outcome.findings[0]
 
@@ -63,13 +67,23 @@ def _draft(lake: Lakehouse, sql: Session, lists: Mapping[str, Lists]) -> Draft:
     return draft
 
 
-def audit_lists(sql: AnySession, draft: Draft) -> list[Finding]:
+def audit_lists(sql: AnySession, paths: Sequence[AnyPath], may_have_gaps: bool) -> Finding:
+    """Checks the lists in these files. Redaction leaves gaps in the ranks of stored ones."""
     faulty = sql.value(
         """SELECT count(*) FROM (
-            SELECT 1 FROM $lists GROUP BY wiki_db, period_hours
-            HAVING list(rank ORDER BY score DESC, rank) != range(1, count(*) + 1)
+            SELECT 1 FROM (
+                SELECT *, lag(score) OVER (
+                    PARTITION BY wiki_db, snapshot_dt, period_hours ORDER BY rank
+                ) AS score_above
+                FROM $lists
+            )
+            GROUP BY wiki_db, snapshot_dt, period_hours
+            HAVING bool_or(score > score_above) OR min(rank) < 1
+                OR (max(rank) > count(*) AND NOT $may_have_gaps)
+                OR count(DISTINCT rank) != count(*)
                 OR count(DISTINCT coalesce('#' || page_id, title)) != count(*)
         )""",
-        lists=sql.read_parquet(TRENDING_SNAPSHOT.schema, draft.added),
+        lists=sql.read_parquet(TRENDING_SNAPSHOT.schema, paths),
+        may_have_gaps=may_have_gaps,
     )
-    return [RANKS.counted(faulty, "Lists whose ranks are wrong")]
+    return RANKS.counted(faulty, "Lists whose ranks are wrong")
