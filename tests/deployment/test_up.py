@@ -256,7 +256,7 @@ def test_in_chromium_the_daemon_builds_checks_and_shows_what_the_lake_holds(site
         # A command's run can be re-executed.
         of_command = runs_of("snapshots")[-1]["id"]
         browser.goto(f"{up.url}/runs/{of_command}")
-        browser.get_by_role("button", name=re.compile("^Re-execute")).click(timeout=60_000)
+        browser.get_by_role("button", name="Re-execute all").click(timeout=60_000)
         eventually(lambda: len(runs_of("snapshots")) == 4, pause=1)
         assert up.final_status(runs_of("snapshots")[0]["id"]) == "SUCCESS"
 

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from resources.errors import UserError
 from wikiedits_assets.cli.app import app
+from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.diff import compare
@@ -27,8 +28,13 @@ def sql(full_lake):
         yield session
 
 
+def problems_in(lake, sql, asset):
+    findings = Pipeline(lake.house, sql, sql).audit_stored(asset, JULY).findings
+    return [finding.problem for finding in findings if finding.problem]
+
+
 def test_the_checks_pass_and_notice_another_snapshots_rows(full_lake, sql):
-    assert all(full_lake.check("wikistats_monthly", check.name).passed for check in checks.CHECKS)
+    assert problems_in(full_lake, sql, "wikistats_monthly") == []
     stored = full_lake.house.open(WIKISTATS_MONTHLY)
     wrong = Draft(stored, JULY)
     wrong.replace_all(path.location for path in stored.paths(JUNE))
@@ -39,7 +45,7 @@ def test_the_checks_pass_and_notice_another_snapshots_rows(full_lake, sql):
 
 
 def test_editor_months_checks_pass_and_notice_wrong_rows(full_lake, sql):
-    assert all(full_lake.check("editor_month", check.name).passed for check in editor_checks.CHECKS)
+    assert problems_in(full_lake, sql, "editor_month") == []
     stored = full_lake.house.open(EDITOR_MONTH)
     wrong, june = Draft(stored, JULY), sql.read_parquet(EDITOR_MONTH.schema, stored.paths(JUNE))
     query = "SELECT * REPLACE (edits + 1 AS reverts_made) FROM $june"
