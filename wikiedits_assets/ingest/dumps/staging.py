@@ -68,27 +68,32 @@ def stage_tsv(
 ) -> None:
     """Reads TSV files into staged_history, unless history already has just their rows."""
     lake, sql, wiki = pipeline.lake, pipeline.duckdb, partition.wiki
-    with discarding_damaged_downloads(lake.home):
-        draft, held, paths = stage_files(lake, pipeline.engine, partition, manifest)
-    sources = sources_of(lake, wiki)
+    sources, placed = sources_of(lake, wiki), list[Source]()
     own = [tsv for tsv in sources.kept("tsv") if tsv.snapshot == partition.snapshot]
-    if _checksums(manifest.tsv) <= _checksums([file for tsv in own for file in tsv.files]):
-        source = own[-1]
-    else:
-        source = tsv_source(partition.snapshot, manifest.tsv, held)
-        overlap = overlap_with_lake(lake, sql, wiki, history_revisions(sql, draft.added))
-        if not replaces:
-            overlap.refuse(source, wiki)
-        source = sources.placed(source, replaces=overlap.is_foreign)
-    held.lineage = source.lineage
-    note_history(lake, sql, partition, source, held, paths, draft.added)
-    if draft.changes_rows or held != due_checkpoints(lake, wiki).get(partition):
+
+    def prepare() -> Draft | None:
+        draft, held, paths = stage_files(lake, pipeline.engine, partition, manifest)
+        if _checksums(manifest.tsv) <= _checksums([file for tsv in own for file in tsv.files]):
+            source = own[-1]
+        else:
+            source = tsv_source(partition.snapshot, manifest.tsv, held)
+            overlap = overlap_with_lake(lake, sql, wiki, history_revisions(sql, draft.added))
+            if not replaces:
+                overlap.refuse(source, wiki)
+            source = sources.placed(source, replaces=overlap.is_foreign)
+        read = [f.reader_version for f in held.files if f.sha256 in _checksums(source.files)]
+        placed.append(source.model_copy(update={"reader_version": min(read)} if read else {}))
+        held.lineage = source.lineage
+        note_history(lake, sql, partition, source, held, paths, draft.added)
         draft.checkpoint = held.model_dump_json(exclude_defaults=True)
-        draft.commit()
-    read = [file.reader_version for file in held.files if file.sha256 in _checksums(source.files)]
-    source = source.model_copy(update={"reader_version": min(read, default=source.reader_version)})
-    replaced = [tsv for tsv in own if _checksums(held.files).isdisjoint(_checksums(tsv.files))]
-    add_source(lake, wiki, source, outdated=replaced)
+        is_news = draft.changes_rows or held != due_checkpoints(lake, wiki).get(partition)
+        return draft if is_news else None
+
+    with discarding_damaged_downloads(lake.home):
+        pipeline.publish("staged_history", prepare, sql)
+    held = _checksums(due_checkpoints(lake, wiki)[partition].files)
+    replaced = [tsv for tsv in own if held.isdisjoint(_checksums(tsv.files))]
+    add_source(lake, wiki, placed[-1], outdated=replaced)
 
 
 def store_namespaces(pipeline: Pipeline, wiki: str, file: DumpFile) -> None:
