@@ -1,6 +1,7 @@
 """What is stale, and who builds it."""
 
 from dataclasses import replace
+from functools import partial
 
 import dagster as dg
 import pytest
@@ -11,10 +12,13 @@ from tests.support.sensors import catch_up, launch, tick
 from wikiedits_assets.defs.resources import lake_tags
 from wikiedits_assets.defs.runs import REASON_TAG, WIKI_TAG
 from wikiedits_assets.defs.sensors.stale_partitions import follow_upstream
+from wikiedits_assets.ingest.drop import drop
 from wikiedits_assets.ingest.live.retries import note_restart
-from wikiedits_assets.ingest.plan import stale_partitions
+from wikiedits_assets.ingest.plan import MAX_TRIES, stale_partitions
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.inputs.sources.source import READER_VERSIONS
+from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options
+from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, change_checkpoint
 from wikiedits_assets.tables.discovery import declarations, public_tables
 from wikiedits_assets.tables.edit_hourly import dimensions
 from wikiedits_assets.tables.versions import code_version, sql_tokens
@@ -72,7 +76,7 @@ def test_staging_changes_no_built_table_and_the_sensor_says_why_it_builds(staged
 
 
 def test_a_terminated_load_stays_stopped_until_it_is_asked_for(staged, dumps):
-    tags = lake_tags(staged.house.settings) | {WIKI_TAG: "nnwiki"}
+    tags = lake_tags(staged.house.settings) | {WIKI_TAG: "nnwiki sewiki"}
     stopped = dg.DagsterRun("load_files", status=dg.DagsterRunStatus.CANCELED, tags=tags)
     staged.runner.instance.add_run(stopped)
     jobs, said = catch_up(staged)
@@ -107,6 +111,37 @@ def test_the_sensor_leaves_a_wiki_to_the_command_that_is_building_it(lake, dumps
     monkeypatch.setattr(lake.runner, "build_stale", with_a_tick)
     lake.runner.load(dumps, LoadOptions())
     assert (asked, lake.column("SELECT text FROM pages")) == ([], ["text"])
+
+
+def test_a_table_whose_inputs_change_every_hour_is_built_every_hour(lake, dumps):
+    lake.load(dumps[1], changes=True)
+    for hour in range(MAX_TRIES + 1):
+        change_checkpoint(
+            lake.house,
+            "nnwiki",
+            partial(ContentCheckpoint.model_copy, update={"events_applied": hour + 1}),
+        )
+        assert catch_up(lake) == (["content", "changes"], RESTING)
+
+
+def test_a_drop_that_overtakes_a_build_leaves_no_rows(lake, dumps, change):
+    def overtaken(*arguments):
+        made = draft(*arguments)
+        drop(lake.pipeline, "nnwiki", None, None, is_dry_run=False)
+        return made
+
+    draft = declarations()["revision_changes"].draft
+    change("revision_changes", draft=overtaken, audit=lambda *_: ())
+    with pytest.raises(UserError, match="nnwiki was dropped while revision_changes"):
+        lake.load(dumps[1], changes=True)
+    assert not any(lake.contents().values())
+
+
+def test_the_crawl_that_a_killed_command_asked_for_is_not_made(lake, dumps):
+    with changing_options(lake.house, "nnwiki") as options:
+        options.api_request = ApiRequest(command="killed", replaces=True)
+    lake.runner.load(dumps, LoadOptions())
+    assert (lake.column("SELECT text FROM pages"), catch_up(lake)) == (["text"], ([], RESTING))
 
 
 def test_changed_sql_makes_its_table_stale_and_a_comment_does_not(lake, dumps, change, monkeypatch):
@@ -151,4 +186,4 @@ def test_a_new_reader_says_so_and_waits_to_be_asked(lake, dumps, monkeypatch, ca
 
 
 def test_layout_and_comments_are_no_part_of_a_query():
-    assert sql_tokens("SELECT 'A -- b' /* c */, X -- d") == ["select", "'A -- b'", ",", "x"]
+    assert sql_tokens("SELECT 'A -- b' /* c */, X -- d") == ["SELECT", "'A -- b'", ",", "X"]

@@ -53,9 +53,17 @@ def test_a_table_follows_its_text_its_sources_and_its_file(lake):
     assert list(stored_user_tables(lake.house)) == ["totals"]
     assert not (lake.home / "warehouse/my/all_edits").exists()
 
+    for path in lake.home.glob("warehouse/my/totals/data/*"):
+        path.unlink()
+    lake.maintain()
+    assert lake.rows("FROM my.totals") == [("sewiki", 1)]
+    (lake.home / "tables/totals.sql").unlink()
+    lake.runner.drop("sewiki")
+    assert stored_user_tables(lake.house) == {}
+
 
 @pytest.mark.parametrize("is_broken", [False, True])
-def test_what_a_wiki_hides_leaves_the_table_and_its_files(lake, tmp_path, is_broken):
+def test_what_a_wiki_hides_leaves_the_table_and_its_files(lake, tmp_path, caplog, is_broken):
     def load(day, hidden):
         pages = page(1, revision(1, "A secret", inner=hidden), revision(2, "Fine"))
         lake.load(write(tmp_path / "dump.xml", xml(pages)), as_of=datetime(2020, 2, day))
@@ -67,10 +75,8 @@ def test_what_a_wiki_hides_leaves_the_table_and_its_files(lake, tmp_path, is_bro
     load(2, HIDDEN_TEXT)
     if is_broken:
         define(lake, texts="SELECT nonsense FROM pages")
-        with pytest.raises(UserError, match=r"tables/texts.sql: .*nonsense.* was emptied"):
-            lake.maintain(expire_days=0)
-    else:
-        lake.maintain(expire_days=0)
+    lake.maintain(expire_days=0)
+    assert ("was emptied" in caplog.text) == bool(lake.runner.broken_tables) == is_broken
     assert lake.value("SELECT count(*) FROM my.texts") == (0 if is_broken else 2)
     assert not any("A secret" in text for text in everything_in(lake.home))
 
@@ -107,18 +113,21 @@ def test_a_table_on_live_events_waits_for_the_hour(lake, monkeypatch):
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ("SELECT 1; SELECT 2", "one query"),
-        ("DROP TABLE edit_events", "Parser Error"),
-        ("-- Nothing yet.", "Parser Error"),
+        ("SELECT 1; SELECT 2", "one SELECT query"),
+        ("DROP TABLE edit_events", "one SELECT query"),
+        ("-- Nothing yet.", "one SELECT query"),
         ("SELECT sum(edit_count) FROM edit_hourly", "add the line -- all-snapshots"),
         ("FROM my.wrong", "It reads itself"),
         ("FROM wikiedits.redactions", "does not exist"),
+        ("SELECT 1,\n  wikidb FROM edit_events", 'Candidate bindings: "wiki_db"'),
+        ("SELECT 1,\n  2 + )", "LINE 2"),
+        ("SELECT union_value(a := 1)", "or unions"),
         ("SELECT INTERVAL 1 DAY", "no type for intervals"),
     ],
 )
 def test_a_mistake_names_its_file_and_its_cause(lake, query, cause):
     define(lake, wrong=query)
-    with pytest.raises(UserError, match=f"tables/wrong.sql: .*{cause}"):
+    with pytest.raises(UserError, match=f"(?s)tables/wrong.sql: .*{cause}"):
         build_user_table(lake.pipeline, "my.wrong")
 
 
@@ -127,7 +136,7 @@ def test_a_file_as_people_save_it_and_columns_of_every_kind(lake):
         SELECT 'å;' AS "A b", 1::TINYINT, 1.5, 2.5::DOUBLE, 3::FLOAT, sum(7) AS exact,
             NULL AS nothing, [1] AS list, {'a': 1} AS struct, MAP {'a': 1} AS map,
             DATE '2020-01-02' AS day, TIMESTAMPTZ '2020-01-02 03:00:00+02' AS at,
-            TIME '03:04:05' AS time, 'x'::BLOB AS bytes, true AS flag,
+            TIME '03:04:05' AS time, 'x'::BLOB AS bytes, hash(1) AS big,
             'a'::ENUM ('a') AS label; -- The end.
     """
     write(lake.home / "tables/My Table-2.SQL", query.replace("\n", "\r\n").encode("utf-16"))

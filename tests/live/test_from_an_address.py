@@ -93,7 +93,10 @@ def test_three_rounds_of_random_acts(wiki, lake, tmp_path, monkeypatch):
         assert_as_the_script_knew(lake, script)
     assert len(script.done) == 16
     assert any(then[4] for then in script.then.values())
-    assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == len(lake.rows(EDITS))
+    # It also counts the edits of deleted pages, as Wikimedia's does.
+    assert lake.value("SELECT sum(edit_count) FROM edit_hourly_latest") == lake.value(
+        "SELECT count(*) FROM mediawiki_history_latest WHERE event_entity = 'revision'"
+    )
 
     dumps = wiki.dump(tmp_path / "full.xml"), wiki.dump(tmp_path / "log.xml", "--logs")
     alive = f"""SELECT * EXCLUDE ({ONLY_THE_API_KNOWS})

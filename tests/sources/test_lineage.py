@@ -127,6 +127,8 @@ def test_after_a_restore_a_current_dump_removes_the_lost_edits(lake, load):
     load("my_wiki-20200301-pages-meta-current.xml", *now)
     merge_dumps(lake.pipeline, "my_wiki", repairs=True)
     assert lake.rows(TEXTS)[3:] == [("Page_4", "kept"), ("Page_5", "new")]
+    load("my_wiki-20200301-pages-meta-current.xml", *now, as_of=datetime(2020, 3, 2))
+    assert lake.rows(TEXTS)[3:] == [("Page_4", "kept"), ("Page_5", "new")]
 
 
 def test_taking_back_another_wiki_says_that_our_log_went_with_it(lake, load, caplog):

@@ -92,7 +92,7 @@ def test_a_cluster_builds_the_lake_that_a_laptop_does(lake, tmp_path, monkeypatc
     ):
         use(monkeypatch, s3 | {"CATALOG_URI": catalog})
         share_dagster(home, catalog, monkeypatch)
-        wikiedits(home, "load", made_dumps(tmp_path / "smaller", 50) / "2026-07.madewiki.2026.tsv")
+        wikiedits(home, "load", dumps / "2026-07.madewiki.2026.tsv")
         properties = json.loads(settings["SPARK_PROPERTIES"]) | {"spark.executor.cores": "1"}
         use(
             monkeypatch,

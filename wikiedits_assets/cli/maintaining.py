@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from resources.errors import UserError
+
 
 def maintain(
     keep_snapshots: Annotated[
@@ -33,3 +35,5 @@ def maintain(
         rows,
         [False, True, True],
     )
+    if broken := sorted(runner.broken_tables):
+        raise UserError(f"These tables of yours could not be built: {', '.join(broken)}.")

@@ -85,9 +85,11 @@ def status(
 ) -> None:
     """Show what the lake holds, and how fresh it is."""
     from resources.settings import load_settings
+    from wikiedits_assets.ingest.plan import stale_partitions
+    from wikiedits_assets.migrations import needs_migration
     from wikiedits_assets.query.run import open_lake
-    from wikiedits_assets.query.status import print_sources, print_status
-    from wikiedits_assets.tables.discovery import refuse_unknown_wiki
+    from wikiedits_assets.query.status import MAX_WIKIS_LISTED, print_sources, print_status
+    from wikiedits_assets.tables.discovery import refuse_unknown_wiki, stored_wikis
 
     with open_lake(load_settings()) as (lake, _):
         if wiki:
@@ -95,6 +97,11 @@ def status(
         print_status(lake, sys.stdout, [wiki] if wiki else None)
         if wiki:
             print_sources(lake, sys.stdout, wiki)
+        # Planning for all of many wikis takes too long.
+        if not needs_migration(lake) and (wiki or len(stored_wikis(lake)) <= MAX_WIKIS_LISTED):
+            stale = stale_partitions(lake, *filter(None, [wiki]))
+            if names := ", ".join(dict.fromkeys(one.asset for one in stale if not one.is_live)):
+                print(f"\nMissing or stale: {names}. wikiedits maintain builds them, as up does.")
 
 
 def trending(

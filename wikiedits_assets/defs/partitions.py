@@ -10,6 +10,7 @@ from sqlalchemy.exc import IntegrityError
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from wikiedits_assets.defs.event_log import wipe_partitions
+from wikiedits_assets.defs.runs import busy_wikis
 from wikiedits_assets.ingest.dumps.build import buildable_snapshots
 from wikiedits_assets.ingest.plan import stale_partitions
 from wikiedits_assets.inputs.wiki_options import wikis_with_options
@@ -58,8 +59,13 @@ def add_keys(instance: dg.DagsterInstance, name: str, keys: list[str]) -> None:
     instance.add_dynamic_partitions(name, keys)
 
 
-def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
-    """Gives Dagster just the lake's keys, and wipes what it knows of partitions that are gone."""
+def sync_partitions(
+    instance: dg.DagsterInstance, lake: Lakehouse, run: dg.DagsterRun | None = None
+) -> None:
+    """Gives Dagster just the lake's keys, and wipes what it knows of partitions that are gone.
+
+    The keys of a wiki that any but this `run` is busy with stay, since its steps need them.
+    """
     sets = {
         asset: name for asset in [DUMP_FILES, *declarations()] if (name := partition_set(asset))
     }
@@ -67,6 +73,9 @@ def sync_partitions(instance: dg.DagsterInstance, lake: Lakehouse) -> None:
     known = {name: set(instance.get_dynamic_partitions(name)) for name in set(sets.values())}
     shown = {asset: instance.get_materialized_partitions(dg.AssetKey(asset)) for asset in sets}
     wanted: dict[str | None, set[str]] = defaultdict(set)
+    busy = busy_wikis(instance, lake.home, but=run)
+    for name, keys in known.items():
+        wanted[name] = {key for key in keys if partition_of(key)[0] in busy}
     for stale in stale_partitions(lake):
         wanted[partition_set(stale.asset)].add(key_of(stale.partition))
     for asset, keys in (stored := stored_keys(lake)).items():

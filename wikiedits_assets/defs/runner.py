@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ from wikiedits_assets.maintenance.context import StepReport
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.migrations import AnyFormatLake, needs_migration
 from wikiedits_assets.notices import notices
+from wikiedits_assets.tables.discovery import declarations
 
 Plan = Callable[[Lakehouse], list[Stale]]
 
@@ -48,6 +49,8 @@ class Runner:
     settings: Settings
     instance: dg.DagsterInstance
     scratch: Path
+    broken_tables: set[str] = field(default_factory=set)
+    """The user's own that could not be built. They fail no command by themselves."""
 
     def load(self, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
         config = staging.FilesToLoad(
@@ -102,13 +105,13 @@ class Runner:
         self, wiki: str, snapshot: str | None = None, yes: bool = True, source: int | None = None
     ) -> list[StepReport]:
         config = staging.WhatToDrop(wiki=wiki, snapshot=snapshot, source=source, confirm=yes)
-        reports = list(self._stage_and_build(staging.drop, config))
-        try:
+
+        def build_tables() -> None:
             if yes:
                 self.build_stale(lambda lake: list(stale_unpartitioned(lake)))
-        except UserError as error:  # A broken query of the user's has not kept anything.
-            notices.warning(str(error))
-        return reports
+
+        dropping = partial(self._stage_and_build, staging.drop, config)
+        return list(each_in_turn([dropping, build_tables])[0])
 
     def maintain(self, config: maintenance.Maintenance) -> list[StepReport]:
         """Builds before it frees disk, so that the files which that replaces can go too."""
@@ -141,10 +144,23 @@ class Runner:
             request = request_for(self.instance, together)
             job = self.job(str(request.job_name))
             selection, key = request.asset_selection, request.partition_key
-            self.execute(job, {}, request.tags, asset_selection=selection, partition_key=key)
+            try:
+                self.execute(job, {}, request.tags, asset_selection=selection, partition_key=key)
+            except UserError as error:
+                if together[0].asset in declarations():
+                    raise
+                self.broken_tables.add(together[0].asset)
+                notices.warning(str(error))
 
         lake = self._lake()
-        return 0 if needs_migration(lake) else build_in_turn(lake, partial(plan, lake), run)
+        self.broken_tables.clear()
+        if needs_migration(lake):
+            return 0
+
+        def unbroken() -> list[Stale]:
+            return [stale for stale in plan(lake) if stale.asset not in self.broken_tables]
+
+        return build_in_turn(lake, unbroken, run) - len(self.broken_tables)
 
     def job(self, name: str) -> dg.JobDefinition:
         return self._definitions.resolve_job_def(name)
@@ -184,7 +200,7 @@ class Runner:
 
         def build() -> None:
             if wikis := claimed_wikis(self.settings.home, self.scratch.name):
-                plan = partial(stale_partitions, checks_files=True)
+                plan = partial(stale_partitions, checks_files=True, command=self.scratch.name)
                 self.build_stale(lambda lake: [one for wiki in wikis for one in plan(lake, wiki)])
 
         try:

@@ -12,6 +12,7 @@ LAKE_TAG = "wikiedits/lake"
 COMMAND_TAG = "wikiedits/command"
 """On a command's runs: the name of its scratch folder."""
 WIKI_TAG = "wikiedits/wiki"
+"""The wikis that a run changes, with spaces between them."""
 TABLE_TAG = "wikiedits/table"
 """In place of the wiki, for a table with no partitions."""
 REASON_TAG = "wikiedits/reason"
@@ -56,22 +57,30 @@ def unfinished_runs(instance: dg.DagsterInstance, home: Path) -> list[dg.Dagster
     return own_runs(instance, home, statuses)
 
 
-def busy_wikis(instance: dg.DagsterInstance, home: Path) -> set[str]:
-    """Returns the wikis that a run or a command is changing, or is about to."""
-    keys = (
-        run.tags.get(WIKI_TAG) or run.tags.get("dagster/partition")
-        for run in unfinished_runs(instance, home)
-    )
-    claims = (claimed_wikis(home, folder) for folder in folders_in_use(home))
-    return {key.rpartition("|")[2] for key in keys if key}.union(*claims)
+def busy_wikis(
+    instance: dg.DagsterInstance, home: Path, but: dg.DagsterRun | None = None
+) -> set[str]:
+    """Returns the wikis that a run or a command is changing or about to, leaving one run out."""
+    own = {but.run_id, _claimant(but)} if but else set()
+    runs = [run for run in unfinished_runs(instance, home) if run.run_id not in own]
+    claims = [claimed_wikis(home, folder) for folder in folders_in_use(home) - own]
+    return set[str]().union(*map(wikis_of, runs), *claims)
+
+
+def wikis_of(run: dg.DagsterRun) -> list[str]:
+    named = run.tags.get(WIKI_TAG) or run.tags.get("dagster/partition", "").rpartition("|")[2]
+    return named.split()
 
 
 def claim(instance: dg.DagsterInstance, run: dg.DagsterRun, home: Path, wiki: str) -> None:
     """Keeps the sensor from building a wiki until the run ends, or else its command."""
-    instance.add_run_tags(run.run_id, {WIKI_TAG: wiki})
-    folder = home / "scratch" / (own_tag(run, COMMAND_TAG) or run.run_id) / "claimed"
-    folder.mkdir(exist_ok=True)
+    (folder := home / "scratch" / _claimant(run) / "claimed").mkdir(exist_ok=True)
     (folder / wiki).touch()
+    instance.add_run_tags(run.run_id, {WIKI_TAG: " ".join(claimed_wikis(home, _claimant(run)))})
+
+
+def _claimant(run: dg.DagsterRun) -> str:
+    return own_tag(run, COMMAND_TAG) or run.run_id
 
 
 def claimed_wikis(home: Path, scratch_name: str) -> list[str]:

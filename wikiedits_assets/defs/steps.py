@@ -95,7 +95,8 @@ def pipeline_for(
         if engine and not isinstance(engine, DuckDB):
             sql = stack.enter_context(engine.session(lake))
         claims = partial(claim, context.instance, context.run, lake.home)
-        pipeline = Pipeline(lake, sql, light, [] if results is None else results, claims)
+        command = own_tag(context.run, COMMAND_TAG) or ""
+        pipeline = Pipeline(lake, sql, light, [] if results is None else results, claims, command)
         yield pipeline
         for asset in sorted({result.asset for result in pipeline.results}):
             if asset in declarations() and declarations()[asset].is_staged:

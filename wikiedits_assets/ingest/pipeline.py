@@ -36,6 +36,8 @@ class Pipeline:
     results: list[Result] = field(default_factory=list)
     claim: Callable[[str], None] = lambda wiki: None
     """Hears of each wiki whose sources are about to change, so that nothing builds it meanwhile."""
+    command: str = ""
+    """Names the command that this is part of, if any."""
 
     def publish(self, name: str, prepare: Prepare, sql: AnySession | None = None) -> Draft | None:
         """Writes, audits and commits. A blocking check that fails is an error."""

@@ -9,7 +9,7 @@ from typing import get_args
 from resources.errors import each_in_turn
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, staged_in
-from wikiedits_assets.inputs.wiki_options import wiki_options, wikis_with_options
+from wikiedits_assets.inputs.wiki_options import api_request, wikis_with_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
@@ -37,21 +37,24 @@ class Stale:
     partition: PartitionValues
     reason: str
     due: str = ""
-    """For a table with no partitions, the version that it is due, apart from live inputs."""
+    """The version that it is due apart from live inputs, where that is known."""
     is_live: bool = False
     """Whether only live tables have changed under it, as they always do."""
 
 
-def stale_partitions(lake: Lakehouse, *wiki: str, checks_files: bool = False) -> list[Stale]:
+def stale_partitions(
+    lake: Lakehouse, *wiki: str, checks_files: bool = False, command: str = ""
+) -> list[Stale]:
     """Returns all that would come out differently if built now, each after what it is made from.
 
     Given a wiki, it returns only that wiki's partitions. `checks_files` also looks for damage.
+    A wiki's API is read only for the `command` that asked for it, or else for the daemon.
     """
-    stale = [*_stale_history(lake, wiki, checks_files), *_stale_content(lake, wiki)]
+    stale = [*_stale_history(lake, wiki, checks_files), *_stale_content(lake, wiki, command)]
     for declared in declarations().values():
         if declared.made_from:
             stale += _stale_derived(lake, declared, wiki, stale, checks_files)
-    return stale if wiki else stale + list(stale_unpartitioned(lake))
+    return stale if wiki else stale + list(stale_unpartitioned(lake, checks_files))
 
 
 def next_runs(lake: Lakehouse, stale: list[Stale], held: Collection[Stale]) -> list[list[Stale]]:
@@ -170,7 +173,7 @@ def _stale_history(lake: Lakehouse, wiki: tuple[str, ...], checks_files: bool) -
             yield Stale("history", tuple(key), reason)
 
 
-def _stale_content(lake: Lakehouse, wiki: tuple[str, ...]) -> Iterator[Stale]:
+def _stale_content(lake: Lakehouse, wiki: tuple[str, ...], command: str) -> Iterator[Stale]:
     content, reasons = lake.open(CONTENT_HISTORY), dict[str, str]()
     stored = ContentCheckpoint.stored_in(content, *wiki)
     for name in stored:
@@ -183,7 +186,7 @@ def _stale_content(lake: Lakehouse, wiki: tuple[str, ...]) -> Iterator[Stale]:
         if sources.dumps() and stored.get(name, ContentCheckpoint()).is_behind(sources):
             reasons[name] = "its sources have changed"
     for name in wiki or wikis_with_options(lake):
-        if request := wiki_options(lake, name).api_request:
+        if request := api_request(lake, name, command):
             if request.is_crawl:
                 reasons[name] = _CRAWL
             elif name in stored:
@@ -205,26 +208,24 @@ def _stale_derived(
         for one in upstream
         if declarations()[one.asset].table == source.table
     }
-    keys = sorted({*source.checkpoints(wiki), *reasons})
-    return [
-        Stale(declared.name, key, reason)
-        for key in keys
-        if declared.is_wanted(lake, key[0])
-        if (
-            reason := reasons.get(key)
-            or _why(stored, key, derived_version(declared, source, key), checks_files)
-        )
-    ]
+    found = []
+    for key in sorted({*source.checkpoints(wiki), *reasons}):
+        if declared.is_wanted(lake, key[0]):
+            due = derived_version(declared, source, key)
+            if reason := reasons.get(key) or _why(stored, key, due, checks_files):
+                found.append(Stale(declared.name, key, reason, due=digest(due)))
+    return found
 
 
-def stale_unpartitioned(lake: Lakehouse) -> Iterator[Stale]:
+def stale_unpartitioned(lake: Lakehouse, checks_files: bool = False) -> Iterator[Stale]:
     """Yields the live counts and the user's own tables, where they are stale."""
     due = {name: query_version(lake, query) for name, query in user_queries(lake.home).items()}
     if events_checkpoint(lake).wikis:
         due = {LIVE_COUNTS: live_counts_version(lake), **due}
     for asset, version in due.items():
-        if reason := _why(stored := table_of(lake, asset), (), version, checks_files=False):
-            only_live = Version.of(stored, ())._replace(live_inputs=version.live_inputs) == version
+        if reason := _why(stored := table_of(lake, asset), (), version, checks_files):
+            built = Version.of(stored, ())
+            only_live = version != built == version._replace(live_inputs=built.live_inputs)
             yield Stale(asset, (), reason, digest(version.code, version.inputs), only_live)
 
 

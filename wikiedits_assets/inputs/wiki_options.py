@@ -23,6 +23,8 @@ class Refusal(BaseModel):
 class ApiRequest(BaseModel):
     """What `build` wants content_history's step to read from the wiki's API."""
 
+    command: str = ""
+    """The command that asks, and that alone may act on it. Empty for the daemon's runs."""
     is_crawl: bool = True
     """If false, only the revisions that the dumps lack."""
     deep: bool = False
@@ -49,6 +51,12 @@ class WikiOptions(BaseModel):
 def wiki_options(lake: Lakehouse, wiki: str) -> WikiOptions:
     path = options_path(lake, wiki)
     return WikiOptions.model_validate_json(path.read_bytes()) if path.exists() else WikiOptions()
+
+
+def api_request(lake: Lakehouse, wiki: str, command: str) -> ApiRequest | None:
+    """Returns the command's own request. That of a killed one must not outlive it."""
+    request = wiki_options(lake, wiki).api_request
+    return request if request and request.command == command else None
 
 
 def wikis_with_options(lake: Lakehouse) -> list[str]:

@@ -66,6 +66,15 @@ def drop_old_snapshots(context: MaintenanceContext, keep: int) -> StepReport:
     return StepReport("monthly snapshots dropped", count)
 
 
+def clear_orphans(lake: Lakehouse, within: PartitionValues) -> None:
+    """Clears the partitions whose upstream has gone, as when a drop overtakes their build."""
+    for declared in declarations().values():
+        if declared.made_from:
+            stored = lake.open(declared.table).partitions(within)
+            for partition in stored - lake.open(declared.made_from).checkpoints(within).keys():
+                clear(lake, [declared.table], partition)
+
+
 def snapshot_tables() -> list[Table]:
     return [*(table for table in public_tables() if table.has_snapshots), STAGED_HISTORY]
 

@@ -104,7 +104,8 @@ def _print_lines(
     lines += [line for line in _stream_lines(lake) if wikis is None or line.wiki in wikis]
     lines.sort(key=lambda line: (not line.wiki, line.wiki, not line.snapshot, line.snapshot))
     if not lines:
-        print(f"The lake in {lake.home} is empty. Try wikiedits demo, build or load.", file=out)
+        empty = f"The lake in {lake.home} is empty. Try wikiedits demo, build or load."
+        print("No table has rows yet." if stored_wikis(lake) else empty, file=out)
         return
     names = list(_Line.__dataclass_fields__)
     print_table(out, names, map(astuple, lines), [name in ("rows", "disk") for name in names])

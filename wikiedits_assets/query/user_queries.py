@@ -62,7 +62,9 @@ def _read(name: str, path: Path, known: list[str]) -> UserQuery:
         return UserQuery(name, path, problem=str(error))
     tokens = [token.strip('"').lower() for token in sql_tokens(text)]
     if ";" in " ".join(token[0] for token in tokens if token).rstrip("; "):
-        return UserQuery(name, path, text, problem="It must hold one query, and nothing else.")
+        return UserQuery(
+            name, path, text, problem="It must hold one SELECT query, and nothing else."
+        )
     starts = {"from", "join", ",", "(", "pivot", "unpivot", "table", "summarize"}
     bare = {word for before, word in pairwise(tokens) if before in starts}
     triples = zip(tokens, tokens[1:], tokens[2:], strict=False)

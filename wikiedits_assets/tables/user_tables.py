@@ -30,6 +30,10 @@ def stored_user_tables(lake: Lakehouse) -> dict[str, Table]:
 
 def _stored_type(given: pa.DataType) -> pa.DataType:
     """Returns the nearest of the types that Iceberg has, and that our other tables use."""
+    if pa.types.is_interval(given) or pa.types.is_union(given):
+        raise UserError("Iceberg has no type for intervals or unions. Cast the column to another.")
+    if given == pa.uint64():
+        return pa.decimal128(20, 0)
     if pa.types.is_map(given):
         return pa.map_(_stored_type(given.key_type), _stored_type(given.item_type))
     if pa.types.is_struct(given):
@@ -42,7 +46,5 @@ def _stored_type(given: pa.DataType) -> pa.DataType:
         return TIMESTAMP
     if pa.types.is_dictionary(given) or given in (pa.large_string(), pa.null()):
         return STRING
-    if pa.types.is_interval(given) or pa.types.is_duration(given):
-        raise UserError("Iceberg has no type for intervals. Take their epoch() or date_diff().")
     # DuckDB sums whole numbers into 38 digits.
     return {pa.decimal128(38, 0): BIGINT, pa.large_binary(): pa.binary()}.get(given, given)

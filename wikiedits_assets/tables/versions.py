@@ -39,11 +39,14 @@ def code_version(asset: str) -> str:
     declared = declarations()[asset]
     folder = Path(str(files(f"wikiedits_assets.tables.{asset}")))
     texts = [path.read_text(encoding="utf-8") for path in sorted(folder.rglob("*.sql"))]
-    tokens = [sql_tokens(text) for text in [*texts, declared.shared_sql()]]
+    tokens = [
+        token if token[0] in "'\"" else token.lower()
+        for text in [*texts, declared.shared_sql()]
+        for token in sql_tokens(text)
+    ]
     return f"{declared.version}-{digest(tokens, declared.table.schema.names)[:8]}"
 
 
 def sql_tokens(query: str) -> list[str]:
-    """Returns a query's words and signs, whatever its comments, layout and letter case."""
-    tokens = (token for token in _TOKEN.findall(query) if not token.startswith(("--", "/*")))
-    return [token if token[0] in "'\"" else token.lower() for token in tokens]
+    """Returns a query's words and signs, whatever its comments and layout."""
+    return [token for token in _TOKEN.findall(query) if not token.startswith(("--", "/*"))]

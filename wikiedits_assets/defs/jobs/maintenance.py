@@ -8,12 +8,13 @@ import dagster as dg
 from pydantic import Field
 
 from resources.errors import each_in_turn
+from wikiedits_assets.defs.assets.user_tables import remove_user_tables
 from wikiedits_assets.defs.old_runs import purge_runs
 from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake
 from wikiedits_assets.defs.runs import LIVE_JOBS
 from wikiedits_assets.defs.steps import LARGE_RUNS, ask_for_next_job, pipeline_for
-from wikiedits_assets.ingest.building.user_tables import abandoned_tables, remove_abandoned_tables
+from wikiedits_assets.ingest.building.user_tables import abandoned_tables
 from wikiedits_assets.ingest.dumps.taking_back import settle
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
@@ -46,7 +47,7 @@ def tidy(
 
     def finish_removals(step: MaintenanceContext) -> StepReport:
         count = len(abandoned_tables(lake))
-        step.unless_dry(partial(remove_abandoned_tables, lake))
+        step.unless_dry(partial(remove_user_tables, context, lake))
         for wiki in stored_wikis(lake):
             step.unless_dry(partial(settle, pipeline, wiki))
         return StepReport("tables of your own removed with their file", count)
@@ -111,7 +112,7 @@ def _in_turn(
         try:
             done = each_in_turn(partial(run, step) for step in steps)
         finally:
-            sync_partitions(context.instance, lake)
+            sync_partitions(context.instance, lake, context.run)
     freed = in_bytes(sum(step.freed_bytes for step in done))
     context.add_output_metadata({step.what: step.count for step in done} | {"freed": freed})
     return done

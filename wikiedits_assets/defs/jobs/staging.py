@@ -10,6 +10,7 @@ import dagster as dg
 from pydantic import Field
 
 from resources.errors import UserError
+from wikiedits_assets.defs.assets.user_tables import remove_user_tables
 from wikiedits_assets.defs.partitions import sync_partitions
 from wikiedits_assets.defs.resources import DuckDB, Engine, Lake, Site
 from wikiedits_assets.defs.steps import (
@@ -21,7 +22,6 @@ from wikiedits_assets.defs.steps import (
     pipeline_for,
 )
 from wikiedits_assets.demo.load import load_synthetic_wiki
-from wikiedits_assets.ingest.building.user_tables import remove_abandoned_tables
 from wikiedits_assets.ingest.drop import drop as drop_from_lake
 from wikiedits_assets.ingest.dumps.build import build
 from wikiedits_assets.ingest.dumps.load import load
@@ -106,7 +106,8 @@ def build_wikis(
             config.replace,
             rereads=not context.run.tags.get("dagster/sensor_name"),
         )
-        sync_partitions(context.instance, lake)  # The site's other snapshots can be backfilled.
+        # The site's other snapshots can be backfilled.
+        sync_partitions(context.instance, lake, context.run)
         return built
 
 
@@ -141,7 +142,9 @@ def drop_data(
         if not config.wiki:
             raise UserError("The field wiki is empty. Name a wiki, such as nnwiki.")
         reports = drop_from_lake(pipeline, config.wiki, config.snapshot, config.source, is_dry_run)
-        sync_partitions(context.instance, lake)
+        sync_partitions(context.instance, lake, context.run)
+        if config.confirm:
+            remove_user_tables(context, lake)
         for name, declared in declarations().items() if config.confirm else ():
             if declared.group and not declared.partition_set:
                 observe(context, lake, name)
@@ -186,7 +189,7 @@ def drop() -> None:
 @dg.op
 def upgrade_and_remove(context: dg.OpExecutionContext, lake: Lake, duckdb: DuckDB) -> None:
     with pipeline_for(context, lake, duckdb):
-        remove_abandoned_tables(lake)
+        remove_user_tables(context, lake)
 
 
 @dg.job(description="Upgrades an older lake, and removes your tables whose file has gone.")

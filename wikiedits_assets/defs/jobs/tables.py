@@ -65,12 +65,15 @@ PLANNED_JOBS = tuple(_BY_SET.values())
 def request_for(instance: dg.DagsterInstance, together: Sequence[Stale]) -> dg.RunRequest:
     """Returns the run that builds these, and gives Dagster their partition if it is new."""
     first, assets = together[0], [stale.asset for stale in together]
-    key, tags = key_of(first.partition), {REASON_TAG: f"{first.asset}: {first.reason}"}
+    key, tags = (
+        key_of(first.partition),
+        {REASON_TAG: f"{first.asset}: {first.reason}", DUE_TAG: first.due},
+    )
     if name := partition_set(first.asset):
         add_keys(instance, name, [key])
         tags[WIKI_TAG] = first.partition[0]
     else:
-        tags |= {TABLE_TAG: first.asset, DUE_TAG: first.due}
+        tags[TABLE_TAG] = first.asset
     return dg.RunRequest(
         job_name=_BY_SET[name].name,
         asset_selection=list(map(asset_key, [DUMP_FILES] * ("history" in assets) + assets)),

@@ -7,7 +7,7 @@ from wikiedits_assets.ingest.dumps.taking_back import take_back
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import api_of
 from wikiedits_assets.inputs.sources.table import sources_of
-from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options, wiki_options
+from wikiedits_assets.inputs.wiki_options import ApiRequest, api_request, changing_options
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -26,7 +26,7 @@ def build_content_history(pipeline: Pipeline, wiki: str, if_stale: bool = False)
 
     with lake.lock(f"xml-{wiki}"):
         take_back(pipeline, wiki)
-        request = wiki_options(lake, wiki).api_request
+        request = api_request(lake, wiki, pipeline.command)
         is_outdated = Version.of(lake.open(CONTENT_HISTORY), (wiki,)).code not in ("", version.code)
         try:
             if (request and request.is_crawl) or (not if_stale and _is_half_read(lake, wiki)):
@@ -37,7 +37,7 @@ def build_content_history(pipeline: Pipeline, wiki: str, if_stale: bool = False)
                 if request:
                     repair_from_api(pipeline, wiki)
         finally:
-            # A request is tried once, so that no later command contacts the wiki unasked.
+            # A request is tried once, so that no later run contacts the wiki unasked.
             with changing_options(lake, wiki) as options:
                 if options.api_request == request:
                     options.api_request = None

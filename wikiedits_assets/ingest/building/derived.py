@@ -8,6 +8,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.storage import refuse_damaged
 from wikiedits_assets.lakehouse.streaming import expire_quickly
+from wikiedits_assets.maintenance.drop import clear
 from wikiedits_assets.tables.declaration import Declaration, Drafter
 from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.tables.edit_hourly_live.counts import draft_live_counts
@@ -46,6 +47,9 @@ def build_from_upstream(
         return draft
 
     pipeline.publish(asset, prepare, sql)
+    if not lake.open(upstream).checkpoint(partition):
+        clear(lake, [declared.table], partition)
+        raise UserError(f"{' '.join(partition)} was dropped while {asset} was being built.")
 
 
 def build_live_counts(pipeline: Pipeline) -> None:
@@ -57,6 +61,8 @@ def build_live_counts(pipeline: Pipeline) -> None:
         draft.source_version = str(version)
         return draft
 
+    if pipeline.lake.open(EDIT_HOURLY_LIVE).damaged(()):
+        clear(pipeline.lake, [EDIT_HOURLY_LIVE], ())
     pipeline.publish(LIVE_COUNTS, prepare, pipeline.duckdb)
     expire_quickly(pipeline.lake, EDIT_HOURLY_LIVE, snapshots_kept=4)
 

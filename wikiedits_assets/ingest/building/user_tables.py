@@ -12,7 +12,6 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.stored_table import digest
-from wikiedits_assets.notices import notices
 from wikiedits_assets.query.snapshot_guard import refuse_mixed_snapshots
 from wikiedits_assets.query.user_queries import ALL_SNAPSHOTS, UserQuery, user_queries
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
@@ -29,14 +28,13 @@ def build_user_table(pipeline: Pipeline, asset: str) -> None:
     with lake.lock(asset):
         try:
             _build(lake, pipeline.duckdb, query)
-        except (UserError, duckdb.Error) as error:
+        except Exception as error:  # Whatever the cause, outdated rows must go.
             if is_interruption(error):
                 raise
-            cause = str(error).replace("pass --all-snapshots", f"add the line {ALL_SNAPSHOTS}")
-            emptied = " The table was emptied, as rows that it was made from have changed or gone."
+            is_emptied = _empty_if_outdated(lake, query)
+            emptied = "The table was emptied, as rows that it was made from have changed or gone."
             raise UserError(
-                f"{query.path}: {first_line(cause).rstrip('.!')}."
-                + emptied * _empty_if_outdated(lake, query)
+                f"{query.path}: {_cause(error)}" + f"\n{emptied}" * is_emptied
             ) from None
     pipeline.results.append(Result(asset, ()))
 
@@ -47,23 +45,20 @@ def abandoned_tables(lake: Lakehouse) -> list[Table]:
     return [table for table in stored_user_tables(lake).values() if table.name not in defined]
 
 
-def remove_abandoned_tables(lake: Lakehouse) -> None:
-    for table in abandoned_tables(lake):
-        lake.drop(table)
-        notices.info(f"Removed {table.name}, as its file has gone.")
-
-
 def _build(lake: Lakehouse, sql: Session, query: UserQuery) -> None:
     if query.problem:
         raise UserError(query.problem)
     # First, so that a change in the meantime leaves it stale.
     version, read = query_version(lake, query), _versions_of(lake, query.upstream)
-    duckdb.extract_statements(query.text)  # DuckDB words a syntax error best.
+    kinds = [statement.type for statement in duckdb.extract_statements(query.text)]
+    if kinds[-1:] != [duckdb.StatementType.SELECT]:
+        raise UserError("It must hold one SELECT query, and nothing else.")
     guarded = [name for name in query.reads if name in snapshot_tables()]
     if guarded and ALL_SNAPSHOTS not in query.text:
         refuse_mixed_snapshots(query.text, guarded)
     known = views() | user_views(lake)
     create_views(lake, sql, {name: known[name] for name in query.reads if name in known})
+    sql.connection.sql(query.text)  # On its own, so that an error shows the user's own lines.
     rows = sql.materialize(query.text)
     table = user_table(query.name, sql.arrow("FROM $rows LIMIT 0", rows=rows).schema)
     added = sql.write(table, "FROM $rows", lake.scratch, rows=rows)
@@ -75,6 +70,13 @@ def _build(lake: Lakehouse, sql: Session, query: UserQuery) -> None:
     (draft := Draft(lake.open(table), ())).replace_all(added)
     draft.checkpoint, draft.source_version = json.dumps(read), str(version)
     draft.commit()
+
+
+def _cause(error: Exception) -> str:
+    cause = str(error).replace("pass --all-snapshots", f"add the line {ALL_SNAPSHOTS}").strip()
+    is_unknown = isinstance(error, duckdb.CatalogException) and "Table with name" in cause
+    hint = "\nIt can read the public tables and views, and your own as my.NAME."
+    return first_line(cause) + hint if is_unknown else cause
 
 
 def _empty_if_outdated(lake: Lakehouse, query: UserQuery) -> bool:

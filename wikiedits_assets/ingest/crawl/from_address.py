@@ -60,7 +60,9 @@ def request_crawl(
         notices.info(f"Following {wiki} at {url}.")
     pipeline.claim(wiki)
     with changing_options(lake, wiki) as options:
-        options.api_request = ApiRequest(deep=deep, replaces=replaces, snapshot=snapshot)
+        options.api_request = ApiRequest(
+            command=pipeline.command, deep=deep, replaces=replaces, snapshot=snapshot
+        )
     return Partition(wiki, snapshot or this_month)
 
 

@@ -61,6 +61,12 @@ def admit(
         return Admitted(
             sources.placed(dump.model_copy(update={"scope": "complete"}), replaces=True)
         )
+    if old := sources.earlier_load(
+        dump
+    ):  # What it showed to be lost is no longer there to compare.
+        dump = dump.model_copy(
+            update=old.model_dump(include={"reused_page_ids", "lost_revision_ids"})
+        )
     dump, held = sources.placed(dump), held_revisions(lake, sql, wiki)
     if not (pages := sql.value("SELECT count(DISTINCT page_id) FROM $held", held=held)):
         return Admitted(dump)
@@ -101,8 +107,15 @@ def admit(
         () if dump.is_whole_history else _reused_page_ids(sql, rows, held, overlap.contradicted)
     )
     is_restored = dump.is_current_only and overlap.contradicted and not later
-    lost = _lost_revision_ids(sql, rows, held) if is_restored else ()
-    admitted.source = dump.model_copy(update={"reused_page_ids": reused, "lost_revision_ids": lost})
+    lost = (
+        _lost_revision_ids(sql, rows, held, after.outdates_api_until(dump)) if is_restored else ()
+    )
+    admitted.source = dump.model_copy(
+        update={
+            "reused_page_ids": tuple(sorted({*dump.reused_page_ids, *reused})),
+            "lost_revision_ids": tuple(sorted({*dump.lost_revision_ids, *lost})),
+        }
+    )
     return admitted
 
 
@@ -198,13 +211,16 @@ def _refuse_lacking_pages(
     ]
 
 
-def _lost_revision_ids(sql: Session, rows: Relation, held: Relation) -> tuple[int, ...]:
+def _lost_revision_ids(
+    sql: Session, rows: Relation, held: Relation, made: datetime
+) -> tuple[int, ...]:
     """Returns the stored revisions that are newer than their page's last in a restored wiki."""
     found = sql.rows(
         """SELECT DISTINCT revision_id FROM $held
         JOIN (SELECT page_id, max(revision_dt) AS last_dt, max(revision_id) AS last_id
             FROM $rows GROUP BY page_id) USING (page_id)
-        WHERE revision_dt >= last_dt AND revision_id > last_id""",
+        WHERE revision_dt >= last_dt AND revision_id > last_id AND revision_dt <= $made""",
+        made=made,
         rows=rows,
         held=held,
     )

@@ -84,7 +84,7 @@ def build(
         _note_offered(lake, history)
         if options.content != "none":
             with changing_options(lake, partition.wiki) as remembered:
-                remembered.api_request = remembered.api_request or ApiRequest(is_crawl=False)
+                remembered.api_request = ApiRequest(command=pipeline.command, is_crawl=False)
     for wiki, _ in built + partitions:
         choose_changes(lake, wiki, changes)
     return built + partitions

@@ -14,7 +14,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.maintenance.drop import clear, snapshot_tables
+from wikiedits_assets.maintenance.drop import clear, clear_orphans, snapshot_tables
 from wikiedits_assets.maintenance.staged import tidy_staged
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint, content_checkpoint
@@ -54,6 +54,7 @@ def settle(pipeline: Pipeline, wiki: str) -> None:
     """Finishes what a load or drop has left undone, so that the plan finds all that is stale."""
     with pipeline.lake.lock(f"xml-{wiki}"):
         take_back(pipeline, wiki)
+        clear_orphans(pipeline.lake, (wiki,))
         note_deletions(pipeline.lake, pipeline.duckdb, wiki)
 
 
