@@ -4,6 +4,6 @@ from tests.support.mediawiki import running_mediawiki
 
 
 @pytest.fixture
-def wiki(tmp_path):
-    with running_mediawiki(tmp_path / "wiki") as wiki:
+def wiki(tmp_path, request):
+    with running_mediawiki(tmp_path / "wiki", getattr(request, "param", "1.39")) as wiki:
         yield wiki

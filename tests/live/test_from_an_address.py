@@ -10,7 +10,7 @@ from resources.errors import UserError
 from tests.support.building import build
 from tests.support.dumps import page, revision, write, xml
 from tests.support.lake import everything_in, open_test_lake
-from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client
+from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, SOURCES, Client
 from tests.support.wiki_script import WikiScript
 from wikiedits_assets.defs.instance import open_instance
 from wikiedits_assets.defs.resources import resources_for
@@ -53,6 +53,9 @@ THEIR_LOG = """
 ONLY_THE_API_KNOWS = """revision_tags, snapshot, page_namespace_is_content,
     page_namespace_is_content_historical, event_user_registration_timestamp,
     event_user_groups, event_user_groups_historical, user_registration_timestamp"""
+COUNT_DELETED_EDITS = """event_user_first_edit_timestamp, user_first_edit_timestamp,
+    event_user_revision_count, event_user_seconds_since_previous_revision"""
+"""A lake keeps the edits that it saw before their deletion, which a later dump lacks."""
 
 
 def assert_equal_to_the_wiki(lake, wiki):
@@ -80,6 +83,7 @@ def assert_as_the_script_knew(lake, script):
 
 
 @pytest.mark.deployment
+@pytest.mark.parametrize("wiki", SOURCES, indirect=True)
 def test_three_rounds_of_random_acts(wiki, lake, tmp_path, monkeypatch):
     # So that the newest replies are a small part of the wiki, as on a large one.
     monkeypatch.setattr(revision_reader, "STUBS_PER_REQUEST", 5)
@@ -99,7 +103,7 @@ def test_three_rounds_of_random_acts(wiki, lake, tmp_path, monkeypatch):
     )
 
     dumps = wiki.dump(tmp_path / "full.xml"), wiki.dump(tmp_path / "log.xml", "--logs")
-    alive = f"""SELECT * EXCLUDE ({ONLY_THE_API_KNOWS})
+    alive = f"""SELECT * EXCLUDE ({ONLY_THE_API_KNOWS}, {COUNT_DELETED_EDITS})
         FROM mediawiki_history_latest
         WHERE page_is_deleted IS NOT true AND (event_entity != 'user' OR event_log_id IS NOT NULL)
         ORDER BY event_timestamp, event_entity, event_log_id, revision_id, page_title"""

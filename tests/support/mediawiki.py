@@ -10,10 +10,13 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.support.lake import eventually
+from tests.support.lake import PROJECT, eventually
 from tests.support.servers import free_port
 
-SOURCE = Path("/usr/share/mediawiki")
+SOURCES = {
+    "1.39": Path("/usr/share/mediawiki"),
+    "1.43": PROJECT / ".tools/mediawiki/usr/share/mediawiki",
+}
 PASSWORD = "only-for-this-test"
 _SETTINGS = """
 $wgPingback = false;
@@ -21,6 +24,12 @@ $wgUseInstantCommons = false;
 $wgRateLimits = [];
 $wgCacheDirectory = __DIR__ . '/cache';
 $wgGroupPermissions['sysop']['deleterevision'] = true;
+"""
+_NEWER_SETTINGS = """
+$wgMiserMode = true;
+$wgAutoCreateTempUser['enabled'] = true;
+$wgTempAccountCreationThrottle = [];
+$wgTempAccountNameAcquisitionThrottle = [];
 """
 
 
@@ -58,15 +67,17 @@ class Client:
 
 
 class MediaWiki:
-    def __init__(self, folder):
-        self.folder, self.port = folder, free_port()
+    def __init__(self, folder, version):
+        self.folder, self.port, self.version = folder, free_port(), version
         self.url = f"http://127.0.0.1:{self.port}"
         self.api = f"{self.url}/api.php"
         self.config = folder / "LocalSettings.php"
         self.environment = os.environ | {"MW_CONFIG_FILE": str(self.config)}
 
     def script(self, name, *arguments, given=None):
-        command = ["php", SOURCE / "maintenance" / f"{name}.php", *map(str, arguments)]
+        scripts = SOURCES[self.version] / "maintenance"
+        start = [scripts / f"{name}.php"] if self.version == "1.39" else [scripts / "run.php", name]
+        command = ["php", *start, *map(str, arguments)]
         done = subprocess.run(command, env=self.environment, input=given, capture_output=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -111,11 +122,11 @@ PAGES_AS_MEDIAWIKI_HAS_THEM = """
 
 
 @contextmanager
-def running_mediawiki(folder):
+def running_mediawiki(folder, version="1.39"):
     """Installs the wiki, unless `folder` has one from an earlier run."""
-    if not (shutil.which("php") and SOURCE.exists()):
-        pytest.skip("MediaWiki is not installed (Debian: mediawiki, php-cli, php-sqlite3)")
-    wiki = MediaWiki(folder)
+    if not (shutil.which("php") and SOURCES[version].exists()):
+        pytest.skip(f"MediaWiki {version} is not installed (.ci/run installs it)")
+    wiki = MediaWiki(folder, version)
     if not folder.exists():
         folder.mkdir()
         wiki.script(
@@ -125,10 +136,10 @@ def running_mediawiki(folder):
         )
         # So that the folder can be copied.
         wiki.config.write_text(wiki.config.read_text().replace(f'"{folder}"', "__DIR__"))
-        wiki.configure(_SETTINGS)
+        wiki.configure(_SETTINGS + _NEWER_SETTINGS * (version != "1.39"))
     wiki.configure(f"$wgServer = '{wiki.url}';\n")
     command = ["php", "-d", "opcache.enable_cli=1", "-d", "opcache.revalidate_freq=0"]
-    command += ["-S", f"127.0.0.1:{wiki.port}", "-t", SOURCE]
+    command += ["-S", f"127.0.0.1:{wiki.port}", "-t", SOURCES[version]]
     with subprocess.Popen(command, env=wiki.environment, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(wiki.is_up)

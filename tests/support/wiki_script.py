@@ -9,7 +9,6 @@ from tests.support.mediawiki import PASSWORD, Client
 from wikiedits_assets.times import utc_now
 
 _SETTINGS = """
-wfLoadExtension('Renameuser');
 $wgContentNamespaces[] = NS_HELP;
 $wgGroupPermissions['sysop']['deletelogentry'] = true;
 $wgPasswordConfig['pbkdf2']['cost'] = '1';
@@ -31,6 +30,14 @@ _TITLES = (
     "Éta",
 )
 _PREFIXES = {0: "", 1: "Talk:", 4: "Project:", 12: "Help:"}
+# Tables of 1.39, as views of those that took their place.
+_OLD_TABLES = (
+    """ipblocks AS SELECT bt_user AS ipb_user, bt_user_text AS ipb_address,
+        bl_create_account AS ipb_create_account
+        FROM block JOIN block_target ON bt_id = bl_target""",
+    """revision_comment_temp AS SELECT rev_id AS revcomment_rev,
+        rev_comment_id AS revcomment_comment_id FROM revision""",
+)
 _REVISIONS = """
     SELECT rev_id, page_namespace, CAST(page_title AS TEXT), CAST(actor_name AS TEXT),
         (SELECT group_concat(ug_group) FROM user_groups WHERE ug_user = actor_user),
@@ -48,6 +55,10 @@ class WikiScript:
         wiki.select(f"UPDATE logging SET log_timestamp = '{self.clock:%Y%m%d%H%M%S}'")
         self.tick()
         wiki.configure(_SETTINGS)
+        if wiki.version == "1.39":
+            wiki.configure("wfLoadExtension('Renameuser');\n")
+        for view in _OLD_TABLES if wiki.version != "1.39" else ():
+            wiki.select(f"CREATE VIEW {view}")
         self.admin = Client(wiki.api, "Admin")
         self.admin.act("managetags", operation="create", tag="visualeditor")
         self.users = {}
@@ -147,8 +158,11 @@ class WikiScript:
     def _rename(self):
         old = self._user()
         new = f"Renamed {self.done['_rename']}" + self.random.choice(["", " bot"])
-        names = (f"--oldname={old}", f"--newname={new}", "--performer=Admin")
-        self.wiki.script("../extensions/Renameuser/maintenance/renameUser", *names)
+        if self.wiki.version == "1.39":
+            names = (f"--oldname={old}", f"--newname={new}", "--performer=Admin")
+            self.wiki.script("../extensions/Renameuser/maintenance/renameUser", *names)
+        else:
+            self.wiki.script("renameUser", old, new, "--performer=Admin")
         del self.users[old]
         self.users[new] = Client(self.wiki.api, new)
 

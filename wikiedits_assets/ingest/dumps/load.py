@@ -9,7 +9,9 @@ from wikiedits_assets.ingest.dumps.admission import needs_mending
 from wikiedits_assets.ingest.dumps.logs import judge_log, parse_log, stage_log
 from wikiedits_assets.ingest.dumps.redirect_words import known_redirect_words
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
+from wikiedits_assets.ingest.live.follow_list import follow_none_by_default, has_no_wiki_yet
 from wikiedits_assets.ingest.pipeline import Pipeline
+from wikiedits_assets.inputs.apis import is_namesake
 from wikiedits_assets.inputs.discovery import LoadOptions, WikiInputs, discover_inputs
 from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, XmlDump
 from wikiedits_assets.inputs.sources.source import Source
@@ -19,12 +21,14 @@ from wikiedits_assets.inputs.staged.revisions import staged_of, staged_rows
 from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.history.xml.draft import has_tsv
 
 
 def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
     loaded: list[Partition] = []
+    is_first = has_no_wiki_yet(pipeline.lake)
     for wiki, inputs in discover_inputs(paths, options).items():
         try:
             _load_wiki(pipeline, wiki, inputs, options, loaded)
@@ -32,6 +36,9 @@ def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> lis
             if not loaded:
                 raise
             raise UserError(f"{error} Loaded before it: {', '.join(map(str, loaded))}.") from None
+        if is_first and (not wikimedia_domain(wiki) or is_namesake(pipeline.lake, wiki)):
+            follow_none_by_default(pipeline.lake)
+        is_first = False
     return loaded
 
 

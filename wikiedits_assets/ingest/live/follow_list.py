@@ -7,13 +7,15 @@ import tomlkit
 from resources.action_api import login_variables
 from resources.api_address import check_address
 from resources.errors import UserError
+from resources.gateway import is_wikimedia
 from wikiedits_assets.inputs.apis import api_at, is_namesake
+from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import refuse_read_only
 from wikiedits_assets.lakehouse.storage import replace_text
 from wikiedits_assets.mediawiki.api.site_info import site_info
 from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
-from wikiedits_assets.tables.edit_events.following import followed
+from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
 
 
 def follow(lake: Lakehouse, wiki: str, api: str | None) -> None:
@@ -37,7 +39,20 @@ def refuse_shared_password(lake: Lakehouse, wiki: str) -> None:
 
 
 def save_api(lake: Lakehouse, wiki: str, url: str) -> None:
-    _save(lake, [other for other in lake.settings.follow if other != wiki], {wiki: url})
+    is_outsider = has_no_wiki_yet(lake) and not is_wikimedia(url)
+    on_stream = () if is_outsider else lake.settings.follow
+    _save(lake, [other for other in on_stream if other != wiki], {wiki: url})
+
+
+def has_no_wiki_yet(lake: Lakehouse) -> bool:
+    """Returns whether the lake is empty, and follows English Wikipedia only by default."""
+    is_chosen = "follow" in lake.settings.model_fields_set or lake.settings.apis
+    return not (is_chosen or sources_by_wiki(lake) or events_checkpoint(lake).wikis)
+
+
+def follow_none_by_default(lake: Lakehouse) -> None:
+    """Keeps a lake whose first wiki is not Wikimedia's from connecting there unasked."""
+    _save(lake, [], {})
 
 
 def stop_following(lake: Lakehouse, wiki: str) -> None:
