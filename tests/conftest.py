@@ -22,9 +22,13 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The slowest start first. A quick one follows each, as a worker takes two at a time."""
-    names = ("the_daemon", "taking_turns", "test_kills", "tests/live")
+    for item in items:
+        if "wiki" in item.fixturenames and item.path.parent.name == "live":  # A real MediaWiki.
+            item.add_marker(pytest.mark.deployment)
+    names = ("test_up.py", "taking_turns", "the_daemon", "test_kills", "tests/live")
     slow = list(dict.fromkeys(item for name in names for item in items if name in item.nodeid))
     quick = [item for item in items if item not in slow]
     items[:] = [item for pair in zip_longest(slow, quick) for item in pair if item]

@@ -187,6 +187,7 @@ def test_the_lag_is_checked_when_no_follower_does(stream, lake, follow, edit):
     assert isinstance(scheduled(lake, check_stream), dg.SkipReason)
 
 
+@pytest.mark.deployment
 def test_with_the_daemon_a_burst_reaches_the_api_through_cuts_and_kills(stream, tmp_path, edit):
     home, dice, sent = tmp_path / "lake", random.Random(1), []
     is_publishing = True

@@ -82,7 +82,6 @@ def assert_as_the_script_knew(lake, script):
     assert len(known) > len(rows) / 2
 
 
-@pytest.mark.deployment
 @pytest.mark.parametrize("wiki", SOURCES, indirect=True)
 def test_three_rounds_of_random_acts(wiki, lake, tmp_path, monkeypatch):
     # So that the newest replies are a small part of the wiki, as on a large one.

@@ -12,7 +12,6 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.stored_table import digest
-from wikiedits_assets.query.snapshot_guard import refuse_mixed_snapshots
 from wikiedits_assets.query.user_queries import ALL_SNAPSHOTS, UserQuery, user_queries
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
 from wikiedits_assets.redaction.table import REDACTIONS
@@ -55,6 +54,8 @@ def _build(lake: Lakehouse, sql: Session, query: UserQuery) -> None:
         raise UserError("It must hold one SELECT query, and nothing else.")
     guarded = [name for name in query.reads if name in snapshot_tables()]
     if guarded and ALL_SNAPSHOTS not in query.text:
+        from wikiedits_assets.query.snapshot_guard import refuse_mixed_snapshots  # Slow to import.
+
         refuse_mixed_snapshots(query.text, guarded)
     known = views() | user_views(lake)
     create_views(lake, sql, {name: known[name] for name in query.reads if name in known})
