@@ -1,42 +1,56 @@
 """Finds a wiki's API from the address of any of its pages."""
 
 import re
-from urllib.parse import urljoin, urlsplit
+from contextlib import suppress
+from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
 from lxml import etree
 
-from resources.action_api import ActionApi, NoApiError, refuse_barrier
-from resources.errors import UserError, cause_of
+from resources.action_api import ActionApi, Json, PrivateError
+from resources.api_replies import NoApiError, refuse_barrier
+from resources.errors import UserError
 from resources.gateway import rate_limit
-from resources.http import TIMEOUT_SECONDS, http_session
+from resources.http import TIMEOUT_SECONDS, http_session, network_faults, raise_if_transient
+from resources.retries import BRIEF, BusyError, TransientError, UnreachableError, retried
 from resources.settings import Settings
 
-_HEAD_BYTES = 2**18
+_HEAD_BYTES = 2**20
+_DEEPEST_FOLDER = 3
 _SCRIPT = re.compile(r"/(api|index)\.php\b.*")
 
 
 def find_api(settings: Settings, given: str) -> str:
-    """Sends no password, so it may follow redirects."""
+    """Returns the API of the wiki at an address. It sends no password, so follows redirects."""
     check_address(address := with_scheme(given))
     try:
-        with (
-            http_session(settings.contact, retries=2) as session,
-            session.get(address, timeout=TIMEOUT_SECONDS, stream=True) as response,
-        ):
-            page, head = response.url, next(response.iter_content(_HEAD_BYTES), b"")
-    except requests.RequestException as error:
+        response, head = _read_head(settings, address)
+    except UnreachableError as error:
         advice = "" if address == given else f" If it has no https, give http://{given}."
-        raise UserError(f"Could not reach {address}: {cause_of(error)}.{advice}") from None
-    for url in _candidates(page, head):
-        with ActionApi(url, settings.contact, limit=rate_limit(settings, url)) as api:
-            try:
-                api.probe()
-            except NoApiError:
-                continue
-        return url
+        raise UserError(f"{error}{advice}") from None
+    faults: list[UserError] = []
+    for url, is_guess in _candidates(response.url, head).items():
+        try:
+            general = _general_info(settings, url)
+        except BusyError:
+            raise
+        except NoApiError:
+            continue
+        except UserError as error:
+            faults.append(error)
+            continue
+        if not is_guess or _fits(response.url, url, general):
+            return url
+        faults.append(
+            UserError(
+                f"{address} is no page of the wiki whose API is {url}, and no other API was "
+                "found. Give the address of its own api.php, which Special:Version shows."
+            )
+        )
     # Only now, as many wikis challenge browsers but leave their API open to programs.
     refuse_barrier(response, head, address)
+    if faults:
+        raise faults[0]
     raise UserError(
         f"{address} is not a MediaWiki site, or its API is turned off (the page answered "
         f"{response.status_code}). If it is one, give the address of its api.php, which "
@@ -45,7 +59,7 @@ def find_api(settings: Settings, given: str) -> str:
 
 
 def is_address(text: str) -> bool:
-    """No wiki's name has a dot, a colon or a slash."""
+    """Tells an address from a wiki's name, which has no dot, colon or slash."""
     return bool(re.match(r"\w+://|[\w-]+((\.[\w-]+)+(:\d+)?|:\d+)(/|$)", text))
 
 
@@ -54,22 +68,97 @@ def with_scheme(address: str) -> str:
 
 
 def check_address(address: str) -> None:
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        parts = urlsplit("")
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+    if not _is_plain(address):
         raise UserError("Give an address with no login in it, such as https://wiki.example.org.")
 
 
-def _candidates(page: str, head: bytes) -> list[str]:
-    """The API that the page advertises, then the usual places on the page's own host."""
-    document = etree.HTML(head) if head.strip() else None
-    links = [] if document is None else document.iterfind(".//link[@rel='EditURI'][@href]")
-    advertised = [urljoin(page, link.get("href", "")).partition("?")[0] for link in links]
+def _is_plain(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and not parts.username
+
+
+def _read_head(settings: Settings, address: str) -> tuple[requests.Response, bytes]:
+    """Returns the page's last response, even a failure, and its body to the end of <head>."""
+    answers: list[tuple[requests.Response, bytes]] = []
+
+    def attempt() -> None:
+        head = b""
+        with (
+            http_session(settings.contact) as session,
+            network_faults(address),
+            session.get(address, timeout=TIMEOUT_SECONDS, stream=True) as response,
+        ):
+            try:
+                for chunk in response.iter_content(2**16):
+                    head += chunk
+                    if b"</head>" in head or len(head) > _HEAD_BYTES:
+                        break
+            finally:
+                answers.append((response, head))
+        raise_if_transient(response, address)
+
+    try:
+        retried(attempt, BRIEF)
+    except TransientError:
+        if not answers:
+            raise
+    return answers[-1]
+
+
+def _candidates(page: str, head: bytes) -> dict[str, bool]:
+    """Maps each address to try, in order, to whether it is only a guess."""
     path = urlsplit(page).path
-    beside = [_SCRIPT.sub("/api.php", path)] if _SCRIPT.search(path) else []
-    usual = [urljoin(page, place) for place in (*beside, "/w/api.php", "/api.php", "api.php")]
-    # A wiki behind a proxy may advertise another scheme or host than the one that answered.
-    on_this_host = [urljoin(page, urlsplit(url).path) for url in advertised]
-    return list(dict.fromkeys([*usual[: len(beside)], *on_this_host, *advertised, *usual]))
+    named = [_at_path(page, _SCRIPT.sub("/api.php", path))] if _SCRIPT.search(path) else []
+    for url in _advertised(page, head):
+        # A wiki behind a proxy may advertise another scheme or host than the one that answered.
+        named += [_at_path(base, urlsplit(url).path) for base in (page, url)]
+    # The deepest first: a wiki at the root, with pages at /$1, fits every address.
+    names = [name for name in _SCRIPT.sub("", path).split("/") if name][:_DEEPEST_FOLDER]
+    guesses = [
+        _at_path(page, "/".join(["", *names[:depth], script]))
+        for depth in range(len(names), -1, -1)
+        for script in ("w/api.php", "api.php")
+    ]
+    return {url: url not in named for url in (*named, *guesses)}
+
+
+def _advertised(page: str, head: bytes) -> list[str]:
+    document, urls = etree.HTML(head) if head.strip() else None, []
+    for link in () if document is None else document.iterfind(".//link[@rel='EditURI'][@href]"):
+        with suppress(ValueError):
+            urls.append(urljoin(page, re.sub(r"^/+api\.php", "/api.php", link.get("href", ""))))
+    return list(filter(_is_plain, urls))
+
+
+def _at_path(url: str, path: str) -> str:
+    """Returns `path` on the host of `url`, where urljoin would take //api.php for a host."""
+    return urlsplit(url)._replace(path=re.sub("/+", "/", path), query="", fragment="").geturl()
+
+
+def _general_info(settings: Settings, url: str) -> Json:
+    """Returns what the wiki at an API says of itself, which is nothing if it is private."""
+    with ActionApi(url, settings.contact, limit=rate_limit(settings, url), patient=True) as api:
+        try:
+            general: Json = next(api.query(meta="siteinfo")).get("general", {})
+        except PrivateError:
+            return {}
+    return general
+
+
+def _fits(page: str, api: str, general: Json) -> bool:
+    """Returns whether a page lies under the wiki's article path or script, or is a folder above."""
+    scripts = urlsplit(api).path.removesuffix("api.php")
+    usual = [f"{scripts.removesuffix('w/')}wiki/", f"{scripts}wiki/"]
+    articles = [re.split(r"\?|\$1", general["articlepath"])[0]] if general else usual
+    path = _as_folder(urlsplit(page).path)
+    return any(
+        path.startswith(own) or own.startswith(path)
+        for own in map(_as_folder, (*articles, f"{scripts}index.php"))
+    )
+
+
+def _as_folder(path: str) -> str:
+    return re.sub("/+", "/", f"/{unquote(path)}/")

@@ -3,26 +3,25 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 import requests
 from lxml import html
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from resources.errors import UserError, cause_of
-from resources.http import TIMEOUT_SECONDS, http_session
+from resources.contact import advice_after_refusal
+from resources.errors import UserError
+from resources.http import get, http_session, network_faults
 from resources.locks import one_of
+from resources.retries import BRIEF, ONCE, PATIENT, FailedError, TransientError, retried
 from resources.settings import Settings
 
 MAX_CONNECTIONS = 3
+_TRIES = replace(PATIENT, unreachable=BRIEF.unreachable)
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"  # Whatever the locale.
-
-
-class _CutOffError(Exception):
-    """The answer ended early; asking again may get the rest."""
 
 
 @dataclass(frozen=True)
@@ -74,19 +73,9 @@ class DumpSite:
         """Creates `target` only once it is whole. `on_size` hears how many bytes are here."""
         part = target.with_name(f"{target.name}.part")
         version = target.with_name(f"{target.name}.version")
-        stalls = Retrying(
-            retry=retry_if_exception_type(_CutOffError),
-            stop=stop_after_attempt(5),
-            wait=wait_exponential(multiplier=0.25),
-            reraise=True,
-        )
-        try:
-            while not stalls(self._continue_download, path, part, version, on_size):
-                pass
-        except _CutOffError:
-            raise UserError(
-                f"The download of {self.url(path)} keeps breaking off. Run again to resume it."
-            ) from None
+        go_on = partial(self._continue_download, path, part, version, on_size)
+        while not retried(go_on, BRIEF):
+            pass
         part.replace(target)
 
     def _continue_download(
@@ -96,6 +85,7 @@ class DumpSite:
         known_version = version.read_text() if version.exists() and part.exists() else ""
         held = size = part.stat().st_size if known_version else 0
         resume = {"Range": f"bytes={held}-"} if held else {}
+        cut_off = FailedError(f"The download of {self.url(path)} breaks off. Run again to resume.")
         with self._get(path, {"Accept-Encoding": "identity", **resume}) as response:
             if response.status_code == 404:
                 raise UserError(f"{self.url(path)} is gone from the dump site.")
@@ -104,7 +94,7 @@ class DumpSite:
                 size = 0
             elif response.status_code == 416 or served_version != known_version:
                 part.unlink(missing_ok=True)  # What we hold is the start of another file.
-                raise _CutOffError
+                raise cut_off
             with part.open("ab" if size else "wb") as file:
                 version.write_text(served_version)
                 try:
@@ -116,24 +106,23 @@ class DumpSite:
                 except requests.RequestException:
                     pass
         if size <= held:
-            raise _CutOffError
+            raise cut_off
         return False
 
     @contextmanager
     def _get(self, path: str, headers: dict[str, str]) -> Iterator[requests.Response]:
         url = self.url(path)
-        session = http_session(self.settings.contact, retries=10 if self.patient else 0)
-        try:
-            with (
-                self._connection_slot(),
-                session,
-                session.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response,
-            ):
-                if response.status_code not in (200, 206, 404, 416):
-                    raise UserError(f"{url} answered {response.status_code} {response.reason}.")
+        contact, tries = self.settings.contact, _TRIES if self.patient else ONCE
+        with self._connection_slot(), http_session(contact) as session, network_faults(url):
+            try:
+                response = get(session, url, tries, headers=headers, stream=True)
+            except TransientError as error:  # Its tries are used up, so no caller may repeat it.
+                raise UserError(str(error)) from None
+            with response:
+                if (status := response.status_code) not in (200, 206, 404, 416):
+                    advice = f" {advice_after_refusal(contact)}" if status == 403 else ""
+                    raise UserError(f"{url} answered {status} {response.reason}.{advice}")
                 yield response
-        except requests.RequestException as error:
-            raise UserError(f"Could not read {url}: {cause_of(error)}.") from error
 
     def _connection_slot(self) -> AbstractContextManager[None]:
         def on_wait(seconds: float) -> None:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import requests
 from sseclient import Event, SSEClient
 
-from resources.errors import UserError, cause_of
-from resources.http import http_session
+from resources.contact import advice_after_refusal
+from resources.errors import UserError
+from resources.http import get, http_session
+from resources.retries import BRIEF
 from resources.settings import Settings
 
 SILENT_SECONDS = 30
@@ -32,23 +34,13 @@ class EventStream:
         position = [{"topic": name, "partition": 0, "timestamp": ms} for name, ms in topics.items()]
         headers = {"Accept": "text/event-stream"}
         headers |= {"Last-Event-ID": json.dumps(position)} if position else {}
-        with http_session(self.settings.contact, retries=4) as session:
-            try:
-                response = session.get(
-                    url,
-                    params={"since": since},
-                    headers=headers,
-                    stream=True,
-                    timeout=SILENT_SECONDS,
-                )
-            except requests.RequestException as error:
-                raise UserError(f"Could not connect to {url}: {cause_of(error)}.") from error
+        with http_session(self.settings.contact) as session:
+            options = {"params": {"since": since}, "headers": headers, "timeout": SILENT_SECONDS}
+            response = get(session, url, BRIEF, stream=True, **options)
             with response, suppress(requests.RequestException):
                 if response.status_code == 403:
-                    raise RefusedError(
-                        f"{url} answered 403 Forbidden. Wikimedia wants a way to reach you: set "
-                        "WIKIEDITS_CONTACT. If it is set, this address may be blocked."
-                    )
+                    advice = advice_after_refusal(self.settings.contact)
+                    raise RefusedError(f"{url} answered 403 Forbidden. {advice}")
                 if response.status_code == 404 and topics:  # It no longer has one of them.
                     response.close()
                     yield from self.frames(streams, {}, since)

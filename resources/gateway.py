@@ -1,14 +1,17 @@
 """Wikimedia's API gateway, whose one limit covers every wiki and the Pageviews API."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from resources.contact import CONTACT_FORMS, is_recognised
 from resources.settings import Settings
 
 _FAMILIES = "books data functions media news pedia quote source versity voyage"
@@ -43,7 +46,18 @@ class RateLimit:
 
 
 def rate_limit(settings: Settings, url: str) -> RateLimit | None:
-    """The gateway allows 200 requests a minute with a contact, and 10 without."""
+    """Returns the limit for a Wikimedia host, and None for any other."""
     if not is_wikimedia(url):
         return None
-    return RateLimit(settings.home / "locks", 190 if settings.contact else 9)
+    return RateLimit(settings.home / "locks", requests_per_minute(settings.contact))
+
+
+@cache
+def requests_per_minute(contact: str) -> int:
+    """Returns our pace. The gateway allows 200 with a contact that it recognises, or else 10."""
+    if contact and not is_recognised(contact):
+        logging.getLogger("wikiedits").warning(
+            f"Wikimedia would not take {contact!r} for your contact, and allows only 10 requests "
+            f"a minute without one. Set WIKIEDITS_CONTACT to {CONTACT_FORMS}."
+        )
+    return 190 if is_recognised(contact) else 9

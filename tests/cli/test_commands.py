@@ -37,7 +37,7 @@ def test_a_real_wiki_from_load_to_sql(tmp_path, monkeypatch):
         (["load", "cut.tsv", "--as-of", "2062-01-01"], "2062-01-01 is in the future"),
         (["load", "https://wiki.example/dump.xml"], "For a wiki's address, use build"),
         (["load", "2026-07.nnwiki.2020.tsv"], "2020.tsv, line 2: it has 3 columns"),
-        (["build", "nnwiki"], "Could not read http://127.0.0.1:9/"),
+        (["build", "nnwiki"], "Could not reach http://127.0.0.1:9/"),
         (["sql", "SELEKT 1"], "syntax error"),
         (["sql", "FROM wmf.edit_daily"], "wmf.edit_hourly_latest"),
         (["sql", "FROM wmf.edit_hourly"], "wmf.edit_hourly_latest"),

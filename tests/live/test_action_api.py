@@ -11,6 +11,8 @@ from tests.support.servers import LoopbackServer
 from wikiedits_assets.ingest.live.polling import _forgotten
 from wikiedits_assets.mediawiki.api.revisions import Fetcher
 
+pytestmark = pytest.mark.usefixtures("pauses")
+
 
 class Scripted(LoopbackServer):
     def __init__(self, *replies):
@@ -23,11 +25,13 @@ class Scripted(LoopbackServer):
             return exchange.reply(
                 reply, b"No.", {"Retry-After": 0, "Location": "http://127.0.0.1:9/"}
             )
-        return exchange.reply(200, json.dumps(reply).encode(), {"Retry-After": 0})
+        body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+        return exchange.reply(200, body, {"Retry-After": 0})
 
 
 def with_revision(revision_id, **slot):
     revision = {"revid": revision_id, "timestamp": "2026-01-01T00:00:00Z", "slots": {"main": slot}}
+    revision["parentid"] = 0
     revision["sha1"] = "da39a3ee5e6b4b0d3255bfef95601890afd80709"
     return {"query": {"pages": [{"pageid": 1, "ns": 0, "title": "A", "revisions": [revision]}]}}
 
@@ -44,6 +48,19 @@ def test_lag_limits_and_continuation_are_followed_and_missing_text_is_never_stor
     assert ("rvcontinue=2" in server.asked[3], "revids=51&" in server.asked[4]) == (True, True)
 
 
+def test_long_titles_are_spread_over_addresses_that_a_web_server_takes():
+    with Scripted(*[{"query": {}}] * 7) as server, ActionApi(server.url, "") as api:
+        list(api.query_each("titles", ["é" * 120] * 50))
+    assert max(map(len, server.asked)) < 8000
+    assert sum(path.count("%C3%A9") for path in server.asked) == 120 * 50
+
+
+def test_a_reply_that_is_cut_off_is_not_mistaken_for_a_part_of_it():
+    cut = b'{"warnings": {"query": {"warnings": "None."}}, "query": {"n":'
+    with Scripted(cut, {"query": {"n": 1}}) as server, ActionApi(server.url, "") as api:
+        assert next(api.query())["n"] == 1
+
+
 def test_the_lag_of_wikidatas_query_service_holds_no_read_back():
     lagging = {"error": {"code": "maxlag", "type": "wikibase-queryservice", "lag": 700}}
     replies = [lagging, {"query": {"n": 1}}, {"query": {"n": 2}}]
@@ -54,10 +71,9 @@ def test_the_lag_of_wikidatas_query_service_holds_no_read_back():
 
 @pytest.mark.parametrize(
     ("replies", "message"),
-    [([429] * 5, "keeps answering 429"), ([301], "redirects to"), ([404], "no MediaWiki")],
+    [([429] * 5, "answered 429"), ([301], "redirects to"), ([404], "no MediaWiki")],
 )
-def test_a_lasting_fault_is_explained(replies, message, monkeypatch):
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
+def test_a_lasting_fault_is_explained(replies, message):
     with (
         Scripted(*replies) as server,
         ActionApi(server.url, "") as api,

@@ -6,12 +6,14 @@ from urllib.parse import urlsplit
 import pytest
 
 from resources.action_api import ActionApi
-from resources.api_address import find_api, is_address
+from resources.api_address import _candidates, find_api, is_address
 from resources.errors import UserError
 from resources.settings import Settings
 from tests.support.lake import NOWHERE
 from tests.support.servers import LoopbackServer
 from wikiedits_assets.mediawiki.api.site_info import site_info
+
+pytestmark = pytest.mark.usefixtures("pauses")
 
 API = 200, b'{"query": {}}'
 PRIVATE = 200, b'{"error": {"code": "readapidenied"}}'
@@ -42,6 +44,8 @@ def advertising(api):
         ("/mw/api.php?action=help", {"/mw/api.php": API, "/w/api.php": API}, "/mw/api.php"),
         ("/", {"/": (403, b"", {"cf-mitigated": "challenge"}), "/api.php": API}, "/api.php"),
         ("/wiki/A", {"/w/api.php": PRIVATE}, "/w/api.php"),
+        ("/es/wiki/A", {"/api.php": PRIVATE, "/es/api.php": PRIVATE}, "/es/api.php"),
+        ("/", {"/": (500, b""), "/w/api.php": (500, b""), "/api.php": API}, "/api.php"),
     ],
 )
 def test_the_api_is_found(given, replies, found):
@@ -62,6 +66,19 @@ def test_the_api_is_found(given, replies, found):
 def test_what_is_no_open_wiki_is_refused(reply, message):
     with Site({"/": reply}) as site, pytest.raises(UserError, match=message):
         find_api(Settings(), site.url)
+
+
+def test_a_private_wiki_at_the_root_is_not_taken_for_one_in_a_folder():
+    with Site({"/api.php": PRIVATE}) as site, pytest.raises(UserError, match="is no page of"):
+        find_api(Settings(), f"{site.url}/es/wiki/A")
+
+
+@pytest.mark.parametrize("api", ["http://host//api.php", "//api.php", "ftp://other/api.php"])
+@pytest.mark.parametrize("page", ["http://host/wiki/A", "http://host//index.php/A"])
+def test_a_double_slash_leads_to_no_other_host(page, api):
+    urls = list(_candidates(page, advertising(api)[1]))
+    assert {urlsplit(url).netloc for url in urls} == {"host"}
+    assert "http://host/api.php" in urls
 
 
 def test_an_address_may_lack_its_scheme():

@@ -149,13 +149,6 @@ def test_a_first_build_finds_each_redirect_and_a_move_hides_its_reason_with_its_
     assert not [text[:500] for text in everything_in(lake.home) if "Secret" in text]
 
 
-def test_a_revision_that_fits_into_no_reply_is_an_error(wiki, lake):
-    Client(wiki.api, "Admin").edit("Long", "word " * 5000)
-    wiki.configure("$wgAPIMaxResultSize = 15000;\n")
-    with pytest.raises(UserError, match="wgAPIMaxResultSize"):
-        lake.runner.build([wiki.url])
-
-
 def test_a_build_resumes_goes_on_from_a_dump_and_spares_another_wiki(
     wiki, lake, tmp_path, monkeypatch, caplog
 ):

@@ -54,7 +54,7 @@ def test_a_file_that_changes_midway_is_fetched_afresh(site, download, changed):
 
 def test_a_refusal_is_explained(site, download):
     site.faults[PATH] = [403]
-    with pytest.raises(UserError, match="answered 403"):
+    with pytest.raises(UserError, match=r"answered 403.*set WIKIEDITS_CONTACT"):
         download()
 
 

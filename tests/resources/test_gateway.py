@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from resources.gateway import rate_limit
+from resources.http import http_session
 from resources.settings import Settings
 from tests.support.servers import LoopbackServer
 
@@ -48,6 +49,26 @@ def test_processes_share_one_limit_and_go_one_at_a_time(tmp_path, seconds):
     assert len(spans) == 8
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans))
     assert spans[-1][0] - began > 7 * 0.09
+
+
+@pytest.mark.parametrize(
+    ("contact", "is_quick"),
+    [
+        ("ann@pond.test", True),
+        ("https://pond.test/ann", True),
+        ("[[User:Ann B]]", True),
+        ("wikipedia:nn; User:Ann", True),
+        ("User:Ann", False),
+        ("ann at pond.test", False),
+        ("YOUR-EMAIL", False),
+        ("you@example.org", False),
+    ],
+)
+def test_only_a_contact_that_the_gateway_knows_raises_the_pace(contact, is_quick, caplog):
+    limit = rate_limit(Settings(contact=contact), "https://nn.wikipedia.org/w/api.php")
+    assert (limit.requests_per_minute > 10) == is_quick
+    assert ("Set WIKIEDITS_CONTACT" in caplog.text) != is_quick
+    assert "example" not in http_session(contact).headers["User-Agent"]
 
 
 def test_the_limit_covers_all_of_wikimedia_and_no_other_host(tmp_path):

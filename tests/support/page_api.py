@@ -1,7 +1,7 @@
 """The Action APIs of several Wikipedias on loopback: items, extracts and thumbnails."""
 
 import json
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.servers import LoopbackServer
 
@@ -20,8 +20,8 @@ class MockPageApi(LoopbackServer):
     def answer(self, exchange):
         if exchange.path == "/thumbnail.svg":
             return exchange.reply(200, _IMAGE, {"Content-Type": "image/svg+xml"})
-        body = exchange.rfile.read(int(exchange.headers.get("Content-Length", 0))).decode()
-        if "titles" not in (asked := dict(parse_qsl(body))) or self.status != 200:
+        query = urlsplit(exchange.path).query
+        if "titles" not in (asked := dict(parse_qsl(query))) or self.status != 200:
             return exchange.reply(404)
         titles, props = asked["titles"].split("|"), asked["prop"].split("|")
         self.asked.append((exchange.path.split("/")[1], asked["prop"], titles))

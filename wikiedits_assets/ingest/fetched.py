@@ -1,11 +1,12 @@
 """Merges what a wiki's API says into content_history: for a crawl, for events and for gaps."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from resources.action_api import Json
+from resources.errors import UserError
 from wikiedits_assets.ingest.lineage import as_staged
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.staged.upserts import spooled
@@ -32,6 +33,29 @@ class Answers:
     cleared: Collection[int]
     """The pages that keep only the revisions in `paths`."""
     checkpoint: ContentCheckpoint
+
+
+@dataclass
+class Interruption:
+    """Holds back the error that ends a reading, so that what came before it can be committed."""
+
+    error: UserError | None = None
+
+    def cut_short(self, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """Yields the pieces until one fails. If the first does, there is nothing to save."""
+        has_any, self.error = False, None
+        try:
+            for piece in pieces:
+                has_any = True
+                yield piece
+        except UserError as error:
+            if not has_any:
+                raise
+            self.error = error
+
+    def raise_if_any(self) -> None:
+        if self.error:
+            raise self.error
 
 
 def merge_from_api(

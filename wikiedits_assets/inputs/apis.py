@@ -9,17 +9,20 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 
 
-def api_of(lake: Lakehouse, wiki: str) -> ActionApi:
+def api_of(lake: Lakehouse, wiki: str, patient: bool = False) -> ActionApi:
+    """Returns a client of the wiki. A `patient` one waits minutes for a server that fails."""
     settings = lake.settings
     if wiki in settings.apis:
-        return api_at(settings, str(settings.apis[wiki]), login_as=wiki)
+        return api_at(settings, str(settings.apis[wiki]), wiki, patient)
     if not (domain := wikimedia_domain(wiki)) or is_namesake(lake, wiki):
         raise UserError(f"{wiki} is not a Wikimedia wiki. Follow it with --api URL.")
-    return api_at(settings, settings.api_url.replace("{domain}", domain))
+    return api_at(settings, settings.api_url.replace("{domain}", domain), patient=patient)
 
 
-def api_at(settings: Settings, url: str, login_as: str | None = None) -> ActionApi:
-    return ActionApi(url, settings.contact, login_as, rate_limit(settings, url))
+def api_at(
+    settings: Settings, url: str, login_as: str | None = None, patient: bool = False
+) -> ActionApi:
+    return ActionApi(url, settings.contact, login_as, rate_limit(settings, url), patient)
 
 
 def is_namesake(lake: Lakehouse, wiki: str) -> bool:

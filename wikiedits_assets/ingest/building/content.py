@@ -30,7 +30,7 @@ def build_content_history(pipeline: Pipeline, wiki: str, if_stale: bool = False)
         is_outdated = Version.of(lake.open(CONTENT_HISTORY), (wiki,)).code not in ("", version.code)
         try:
             if (request and request.is_crawl) or (not if_stale and _is_half_read(lake, wiki)):
-                with api_of(lake, wiki) as api:
+                with api_of(lake, wiki, patient=True) as api:
                     crawl_wiki(pipeline, api, wiki, request or ApiRequest())
             else:
                 merge_dumps(pipeline, wiki, repairs=is_outdated or not if_stale)

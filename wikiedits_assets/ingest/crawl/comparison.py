@@ -24,6 +24,7 @@ from wikiedits_assets.tables.content_history.checkpoint import Crawl
 Place = tuple[datetime, int]
 """A revision's time and id, by which the wiki lists it."""
 LAST = datetime.max, 0
+LACKS_TEXT = "revision_content_is_visible AND row_content_update_dt IS NULL"
 _WIDEST_GAP = 50_000
 _REVERT_DEPTH = 15
 """How many revisions MediaWiki tags as reverted, at most."""
@@ -39,6 +40,8 @@ class Comparison:
     """The listing has covered all from here on."""
     resume: Json = field(default_factory=dict)
     """Where the listing goes on. Empty at its start and its end."""
+    safe: tuple[Place, Json] | None = None
+    """Where a listing of texts can go on, if the wiki stops answering."""
     whole: set[int] = field(default_factory=set)
     """Pages of which every revision came, so that any other is gone."""
 
@@ -46,6 +49,8 @@ class Comparison:
         """The next part of a pass over all revisions."""
         start = self.reached
         yield from self._listing(text, is_enough)
+        if self.reached == Crawl.FIRST:
+            yield from self.fetcher.revisions(self.fetcher.undated, text)
         yield from self._settle(start, set(), set())
 
     def changes(
@@ -55,7 +60,7 @@ class Comparison:
         fetcher = self.fetcher
         yield from self._listing(False, lambda: self.reached[0] < since)
         yield from self._with_old_dates(last_id)
-        wanted = logged.revisions | self._reverted(last_id)
+        wanted = logged.revisions | self._reverted(last_id) | self._textless()
         yield from fetcher.revisions(wanted - fetcher.tags.keys(), text=False)
         for user in sorted(logged.renamed):
             yield from fetcher.stubs_newest_first(garvuser=user)
@@ -79,12 +84,14 @@ class Comparison:
 
     def _listing(self, text: bool, is_enough: Callable[[], bool]) -> Iterator[pa.Table]:
         listing = self.fetcher.texts_newest_first if text else self.fetcher.stubs_newest_first
+        before = self.reached, self.resume
         for rows in listing(**self.resume):
+            # This reply has told where the pages of the one before it redirect to.
+            self.safe = before if text else None
             yield rows
-            places = zip(
-                *rows.select(["revision_dt", "revision_id"]).to_pydict().values(), strict=True
-            )
-            self.reached = min([self.reached, *places])
+            times, ids = rows.select(["revision_dt", "revision_id"]).to_pydict().values()
+            self.reached = min([self.reached, *(p for p in zip(times, ids, strict=True) if p[0])])
+            before = self.reached, self.fetcher.resume or {}
             if self.fetcher.resume and is_enough():
                 self.resume = self.fetcher.resume
                 return
@@ -102,6 +109,15 @@ class Comparison:
             if not any(revision_id in seen for revision_id in ids):
                 return
             top = ids[-1]
+
+    def _textless(self) -> set[int]:
+        """Returns the newest stored revisions that lack their text. A pass asks for all."""
+        found = self.sql.rows(
+            f"""SELECT revision_id FROM $stored WHERE {LACKS_TEXT}
+            ORDER BY revision_id DESC LIMIT {IDS_PER_REQUEST}""",
+            stored=self.stored,
+        )
+        return {revision_id for (revision_id,) in found}
 
     def _reverted(self, last_id: int) -> set[int]:
         """The stored revisions that a new revert may have had tagged."""

@@ -1,5 +1,6 @@
 """Fetches from a wiki's API the revisions that complete_against_history finds lacking."""
 
+from resources.contact import is_recognised
 from resources.errors import UserError
 from wikiedits_assets.ingest.fetched import Answers, merge_from_api, page_relation, spool_revisions
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -24,7 +25,7 @@ def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
     if not wanted:
         return
     notices.info(f"{wiki}: fetching {counted(len(wanted), 'revision')} from its API.")
-    if not lake.settings.contact and len(wanted) > 500:
+    if not is_recognised(lake.settings.contact) and len(wanted) > 500:
         notices.info("Wikimedia allows 20 times the rate once WIKIEDITS_CONTACT is set.")
     try:
         with api_of(lake, wiki) as api:

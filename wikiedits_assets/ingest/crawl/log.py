@@ -8,6 +8,7 @@ from sys import maxsize
 import pyarrow as pa
 
 from resources.action_api import IDS_PER_REQUEST, ActionApi
+from wikiedits_assets.ingest.fetched import Interruption
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.inputs.staged.api_tables import ACCOUNTS
@@ -39,25 +40,34 @@ _FEW_ACCOUNTS, _MANY_ACCOUNTS = 1000, 100_000
 """A few are all read each time. Very many are a wiki farm's, of whom most were never here."""
 
 
+def has_log(api: ActionApi) -> bool:
+    return api.offers(
+        "logevents", "History gets no moves, deletions or user events, and each build is a pass."
+    )
+
+
 def read_whole_log(pipeline: Pipeline, api: ActionApi, wiki: str, begun: datetime) -> None:
     """For the pass that began at `begun`, unless that has read it already."""
     while (checkpoint := _checkpoint(pipeline, wiki)).last_pass != begun:
-        paths = spooled(pipeline.lake, _stretch(api, checkpoint))
+        interruption = Interruption()
+        paths = spooled(pipeline.lake, interruption.cut_short(_stretch(api, checkpoint)))
         if checkpoint.resume:
             notices.info(f"{wiki}: still reading its log.")
         else:
             checkpoint.last_pass = begun
         _store(pipeline, wiki, paths, checkpoint)
+        interruption.raise_if_any()
 
 
 def read_recent_log(api: ActionApi, since: datetime, last_id: int = maxsize) -> list[LogItem]:
     """Oldest first, from before `since`, and from any item that one after `last_id` has hidden."""
     items, rehidden = list[LogItem](), set[int]()
-    for more, _ in api_log.newest_log_items(api):
+    for more, _ in api_log.newest_log_items(api) if has_log(api) else ():
         items += more
         rehidden |= rehidden_items(item for item in more if item.id > last_id)
         rehidden -= {item.id for item in more}
-        if items and items[-1].time < since and not rehidden:
+        # A reply can be shorter, and has_lost_items would take it for the whole log.
+        if len(items) >= api_log.ITEMS_PER_REQUEST and items[-1].time < since and not rehidden:
             break
     return items[::-1]
 
@@ -112,6 +122,9 @@ def read_accounts(
     takes_all = is_cheaper or site.accounts <= (
         _MANY_ACCOUNTS if changed is None else _FEW_ACCOUNTS
     )
+    takes_all = takes_all and api.offers("allusers", "Accounts that never acted are unknown.")
+    if not (takes_all or api.offers("users", "Groups and registration dates are only as logged.")):
+        return
     pieces = api_log.all_accounts(api) if takes_all else api_log.some_accounts(api, ids, names)
     rows = once_each(sql, api_log.ACCOUNT_ROWS, spooled(lake, pieces), "user_id")
     # No wiki deletes an account, so one that has left the list is hidden, or lost with a backup.

@@ -11,6 +11,7 @@ from uuid import uuid4
 from resources.action_api import IDS_PER_REQUEST, ActionApi
 from resources.errors import UserError
 from wikiedits_assets.ingest.crawl import log as api_log
+from wikiedits_assets.ingest.crawl.comparison import LACKS_TEXT
 from wikiedits_assets.ingest.crawl.from_address import admit_wiki
 from wikiedits_assets.ingest.crawl.revisions import RevisionReader, note_restored
 from wikiedits_assets.ingest.crawl.suppressions import redact_suppressed
@@ -58,7 +59,7 @@ CHEAP_PASS_REQUESTS = 200
 def crawl_wiki(pipeline: Pipeline, api: ActionApi, wiki: str, request: ApiRequest) -> None:
     """Merges what the API has that is new, and stages the result as this month's source."""
     lake, replaces = pipeline.lake, request.replaces
-    site, overlap = admit_wiki(lake, pipeline.duckdb, api, wiki, replaces)
+    site, overlap = admit_wiki(lake, pipeline.duckdb, api, wiki, request)
     sources, stored = sources_of(lake, wiki), content_checkpoint(lake, wiki)
     is_another = overlap.is_foreign or (replaces and stored and not overlap.shared)
     if is_another or (stored and stored.lineage != sources.lineage):
@@ -75,7 +76,9 @@ def crawl_wiki(pipeline: Pipeline, api: ActionApi, wiki: str, request: ApiReques
     if replaces and stored:
         change_checkpoint(lake, wiki, lambda old: old.restored_at(site.now))
     _catch_up(reader, _crawl_to_go_on(reader, starts_anew=request.deep or is_damaged), items)
-    redact_suppressed(pipeline, api, wiki, site)
+    if api_log.has_log(api):
+        redact_suppressed(pipeline, api, wiki, site)
+    _report_textless(pipeline, wiki)
     source = _source(wiki, site)
     partition = Partition(wiki, source.snapshot)
     notices.info(f"Building {partition}, after {counted(api.requests_sent, 'request')}.")
@@ -97,7 +100,9 @@ def _recent_log(reader: RevisionReader, is_suspect: bool) -> list[LogItem]:
     items = api_log.read_recent_log(
         reader.api, since - api_log.LATE_ARRIVALS, crawl.last_log_id if crawl else 0
     )
-    has_lost_items = api_log.has_lost_items(reader.pipeline, wiki, items)
+    has_lost_items = api_log.has_log(reader.api) and api_log.has_lost_items(
+        reader.pipeline, wiki, items
+    )
     if is_suspect or has_lost_items or (crawl and site.edits < crawl.edits):
         change_checkpoint(lake, wiki, partial(note_restored, wiki, site))
     if has_lost_items:
@@ -115,7 +120,8 @@ def _crawl_to_go_on(reader: RevisionReader, starts_anew: bool) -> Crawl:
             return crawl
         listed = site.edits + site.accounts + lake.open(LOG).row_count((wiki,))
         is_cheap = listed / STUBS_PER_REQUEST <= CHEAP_PASS_REQUESTS
-        if site.now - crawl.begun < (BETWEEN_CHEAP_PASSES if is_cheap else BETWEEN_PASSES):
+        is_due = site.now - crawl.begun >= (BETWEEN_CHEAP_PASSES if is_cheap else BETWEEN_PASSES)
+        if not is_due and api_log.has_log(reader.api):
             return crawl
     size = f"about {counted(site.edits, 'revision')} of {counted(site.pages, 'page')}"
     if is_empty := not lake.open(CONTENT_HISTORY).paths((wiki,)):
@@ -132,7 +138,8 @@ def _catch_up(reader: RevisionReader, crawl: Crawl, items: list[LogItem]) -> Non
     since = crawl.read_until - api_log.LATE_ARRIVALS if crawl.read_until else crawl.begun
     if is_pass := not crawl.read_until:
         crawl = reader.finish_pass(crawl)
-        api_log.read_whole_log(pipeline, api, wiki, crawl.begun)
+        if api_log.has_log(api):
+            api_log.read_whole_log(pipeline, api, wiki, crawl.begun)
         # A pass takes time, so what changed since it began is read too.
         items = api_log.read_recent_log(api, since, crawl.last_log_id)
     logged = logged_changes([i for i in items if i.id > crawl.last_log_id and i.time >= since])
@@ -143,7 +150,8 @@ def _catch_up(reader: RevisionReader, crawl: Crawl, items: list[LogItem]) -> Non
     is_restored = checkpoint.restored > checkpoint.as_of
     if not is_pass and (logged.is_sweeping or is_restored):
         return _catch_up(reader, _crawl_to_go_on(reader, starts_anew=True), [])
-    api_log.store_items(pipeline, wiki, items, until=site.now)
+    if api_log.has_log(api):
+        api_log.store_items(pipeline, wiki, items, until=site.now)
     api_log.read_accounts(pipeline, api, wiki, site, None if is_pass else logged.users, is_restored)
     # Last, so that a run which is killed before this reads the same changes again.
     crawl.read_until, crawl.edits = site.now, site.edits
@@ -151,6 +159,19 @@ def _catch_up(reader: RevisionReader, crawl: Crawl, items: list[LogItem]) -> Non
     return change_checkpoint(
         pipeline.lake, wiki, lambda old: old.model_copy(update={"crawl": crawl})
     )
+
+
+def _report_textless(pipeline: Pipeline, wiki: str) -> None:
+    lake, sql = pipeline.lake, pipeline.duckdb
+    rows = sql.read_parquet(CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths((wiki,)))
+    query = f"SELECT count(*), max(revision_id) FROM $rows WHERE {LACKS_TEXT}"
+    count, newest = sql.row(query, rows=rows)
+    if count:
+        notices.warning(
+            f"{wiki} cannot give the text of {counted(count, 'revision')}, such as {newest}. It "
+            "may be lost, in an unknown content model, or over $wgAPIMaxResultSize. It is null "
+            "here, and later builds ask again."
+        )
 
 
 def _source(wiki: str, site: SiteInfo) -> Source:

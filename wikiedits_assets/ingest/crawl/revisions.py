@@ -8,9 +8,15 @@ from functools import partial
 
 import pyarrow as pa
 
-from resources.action_api import ActionApi
+from resources.action_api import ActionApi, Json
 from wikiedits_assets.ingest.crawl.comparison import Comparison
-from wikiedits_assets.ingest.fetched import Answers, merge_from_api, page_relation, spool_revisions
+from wikiedits_assets.ingest.fetched import (
+    Answers,
+    Interruption,
+    merge_from_api,
+    page_relation,
+    spool_revisions,
+)
 from wikiedits_assets.ingest.lineage import revision_overlap
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.staged.api_tables import REVISION_TAGS
@@ -59,25 +65,44 @@ class RevisionReader:
 
     def _merge(self, crawl: Crawl, fetch: Fetch) -> Crawl:
         first = ContentCheckpoint(as_of=crawl.begun, lineage=self.lineage)
-        after = merge_from_api(self.pipeline, self.wiki, partial(self._ask, crawl, fetch), first)
+        ask = partial(self._ask, crawl, fetch, interruption := Interruption())
+        after = merge_from_api(self.pipeline, self.wiki, ask, first)
+        interruption.raise_if_any()
         assert after
         assert after.crawl
         return after.crawl
 
     def _ask(
-        self, crawl: Crawl, fetch: Fetch, stored: Relation, checkpoint: ContentCheckpoint
+        self,
+        start: Crawl,
+        fetch: Fetch,
+        interruption: Interruption,
+        stored: Relation,
+        checkpoint: ContentCheckpoint,
     ) -> Answers:
-        lake, sql, crawl = self.pipeline.lake, self.pipeline.duckdb, crawl.model_copy()
+        lake, sql, crawl = self.pipeline.lake, self.pipeline.duckdb, start.model_copy()
         comparison = Comparison(sql, stored, fetcher := Fetcher(self.api, keeps_stubs=True))
-        paths = spool_revisions(lake, fetch(comparison, crawl))
+        pages: list[Json] = []
+
+        def pieces() -> Iterator[pa.Table]:
+            yield from fetch(comparison, crawl)
+            pages.extend(comparison.page_rows())
+
+        paths = spool_revisions(lake, interruption.cut_short(pieces()))
         if revision_overlap(sql, sql.from_arrow(fetcher.seen(fetcher.tags)), stored).contradicted:
             checkpoint = note_restored(self.wiki, self.site, checkpoint)
         # First, as the checkpoint vouches for them.
         self.pipeline.publish("revision_tags", partial(self._draft_tags, fetcher), sql)
+        if interruption.error:
+            # The rows are kept, but the comparison is unfinished and may delete nothing.
+            checkpoint.crawl = start.model_copy()
+            if comparison.safe:
+                checkpoint.crawl.reached, checkpoint.crawl.resume = comparison.safe
+                checkpoint.crawl.listed = crawl.listed
+            return Answers(paths, page_relation(sql, fetcher.described_pages()), (), checkpoint)
         crawl.last_revision_id = max([crawl.last_revision_id, *fetcher.tags])
-        checkpoint.crawl = crawl
-        pages = page_relation(sql, comparison.page_rows())
-        return Answers(paths, pages, fetcher.missing_pages | comparison.whole, checkpoint)
+        checkpoint.crawl, cleared = crawl, fetcher.missing_pages | comparison.whole
+        return Answers(paths, page_relation(sql, pages), cleared, checkpoint)
 
     def _draft_tags(self, fetcher: Fetcher) -> Draft:
         lake, sql = self.pipeline.lake, self.pipeline.duckdb

@@ -89,6 +89,7 @@ def _fetch(
     # A page too new for a lagging database looks deleted, so only an event's word makes it so.
     doubtful = plan.pages | {page_id for (page_id,) in rivals}
     yield from fetcher.latest(doubtful - fetcher.pages.keys())
+    fetcher.keeps_stubs = True  # A revision that a whole page comes without is deleted.
     for page_id, page in list(fetcher.pages.items()):
         if {page_id, page["title"].replace(" ", "_")} & plan.rewritten:
             yield from fetcher.whole_page(page_id)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from threading import Event as Signal
 
-from resources.action_api import ActionApi, api_time
+from resources.action_api import ActionApi, SwitchedOffError, api_time
 from resources.event_stream import EventStream
 from wikiedits_assets.ingest.live.follower import Deliver, Source
 from wikiedits_assets.ingest.live.retries import Retrying
@@ -53,7 +53,7 @@ class Polling:
             while not stop.is_set():
                 for events, reply in changes.pages(watermark - OVERLAP):
                     times = [parsed_time(row["timestamp"]) for row in reply["recentchanges"]]
-                    is_last = len(times) < 500
+                    is_last = not (times and reply["resume"])
                     watermark = max(watermark, parsed_time(reply["now"]) if is_last else times[-1])
                     batch = EventBatch(events, covered={self.wiki: (start, watermark)}, gaps=gaps)
                     batch.domains[self.wiki] = site.domain
@@ -124,5 +124,8 @@ def _forgotten(api: ActionApi, since: datetime) -> list[Gap]:
     )
     first, last = since + timedelta(seconds=1), oldest - timedelta(seconds=1)
     edits = api.listed("allrevisions", arvstart=api_time(last), arvend=api_time(first), arvlimit=1)
-    was_edited = first <= last and next(edits, None)
+    try:
+        was_edited = first <= last and any(edits)
+    except SwitchedOffError:
+        was_edited = True
     return [Gap(since=since, until=oldest, is_final=True)] if was_edited else []

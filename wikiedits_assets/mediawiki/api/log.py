@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 import pyarrow as pa
 
-from resources.action_api import ActionApi, Json, by_request
+from resources.action_api import ActionApi, Json
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, STRINGS, TIMESTAMP, Column
 from wikiedits_assets.mediawiki.api.revisions import user_id_of
 from wikiedits_assets.mediawiki.logs.items import LogItem
@@ -40,8 +40,8 @@ def some_accounts(
     api: ActionApi, ids: Collection[int], names: Collection[str]
 ) -> Iterator[pa.Table]:
     for parameter, wanted in (("ususerids", sorted(ids)), ("ususers", sorted(names))):
-        for batch in by_request(wanted):
-            yield _accounts(api.listed("users", usprop=_ACCOUNT_PROPERTIES, **{parameter: batch}))
+        for reply in api.query_each(parameter, wanted, list="users", usprop=_ACCOUNT_PROPERTIES):
+            yield _accounts(reply["users"])
 
 
 def _accounts(users: Iterable[Json]) -> pa.Table:

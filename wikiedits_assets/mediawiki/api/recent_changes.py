@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from resources.action_api import ActionApi, Json, api_time, by_request
+from resources.action_api import ActionApi, Json, api_time
 from wikiedits_assets.mediawiki.api.revisions import REVERT_TAGS
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo
 from wikiedits_assets.mediawiki.events.event import POLLED, Event, as_arrow
@@ -16,6 +16,8 @@ from wikiedits_assets.times import in_utc
 
 _PROPERTIES = "ids|title|timestamp|user|userid|comment|flags|sizes|tags|sha1|loginfo|redirect"
 _KINDS_BY_LOG = {"protect": "protect", "upload": "upload", "import": "import", "merge": "import"}
+_NO_USERS = "Live edits lack their editors' groups, edit counts and registration dates."
+_NO_REVISIONS = "Live counts lack the revisions that moves, protections and uploads save."
 
 
 class RecentChanges:
@@ -41,7 +43,7 @@ class RecentChanges:
             rows = {(r["rcid"], "mw-reverted" in r["tags"]): r for r in reply["recentchanges"]}
             new = [row for key, row in rows.items() if key not in self._seen and "title" in row]
             events = [event for row in new for event in self._events(row)]
-            if any(event.user_id for event in events):
+            if any(event.user_id for event in events) and self._api.offers("users", _NO_USERS):
                 rights = rights or RightsLog(self._api, since=end or start)
                 self._describe_editors(events, rights)
             as_arrow(events)  # A value of the wrong type must fail this wiki, not the commit.
@@ -113,6 +115,8 @@ class RecentChanges:
 
     def _revisions_made_by(self, event: Event, row: Json) -> list[Event]:
         """Moves, protections and uploads save revisions that have no rows of their own."""
+        if not self._api.offers("allrevisions", _NO_REVISIONS):
+            return [event]
         time, margin = in_utc(event.event_dt), timedelta(seconds=5)
         pages = self._api.listed(
             "allrevisions",
@@ -140,14 +144,10 @@ class RecentChanges:
         return own + redirects
 
     def _describe_editors(self, events: list[Event], rights: RightsLog) -> None:
-        users = {
-            user["userid"]: user
-            for ids in by_request({event.user_id for event in events if event.user_id})
-            for user in self._api.listed(
-                "users", ususerids=ids, usprop="groupmemberships|registration|editcount"
-            )
-            if "name" in user
-        }
+        ids = sorted({event.user_id for event in events if event.user_id})
+        properties = "groupmemberships|registration|editcount"
+        replies = self._api.query_each("ususerids", ids, list="users", usprop=properties)
+        users = {u["userid"]: u for reply in replies for u in reply["users"] if "name" in u}
         for event in events:
             if user := users.get(event.user_id):
                 today = [membership["group"] for membership in user["groupmemberships"]]

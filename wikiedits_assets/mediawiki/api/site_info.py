@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote, urljoin, urlsplit
 
-from resources.action_api import ActionApi, Json, NoApiError
+from resources.action_api import ActionApi, Json
+from resources.api_replies import NoApiError
 from resources.errors import UserError
 from wikiedits_assets.mediawiki.namespaces import Namespace
 from wikiedits_assets.mediawiki.origin import Origin
@@ -27,7 +28,6 @@ class SiteInfo:
     pages: int
     edits: int
     accounts: int
-    is_editable: bool
 
     @property
     def content_namespaces(self) -> set[int]:
@@ -43,7 +43,7 @@ class SiteInfo:
 
 def site_info(api: ActionApi) -> SiteInfo:
     parts = "general|namespaces|namespacealiases|magicwords|statistics"
-    reply = next(api.query(meta="siteinfo|userinfo", siprop=parts, uiprop="rights"))
+    reply = next(api.query(meta="siteinfo", siprop=parts))
     if "general" not in reply:
         raise NoApiError(api.url)
     general, statistics = reply["general"], reply.get("statistics", {})
@@ -68,7 +68,6 @@ def site_info(api: ActionApi) -> SiteInfo:
         pages=statistics.get("pages", 0),
         edits=statistics.get("edits", 0),
         accounts=statistics.get("users", 0),
-        is_editable="edit" in reply.get("userinfo", {}).get("rights", ()),
     )
 
 

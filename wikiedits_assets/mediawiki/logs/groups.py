@@ -23,7 +23,8 @@ class RightsLog:
         entries = api.listed(
             "logevents", letype="rights", ledir="newer", lestart=api_time(since), lelimit="max"
         )
-        for entry in entries:
+        is_on = api.offers("logevents", "Live edits get their editors' groups of today.")
+        for entry in entries if is_on else ():
             if "title" in entry and "newgroups" in entry.get("params", ()):
                 self._changes[entry["title"].partition(":")[2]].append(_change(entry))
 

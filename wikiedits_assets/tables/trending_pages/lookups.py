@@ -147,7 +147,7 @@ def _answers(api: ActionApi, lookup: Lookup) -> Iterator[Row]:
     """A row for each title, so that one with no answer is not asked for again at once."""
     pages: dict[str, Json] = defaultdict(dict)
     normalized: dict[str, str] = {}
-    for reply in api.query(titles="|".join(lookup.page_ids), **_PARAMETERS[lookup.kind]):
+    for reply in api.query_each("titles", lookup.page_ids, **_PARAMETERS[lookup.kind]):
         normalized |= {change["from"]: change["to"] for change in reply.get("normalized", ())}
         for found in reply.get("pages", ()):  # A continuation gives more of the same pages.
             pages[found["title"].replace(" ", "_")] |= found

@@ -8,6 +8,7 @@ from typing import Self
 
 import requests
 
+from resources.errors import UserError
 from resources.pageviews import Pageviews
 from wikiedits_assets.notices import notices
 
@@ -45,7 +46,13 @@ class ViewCache:
             pause = self._api.seconds_between_requests
             try:
                 self._answers[question] = self._api.daily_views(*question)
-            except (requests.RequestException, ValueError, LookupError, TypeError) as error:
+            except (
+                UserError,
+                requests.RequestException,
+                ValueError,
+                LookupError,
+                TypeError,
+            ) as error:
                 notices.info(f"No page views for now ({type(error).__name__}).")
                 pause = 120
             if self._closed.wait(pause):
