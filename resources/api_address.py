@@ -12,7 +12,14 @@ from resources.api_replies import NoApiError, refuse_barrier
 from resources.errors import UserError
 from resources.gateway import rate_limit
 from resources.http import TIMEOUT_SECONDS, http_session, network_faults, raise_if_transient
-from resources.retries import BRIEF, BusyError, TransientError, UnreachableError, retried
+from resources.retries import (
+    BRIEF,
+    BusyError,
+    FailedError,
+    TransientError,
+    UnreachableError,
+    retried,
+)
 from resources.settings import Settings
 
 _HEAD_BYTES = 2**20
@@ -39,6 +46,10 @@ def find_api(settings: Settings, given: str) -> str:
         except UserError as error:
             faults.append(error)
             continue
+        # A wiki with its pages at /$1 fits any address, even that of one which is only down.
+        is_doubtful = any(isinstance(fault, FailedError) for fault in faults)
+        if is_guess and is_doubtful and general.get("articlepath") == "/$1":
+            break
         if not is_guess or _fits(response.url, url, general):
             return url
         faults.append(

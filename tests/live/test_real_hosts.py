@@ -112,6 +112,9 @@ def test_a_farm_whose_pages_are_closed_gives_the_wiki_of_the_address(wiki, host,
     if articles != "/$1":
         with pytest.raises(UserError, match="is no page of the wiki whose API is"):
             find_api(Settings(), f"{host.url}/fr/wiki/Grenouille")
+    host.quirk = lambda request: Reply(500) if request.path == "/es/api.php" else farm(request)
+    with pytest.raises(UserError, match=r"/es/api\.php answered 500"):
+        find_api(Settings(), f"{host.url}/es/wiki/Rana")
 
 
 def test_a_link_to_the_api_is_found_in_a_late_chunk(host):

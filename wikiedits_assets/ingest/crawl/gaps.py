@@ -1,8 +1,18 @@
 """Fetches from a wiki's API the revisions that complete_against_history finds lacking."""
 
+from collections.abc import Iterator
+
+import pyarrow as pa
+
 from resources.contact import is_recognised
 from resources.errors import UserError
-from wikiedits_assets.ingest.fetched import Answers, merge_from_api, page_relation, spool_revisions
+from wikiedits_assets.ingest.fetched import (
+    Answers,
+    Interruption,
+    merge_from_api,
+    page_relation,
+    spool_revisions,
+)
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import api_of
 from wikiedits_assets.lakehouse.duckdb.session import Session
@@ -18,7 +28,7 @@ from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 
 def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
-    """Says what it repaired and what remains. An API that fails leaves the tables as they are."""
+    """Says what it repaired and what remains. If the API fails, what it has given is kept."""
     lake, sql = pipeline.lake, pipeline.duckdb
     limit = lake.settings.api_repair_limit
     wanted, lacking = _wanted(lake, sql, wiki, limit) if limit else ({}, 0)
@@ -27,23 +37,33 @@ def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
     notices.info(f"{wiki}: fetching {counted(len(wanted), 'revision')} from its API.")
     if not is_recognised(lake.settings.contact) and len(wanted) > 500:
         notices.info("Wikimedia allows 20 times the rate once WIKIEDITS_CONTACT is set.")
+    interruption, deleted, unavailable = Interruption(), set[int](), set[int]()
+
+    def pieces(fetcher: Fetcher) -> Iterator[pa.Table]:
+        yield from fetcher.revisions(wanted)
+        fetcher.page_rows()
+        refused = wanted.keys() - fetcher.fetched
+        doubtful = {wanted[number] for number in refused} - fetcher.pages.keys()
+        deleted.update(missing_pages(fetcher.api, doubtful))
+        unavailable.update(number for number in refused if wanted[number] not in deleted)
+
     try:
         with api_of(lake, wiki) as api:
-            paths = spool_revisions(lake, (fetcher := Fetcher(api)).revisions(wanted))
-            refused = wanted.keys() - fetcher.fetched
-            deleted = missing_pages(api, {wanted[n] for n in refused} - fetcher.pages.keys())
+            paths = spool_revisions(lake, interruption.cut_short(pieces(fetcher := Fetcher(api))))
     except UserError as error:
         notices.warning(f"{wiki}: nothing was repaired. {error} Run build again to retry.")
         return
-    unavailable = {number for number in refused if wanted[number] not in deleted}
 
     def answer(stored: Relation, checkpoint: ContentCheckpoint) -> Answers:
         checkpoint.unavailable = sorted({*checkpoint.unavailable, *unavailable})
         checkpoint.deleted_pages = sorted({*checkpoint.deleted_pages, *deleted})
-        pages = in_stored_spelling(sql, page_relation(sql, fetcher.page_rows()), stored)
+        pages = in_stored_spelling(sql, page_relation(sql, fetcher.described_pages()), stored)
         return Answers(paths, pages, deleted, checkpoint)
 
     merge_from_api(pipeline, wiki, answer)
+    if interruption.error:
+        notices.warning(f"{wiki}: only some were repaired. {interruption.error} Run build again.")
+        return
     report = [f"{wiki}: repaired {counted(len(fetcher.fetched), 'revision')}."]
     if deleted:
         report.append(f"The wiki has since deleted {counted(len(deleted), 'page')}.")
