@@ -129,8 +129,24 @@ def test_a_short_line_written_again_is_new_and_a_long_one_is_a_copy():
     assert page.new_words() == page.surviving_words() == {1: 19}
 
 
-def test_a_change_of_case_is_not_authorship():
-    assert blame("green frogs", "Green frogs") == [("Green frogs", 1)]
+DOTLESS = "\N{LATIN SMALL LETTER DOTLESS I}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("green frogs", "Green frogs"),
+        (f"hep izmir ve {DOTLESS}rmak ile", "hep İzmir ve Irmak ile"),
+        (f"ipswich izmir {DOTLESS}rmak", "Ipswich İzmir IRMAK"),
+        ("die straße", "die STRASSE"),
+    ],
+)
+def test_a_change_of_case_is_not_authorship(old, new):
+    assert blame(old, new) == [(new, 1)]
+
+
+def test_an_i_with_no_dot_is_another_letter():
+    assert blame("bu kir", f"bu k{DOTLESS}r") == [("bu ", 1), (f"k{DOTLESS}r", 2)]
 
 
 def test_text_long_gone_is_forgotten_to_bound_memory(monkeypatch):

@@ -13,7 +13,7 @@ from resources.errors import UserError
 from wikiedits_assets.ingest.plan import is_fresh
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.text.words import Line, is_word, phrase_counter
+from wikiedits_assets.mediawiki.text.words import ANY_I, Line, is_word, phrase_counter
 from wikiedits_assets.query.wiki_text import WikiText
 from wikiedits_assets.tables.content_history.texts import Revision
 from wikiedits_assets.tables.revision_changes.declaration import DECLARATION
@@ -104,6 +104,6 @@ def _candidates(wiki: WikiText, word: str) -> Relation:
         """SELECT DISTINCT page_id FROM $changes
         WHERE regexp_matches(array_to_string(passages_added, ' '), $word, 'i')""",
         changes=sql.read_parquet(table.schema, lake.open(table).paths((wiki.wiki,))),
-        word=re.escape(word),
+        word=re.sub(ANY_I, ANY_I, re.escape(word)),
     )
     return sql.relation("FROM $rows SEMI JOIN $pages USING (page_id)", rows=wiki.rows, pages=pages)

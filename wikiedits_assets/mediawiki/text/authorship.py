@@ -2,14 +2,14 @@
 
 from array import array
 from collections import Counter, deque
-from collections.abc import Iterator
-from itertools import chain, compress, groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, groupby, takewhile
 from typing import NamedTuple
 
-from wikiedits_assets.mediawiki.text.alignment import Block, equal_ends, gaps
+from wikiedits_assets.mediawiki.text.alignment import Block, gaps
 from wikiedits_assets.mediawiki.text.diff import Hunk, hunks
 from wikiedits_assets.mediawiki.text.earlier import SHINGLE, EarlierText, Written
-from wikiedits_assets.mediawiki.text.words import Line, is_word
+from wikiedits_assets.mediawiki.text.words import Line, equal_but_for_case, is_word
 
 REVERT_RADIUS = 15
 """So many earlier revisions are kept whole, for a revert to give each word its author back."""
@@ -180,10 +180,15 @@ def _uncertain(hunk: Hunk) -> Iterator[tuple[range, range]]:
 def _likely(hunk: Hunk) -> list[Block]:
     """The short blocks, and tokens whose case was changed, since that is not to write them."""
     old, new = hunk.old.tokens, hunk.new.tokens
-    return [block for block in hunk.kept if block.size < CERTAIN_TOKENS] + [
-        Block(removed.start + block.old, added.start + block.new, block.size)
-        for removed, added in hunk.changes()
-        if removed and added
-        if any(old[removed[end]].lower() == new[added[end]].lower() for end in (0, -1))
-        for block in equal_ends([old[i].lower() for i in removed], [new[i].lower() for i in added])
-    ]
+
+    def recased(removed: Iterable[int], added: Iterable[int]) -> int:
+        pairs = map(equal_but_for_case, map(old.__getitem__, removed), map(new.__getitem__, added))
+        return sum(takewhile(bool, pairs))
+
+    blocks = [block for block in hunk.kept if block.size < CERTAIN_TOKENS]
+    for removed, added in hunk.changes():
+        if head := recased(removed, added):
+            blocks.append(Block(removed.start, added.start, head))
+        if tail := recased(reversed(removed[head:]), reversed(added[head:])):
+            blocks.append(Block(removed.stop - tail, added.stop - tail, tail))
+    return blocks

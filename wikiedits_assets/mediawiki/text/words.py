@@ -26,6 +26,10 @@ _TOKEN = rf"{_ASCII_WORD}|{_WORD}|{_MARKUP}|\S[{_MARK}]*+"
 
 SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f\u061f\u0964")
 
+ANY_I = "[iI\u0131\u0130]"
+"""Turkish and Azerbaijani have an i with a dot and one without, in either case."""
+_TURKISH = str.maketrans("I\u0130", "\u0131i")
+
 _tokens = regex.compile(_TOKEN, regex.V1).findall
 _tokens_with_space = regex.compile(rf"(?:{_TOKEN})\s*+", regex.V1).findall
 _is_spaced = regex.compile(_SPACED, regex.V1).match
@@ -77,6 +81,13 @@ def phrase_counter(phrase: str) -> Callable[[str], int]:
     pattern += f"(?![{_SPACED}{_MARK}])" if _is_spaced(tokens[-1]) else f"(?![{_MARK}])"
     find = regex.compile(f"(?V1i-f){pattern}").findall
     return lambda text: len(find(text))
+
+
+def equal_but_for_case(one: str, other: str) -> bool:
+    """Says whether two tokens are equal in lower case, by Unicode's rules or by Turkish ones."""
+    return one.casefold() == other.casefold() or (
+        one.translate(_TURKISH).casefold() == other.translate(_TURKISH).casefold()
+    )
 
 
 @lru_cache(2**16)

@@ -36,4 +36,5 @@ DECLARATION = Declaration(
     draft=draft_changes,
     is_wanted=is_wanted,
     redactable=REDACTABLE,
+    version=2,
 )
