@@ -108,6 +108,10 @@ def test_a_page_that_is_half_reverts_loses_to_a_calmer_one_and_the_reason_shows(
         ("Undid revision 5 by [[User:A|A]]", "comment"),
         ("[[Help:Reverting|Reverted]] edits by A", "comment"),
         ("/* Life */ rv vandalism", "comment"),
+        ("/* undo:0||101|Ann */", "comment"),
+        ("/* restore:0||100|Ann */ spam", "comment"),
+        ("/* wbsetlabel-set:1|en */ toad", None),
+        ("/* Undo: a history */ typo", None),
         ("Add the RV park; she later reverted to Islam", None),
     ],
 )

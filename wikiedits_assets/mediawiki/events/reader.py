@@ -39,7 +39,8 @@ LOG_KINDS = {
     ("delete", "restore"): "undelete",
 }
 _REVERT_COMMENT = re.compile(
-    r"(?:/\*.*?\*/\s*)?(?:\[\[[^|\]]*\|)?"
+    r"/\* (?:undo|restore):\d\|"  # Wikibase stores a key, which it translates only for display.
+    r"|(?:/\*.*?\*/\s*)?(?:\[\[[^|\]]*\|)?"
     r"(?:revert|rvv?\b|undid\b|undo\b|restored revision|rolled back|révocation|annulation d"
     r"|revertid|deshecha|annullat|отмена|откат|änderung(?:en)? .* (?:rückgängig|zurückgesetzt))",
     re.IGNORECASE,

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from wikiedits_assets.tables.trending_snapshot.pages import Change
 
-_UNDONE_REVISION = re.compile(r"\bund(?:id|o) revision \D*(\d{1,18})", re.IGNORECASE)
+_UNDONE_REVISION = re.compile(r"(?:\bund(?:id|o) revision \D*|/\* undo:\d\|\|)(\d{1,18})", re.I)
+_RESTORED_REVISION = re.compile(r"(?:Restored revision |/\* restore:\d\|\|)(\d{1,18})")
+"""The second form of each is Wikibase's."""
 _LINKED_EDITOR = re.compile(r"\[\[[^\]|:]+:[^\]|/]+/([^\]|]+)")
 """As in [[Special:Contributions/Name|Name]], in any language."""
 _EDITS_SEARCHED = 50
@@ -58,13 +60,15 @@ def _between(changes: Sequence[Change], revert: int, oldest_id: int, newest_id: 
 
 
 def _likely_undone(changes: Sequence[Change], revert: int, undoes: dict[int, range]) -> range:
-    """The revision that the summary names, or the last edits of the editor it names, or of any."""
+    """Goes by the revision that the summary names, else its editor, else the last editor."""
     change, summary, end = changes[revert], changes[revert].summary or "", revert
     if change.revision_id and (named := _UNDONE_REVISION.search(summary)):
         return _between(changes, revert, int(named[1]), int(named[1]))
+    if change.revision_id and (named := _RESTORED_REVISION.match(summary)):
+        return _between(changes, revert, int(named[1]) + 1, change.revision_id)
     while end - 1 in undoes and changes[end - 1].editor == change.editor:
         end = undoes[end - 1].start  # One who reverts twice is working backwards.
-    # "Restored revision 5 by Name" names the editor whose text is kept.
+    # "Restored the version by Name" names the editor whose text is kept.
     if not summary.startswith("Restored") and (editors := _LINKED_EDITOR.findall(summary)):
         earlier = reversed(range(max(0, revert - _EDITS_SEARCHED), revert))
         end = next((n + 1 for n in earlier if changes[n].editor in editors), 0)
