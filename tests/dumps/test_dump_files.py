@@ -29,6 +29,13 @@ def test_files_that_are_no_dump_are_passed_over_with_one_notice(found, caplog):
     assert "4 other files" in notice
 
 
+def test_so_is_a_dump_of_flows_boards(found):
+    flow = """<mediawiki xmlns="http://www.mediawiki.org/xml/flow-1.0/" version="1.0">
+        <board id="a"><topic><revision id="b">Hi</revision></topic></board></mediawiki>"""
+    pages = "pond-20200401-pages-meta-history.xml"
+    assert found({"pond-20200401-flow.xml": flow, pages: DUMP}) == [pages]
+
+
 def test_so_are_those_in_an_archive_however_often_it_is_read(found, caplog):
     caplog.set_level(logging.INFO, "wikiedits")
     assert found({"a.7z": seven_zipped({"a.xml": DUMP, "titles.txt": b"Frog"})}) == found({})

@@ -40,7 +40,7 @@ def test_options_then_name_then_contents(lake, tmp_path, name, content, options,
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.xml": xml(page(1, revision(1)), database="")}, "Name it with --wiki"),
+        ({"a.xml": xml(page(1, revision(1)), database="", host="")}, "Name it with --wiki"),
         ({"a.tsv": b""}, "is empty"),
         ({"a.tsv.bz2": bz2.compress(b"\n")}, "is empty"),
         ({"notes.txt": b"hello"}, "holds no dump"),
@@ -57,6 +57,15 @@ def test_files_that_cannot_be_placed_are_refused(lake, tmp_path, files, message)
         write(tmp_path / "in" / name, content)
     with pytest.raises(UserError, match=message):
         lake.load(tmp_path / "in")
+
+
+def test_dumps_with_no_database_name_are_named_from_their_hosts(lake, tmp_path):
+    hosts = {"www.pond.example": "pond_example", "a-b.example": "a_b_example"}
+    hosts |= {"zh-yue.wikipedia.org": "zh_yuewiki", "nn.wikiquote.org": "nnwikiquote"}
+    for number, host in enumerate(hosts):
+        write(tmp_path / "in" / f"{number}.xml", xml(page(1, revision(1)), database="", host=host))
+    found = load(lake.pipeline, [tmp_path / "in"], LoadOptions())
+    assert [partition.wiki for partition in found] == sorted(hosts.values())
 
 
 def test_another_site_under_a_stored_name_is_refused_unless_wiki_insists(lake, tmp_path):

@@ -17,7 +17,7 @@ from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.tsv.reader import TsvReader
-from wikiedits_assets.mediawiki.wikis import checked_wiki, wikimedia_domain
+from wikiedits_assets.mediawiki.wikis import checked_wiki, wiki_at, wikimedia_domain
 from wikiedits_assets.mediawiki.xml.chunks import read_header
 from wikiedits_assets.notices import notices
 from wikiedits_assets.times import checked_month, month_of, tomorrow, utc_now
@@ -117,7 +117,8 @@ def _sort_xml(paths: list[Path], options: LoadOptions) -> Iterator[tuple[str, Xm
     groups: dict[tuple[str, str], list[DumpFile]] = defaultdict(list)
     for path in paths:
         name, file = xml_name(path.name), xml_file(path)
-        wiki = _wiki(path, options.wiki or name.wiki or file.origin.database)
+        by_contents = file.origin.database or wiki_at(file.origin.host or "")
+        wiki = _wiki(path, options.wiki or name.wiki or by_contents)
         groups[wiki, name.series].append(file)
     for (wiki, _), files in groups.items():
         of_dump = [file.path for file in files]
@@ -130,7 +131,7 @@ def _sort_xml(paths: list[Path], options: LoadOptions) -> Iterator[tuple[str, Xm
 
 
 def _wiki(path: Path, name: str | None) -> str:
-    if name is None:
+    if not name:
         raise UserError(f"{path} does not say which wiki it is from. Name it with --wiki.")
     try:
         return checked_wiki(name)

@@ -59,6 +59,18 @@ def wikimedia_domain(wiki: str) -> str | None:
     return None
 
 
+def named_after(place: str) -> str:
+    """Makes a wiki's name from its host, with any path. It is empty if nothing of them is plain."""
+    return re.sub("[^a-z0-9]+", "_", place.lower().removeprefix("www.")).strip("_")[:64]
+
+
+def wiki_at(host: str) -> str:
+    """Returns Wikimedia's name for the wiki at `host`, or else a name made from the host."""
+    code, _, rest = host.replace("-", "_").partition(".")
+    likely = (*_IRREGULAR, f"{code}wiki", code + rest.removesuffix(".org"))
+    return next((wiki for wiki in likely if wikimedia_domain(wiki) == host), named_after(host))
+
+
 def project_of(wiki: str, host: str | None = None) -> str:
     """`host` is where a dump says it is from: a company's `mywiki` is not Burmese Wikipedia."""
     domain = wikimedia_domain(wiki)

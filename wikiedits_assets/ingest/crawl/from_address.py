@@ -24,7 +24,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo, site_info
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.wikis import checked_wiki
+from wikiedits_assets.mediawiki.wikis import checked_wiki, named_after
 from wikiedits_assets.notices import in_words, notices
 from wikiedits_assets.tables.content_history.checkpoint import content_checkpoint
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
@@ -114,7 +114,7 @@ def _name_for(lake: Lakehouse, url: str) -> str:
     if len(loaded := loaded - lake.settings.apis.keys()) == 1:
         return loaded.pop()
     place = f"{parts.hostname}{re.sub(r'(/w|/wiki|/mediawiki)?/api.php$', '', parts.path)}"
-    wiki = re.sub("[^a-z0-9]+", "_", place.lower().removeprefix("www.")).strip("_")[:64]
+    wiki = named_after(place)
     if not wiki or wiki in lake.settings.apis:
         raise UserError(f"The lake has another wiki from {place}. Name this one with --wiki.")
     return wiki

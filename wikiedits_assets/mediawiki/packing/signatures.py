@@ -11,6 +11,8 @@ START_BYTES = 2**20
 XML_ROOT = re.compile(rb"<mediawiki[\s>]")
 END_OF_XML_HEADER = re.compile(rb"<(page|logitem)[\s>]|</mediawiki>")
 
+_FLOW_ROOT = re.compile(rb"<mediawiki\s[^>]*/xml/flow-")
+"""Flow dumps its discussion boards under the same root, but with no pages."""
 _LINE_OF_HISTORY = re.compile(
     rb"""(?:^|\r)(?:[\w".:+ -]{0,64}[\t,;]){0,4}
     (?:\ ?"?(?:revision|page|user)"?[\t,;]\ ?"?[\w-]+"?(?:[\t,;][^\t,;\r\n]*+){20}
@@ -32,6 +34,8 @@ def format_starting_with(start: bytes) -> Format | None:
         return "tsv"
     if not root:
         return "tsv" if len(start) < 2**10 and _NUMBERED_HEADER.fullmatch(start) else None
+    if _FLOW_ROOT.match(start, root.start()):
+        return None
     first = END_OF_XML_HEADER.search(start, root.end())
     return "log" if first and first[1] == b"logitem" else "xml"
 
