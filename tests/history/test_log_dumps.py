@@ -59,6 +59,37 @@ def test_a_log_joins_stored_revisions_and_an_older_one_shows_nothing_hidden(lake
     ]
 
 
+@pytest.mark.parametrize("is_together", [True, False], ids=["together", "pages first"])
+def test_a_move_to_an_alias_is_placed_by_the_pages_own_titles(lake, tmp_path, caplog, is_together):
+    pages = xml(
+        page(1, revision(1), revision(2), title="User:Ann/Frog", namespace=2),
+        page(2, revision(3), title="User talk:Ann/Frog", namespace=3),
+        page(3, revision(4), title="File:New.png", namespace=6),
+        page(4, revision(5), title="Pond:Frog"),
+        page(5, revision(9), title="Category:Frog", namespace=14),
+    )
+    log = xml(
+        move(2, "Frog", "Benutzerin:Ann/Frog"),
+        move(3, "Talk:Frog", "Benutzerin Diskussion:Ann/Frog"),
+        move(5, "Toad", "Pond:Frog"),
+        move(6, "File:Old.png", "Bild:New.png"),
+        move(7, "Newt", "Lost:Newt"),
+    )
+    paths = [write(tmp_path / "pages.xml", pages), write(tmp_path / "log.xml", log)]
+    for some in [paths] if is_together else [paths[:1], paths[1:]]:
+        load(lake.pipeline, some, LoadOptions(scope="complete"))
+    then = "SELECT page_id, page_namespace_historical, page_title_historical FROM mediawiki_history"
+    assert lake.rows(f"{then} WHERE event_type = 'move' ORDER BY event_log_id") == [
+        (1, 2, "Ann/Frog"),
+        (2, 3, "Ann/Frog"),
+        (4, 0, "Pond:Frog"),
+        (3, 6, "New.png"),
+        (None, 0, "Lost:Newt"),
+    ]
+    assert lake.rows(f"{then} WHERE revision_id = 1") == [(1, 0, "Frog")]
+    assert "no page has the target of 1 move" in caplog.text
+
+
 def test_a_log_is_refused_with_the_pages_that_it_came_with(lake, tmp_path):
     def load_all(**dumps):
         paths = [write(tmp_path / f"{name}.xml", content) for name, content in dumps.items()]

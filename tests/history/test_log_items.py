@@ -77,6 +77,18 @@ def test_an_item_is_read(tmp_path, kind, title, params, comment, expected):
     assert {name: row[name] for name in expected} == expected
 
 
+def test_a_character_in_two_halves_is_joined(tmp_path):
+    content = xml(item(1, "delete", "A", comment="FROG")).replace(b"FROG", b"&#55357;&#56376;")
+    assert [row["comment"] for row in read(tmp_path, content)] == ["\N{FROG FACE}"]
+
+
+def test_a_log_is_cut_between_its_items(tmp_path):
+    content = xml(*(item(n, "delete", "A", comment="x" * 2**16) for n in range(1, 301)))
+    tables = list(read_log_dump(write(tmp_path / "log.xml", content), TITLES))
+    assert len(tables) > 1
+    assert [n for table in tables for n in table["log_id"].to_pylist()] == [*range(1, 301)]
+
+
 def test_a_hidden_user_and_comment_are_null(tmp_path):
     (row,) = read(tmp_path, xml(item(1, "delete", "A", comment=None, user=HIDDEN_USER)))
     assert [row[name] for name in ("name", "actor_text", "comment")] == ["A", None, None]
@@ -86,6 +98,7 @@ def test_a_hidden_user_and_comment_are_null(tmp_path):
     ("content", "message"),
     [
         (xml(item(1, "delete", "A"))[:-20], "cut off or broken"),
+        (xml(item(1, "delete", "A")) + xml(item(2, "delete", "B")), "line 5: .*Extra content"),
         (xml(item(1, "delete", "A", at="soon")), "line 3: a log item has no usable id or time"),
     ],
 )

@@ -65,7 +65,8 @@ def _load_wiki(
     xml = _parse_by_snapshot(pipeline, wiki, inputs)
     if (needs_no_log := bool(inputs.tsv) or has_tsv(lake, wiki)) and inputs.logs:
         notices.info(f"{wiki} has Wikimedia's own history, which has the events of its log.")
-    logs = [parse_log(pipeline, wiki, dump) for dump in inputs.logs if not needs_no_log]
+    pages = [path for dumps in xml.values() for parsed in dumps for path in parsed.paths]
+    logs = [parse_log(pipeline, wiki, dump, pages) for dump in inputs.logs if not needs_no_log]
     with taking_in(pipeline, wiki, is_build=False):
         try:
             # If a log is refused, so are the pages that it came with.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain
 from uuid import uuid4
 
+from wikiedits_assets.ingest.dumps.aliases import with_aliases_resolved
 from wikiedits_assets.ingest.dumps.staging import add_source, store_namespaces
 from wikiedits_assets.ingest.lineage import Overlap, log_overlap
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -13,6 +14,7 @@ from wikiedits_assets.inputs.sources.items import record_items
 from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.inputs.staged.log import LOG, LogCheckpoint
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.inputs.staged.upserts import (
     lineage_draft,
     lineage_rows,
@@ -28,6 +30,7 @@ from wikiedits_assets.mediawiki.logs.dump import read_log_dump
 from wikiedits_assets.mediawiki.logs.items import LOG_ITEMS
 from wikiedits_assets.mediawiki.namespaces import namespaces_of_dump, titles_under
 from wikiedits_assets.mediawiki.xml.chunks import read_header
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.redaction.stores import redact_draft
@@ -53,13 +56,16 @@ class ParsedLog:
     items: Relation
 
 
-def parse_log(pipeline: Pipeline, wiki: str, dump: XmlDump) -> ParsedLog:
+def parse_log(pipeline: Pipeline, wiki: str, dump: XmlDump, new_pages: list[str]) -> ParsedLog:
+    """Reads a log. `new_pages` are the parsed files of any revisions that are loaded with it."""
     lake, sql = pipeline.lake, pipeline.duckdb
     listed = namespaces_of_dump(read_header(dump.files[0].path).titles)
     titles = titles_under([*stored_namespaces(lake, sql, wiki), *listed])
     pieces = chain.from_iterable(read_log_dump(file.path, titles) for file in dump.files)
     # Wikimedia's folders have a large log both whole and in parts.
     items = once_each(sql, LOG_ITEMS, spooled(lake, pieces), "log_id")
+    revisions = sql.read_parquet(REVISIONS, [*lake.open(XML_REVISIONS).paths((wiki,)), *new_pages])
+    items = with_aliases_resolved(sql, str(dump), items, revisions)
     events, newest = sql.row(
         "SELECT count(event_entity), max(log_dt) FILTER (log_dt < $limit) FROM $items",
         items=items,

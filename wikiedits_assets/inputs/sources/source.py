@@ -17,7 +17,7 @@ REVISION_KINDS: tuple[Kind, ...] = ("xml", "crawl")
 """The kinds whose revisions are staged, and fill the content tables."""
 
 
-READER_VERSIONS: dict[Kind, int] = {"tsv": 1, "xml": 1, "log": 1, "crawl": 1}
+READER_VERSIONS: dict[Kind, int] = {"tsv": 1, "xml": 1, "log": 2, "crawl": 1}
 """Raise one when its files would now be read into other rows. Users are told, and decide when."""
 
 

@@ -1,8 +1,6 @@
 """Reads a pages-logging dump."""
 
 from collections.abc import Iterator
-from contextlib import closing
-from itertools import chain
 from pathlib import Path
 
 import phpserialize
@@ -12,31 +10,19 @@ from lxml import etree
 from resources.action_api import Json
 from resources.errors import UserError
 from wikiedits_assets.mediawiki.logs.items import LogItem, as_arrow
-from wikiedits_assets.mediawiki.packing.signatures import XML_ROOT
-from wikiedits_assets.mediawiki.packing.unpack import text_blocks
 from wikiedits_assets.mediawiki.titles import Titles
+from wikiedits_assets.mediawiki.xml.chunks import Chunk, chunks, read_header
+from wikiedits_assets.mediawiki.xml.repairs import parse_leniently
 from wikiedits_assets.times import parsed_time
 
 
 def read_log_dump(path: Path, titles: Titles) -> Iterator[pa.Table]:
-    parser = etree.XMLPullParser(
-        ["end"], tag="{*}logitem", encoding="utf-8", resolve_entities=False, remove_comments=True
-    )
-    try:
-        with closing(text_blocks(path)) as blocks:
-            start = next(blocks, b"")
-            # PHP may have printed notices before the dump and after it.
-            root = XML_ROOT.search(start)
-            for block in chain([start[root.start() if root else 0 :]], blocks):
-                xml, end, _ = block.partition(b"</mediawiki>")
-                parser.feed(xml + end)
-                yield as_arrow(_item(path, found, titles) for _, found in parser.read_events())
-        parser.close()
-    except etree.XMLSyntaxError as error:
-        raise UserError(f"{path}: the XML is cut off or broken ({error.msg}).") from None
+    for chunk in chunks(path, read_header(path)):
+        elements = parse_leniently(chunk).iter("{*}logitem")
+        yield as_arrow(_item(chunk, element, titles) for element in elements)
 
 
-def _item(path: Path, element: etree._Element, titles: Titles) -> LogItem:
+def _item(chunk: Chunk, element: etree._Element, titles: Titles) -> LogItem:
     children = _children(element)
     if "contributor" in children:
         children |= _children(children["contributor"], "contributor/")
@@ -56,14 +42,9 @@ def _item(path: Path, element: etree._Element, titles: Titles) -> LogItem:
             parameters=parameters,
         )
     except (ValueError, UserError):
-        raise UserError(
-            f"{path}, line {element.sourceline:,}: a log item has no usable id or time."
-        ) from None
+        raise chunk.error(element.sourceline, "a log item has no usable id or time") from None
     if target := item.parameter("target" if item.type == "move" else "dest", 0):
         item.target = titles.split(str(target))
-    element.clear()
-    while (earlier := element.getprevious()) is not None:
-        earlier.getparent().remove(earlier)  # type: ignore[union-attr]
     return item
 
 

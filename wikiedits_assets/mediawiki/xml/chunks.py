@@ -1,4 +1,4 @@
-"""Cuts an XML dump, between revisions, into documents that can be parsed side by side."""
+"""Cuts an XML dump, between revisions or log items, into documents that parse side by side."""
 
 import re
 from collections.abc import Generator
@@ -27,10 +27,9 @@ MAX_REVISION_BYTES = 256 * 2**20
 CHUNK_BYTES = 12 * 2**20
 """Large, since threads take turns in the Python that is run for each chunk."""
 
-_END_OF_REVISION = b"</revision>"
 _END_OF_DUMP = b"</mediawiki>"
 _PROLOG = re.compile(rb"<\?xml.*?(?:\?>|\Z)|<!--.*?(?:-->|\Z)|<br ?/?>|</?b>", re.DOTALL)
-_PART_OF_A_DUMP = re.compile(rb"</?(mediawiki|page|revision)[\s>]")
+_PART_OF_A_DUMP = re.compile(rb"</?(mediawiki|page|revision|logitem)[\s>]")
 _WRITTEN_FROM_THE_API = re.compile(rb"<page arvcontinue=|<sha1>[0-9a-f]{40}<")
 _PAGE_OPENING = re.compile(rb"<page[\s>].*?(?=<revision[\s>])", re.DOTALL)
 _OPAQUE = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
@@ -45,6 +44,7 @@ class Header:
     redirect_words: frozenset[str]
     """In lower case."""
     size: int
+    is_log: bool
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,7 @@ def read_header(path: Path) -> Header:
             {REDIRECT_WORD, *words_saved_beside(path), *words_marked_in(start)}
         ),
         size=end.start(),
+        is_log=end[1] == b"logitem",
     )
 
 
@@ -120,6 +121,11 @@ def _titles(root: etree._Element) -> Titles:
 
 def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
     """A page that a cut falls in is closed there, and opened again with its title and id."""
+    what, end_tag, closing_tags = (
+        ("log item", b"</logitem>", _END_OF_DUMP)
+        if header.is_log
+        else ("revision", b"</revision>", b"</page>" + _END_OF_DUMP)
+    )
     with closing(text_blocks(path)) as blocks:
         start = b""
         while len(start) < header.size:
@@ -127,20 +133,20 @@ def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
         _mention_stray(path, "before", XML_ROOT.split(start[: header.size], 1)[0])
         line = 1 + start.count(b"\n", 0, header.size)
         held: list[bytes | memoryview] = [b"<mediawiki>"]
-        ended = 0  # How many of the held bytes are whole revisions.
+        ended = 0  # How many of the held bytes are whole revisions or items.
         for block in chain([start[header.size :]], blocks):
             size = sum(map(len, held))
-            if size - ended + _until_end_of_revision(block) > MAX_REVISION_BYTES:
+            if size - ended + _bytes_before(end_tag, block) > MAX_REVISION_BYTES:
                 raise UserError(
-                    f"{path}, after line {line:,}: a revision is over the limit of "
+                    f"{path}, after line {line:,}: a {what} is over the limit of "
                     f"{MAX_REVISION_BYTES // 2**20} MiB of XML."
                 )
-            found = block.rfind(_END_OF_REVISION)
-            cut = found + len(_END_OF_REVISION)
+            found = block.rfind(end_tag)
+            cut = found + len(end_tag)
             if found >= 0 and size + cut < CHUNK_BYTES:
                 ended = size + cut
             elif found >= 0:
-                xml = b"".join([*held, memoryview(block)[:cut], b"</page></mediawiki>"])
+                xml = b"".join([*held, memoryview(block)[:cut], closing_tags])
                 is_plain = not _has_comment_or_cdata(xml)
                 if is_plain or not _is_opaque(xml, len(xml)):
                     yield Chunk(path, xml, line)
@@ -155,8 +161,8 @@ def chunks(path: Path, header: Header) -> Generator[Chunk, None, None]:
         yield Chunk(path, rest + end + stray, line)
 
 
-def _until_end_of_revision(block: bytes) -> int:
-    return found if (found := block.find(_END_OF_REVISION)) >= 0 else len(block)
+def _bytes_before(tag: bytes, block: bytes) -> int:
+    return found if (found := block.find(tag)) >= 0 else len(block)
 
 
 def _mention_stray(path: Path, where: str, text: bytes) -> None:

@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from resources.errors import UserError
 from wikiedits_assets.lakehouse.parquet import write_parquet
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.storage import Storage
 from wikiedits_assets.mediawiki.editors import ADDRESS
 from wikiedits_assets.mediawiki.xml.chunks import Chunk, Header
 from wikiedits_assets.mediawiki.xml.redirects import shown_by_text
-from wikiedits_assets.mediawiki.xml.repairs import repaired
+from wikiedits_assets.mediawiki.xml.repairs import parse_leniently
 from wikiedits_assets.mediawiki.xml.scanner import NotPlainError, ScannedTree
 from wikiedits_assets.mediawiki.xml.slots import SLOTS, Content, content_of, is_visible
 from wikiedits_assets.mediawiki.xml.tree import (
@@ -95,9 +94,7 @@ def write_revisions(storage: Storage, stem: str, tables: Iterable[pa.Table]) -> 
 def _tree(chunk: Chunk) -> Tree:
     with suppress(NotPlainError):
         return ScannedTree(chunk.xml)
-    with suppress(UserError):
-        return ParsedTree(chunk.parse())
-    return ParsedTree(repaired(chunk).parse())
+    return ParsedTree(parse_leniently(chunk))
 
 
 def rows_of(header: Header, tree: Tree) -> pa.Table:

@@ -1,8 +1,12 @@
 """Mends the faults of real dumps that lose nothing, and finds the line of those that do."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
+from lxml import etree
+
+from resources.errors import UserError
 from wikiedits_assets.mediawiki.xml.chunks import Chunk
 from wikiedits_assets.notices import notices
 
@@ -18,9 +22,11 @@ _SURROGATE_PAIR = re.compile(
 )
 
 
-def repaired(chunk: Chunk) -> Chunk:
-    """For a chunk that lxml has refused. Lines keep their numbers."""
-    return replace(chunk, xml=_SURROGATE_PAIR.sub(_joined, _with_pages_closed(chunk)))
+def parse_leniently(chunk: Chunk) -> etree._Element:
+    """Parses a chunk, and mends it first if lxml refuses it. Lines keep their numbers."""
+    with suppress(UserError):
+        return chunk.parse()
+    return replace(chunk, xml=_SURROGATE_PAIR.sub(_joined, _with_pages_closed(chunk))).parse()
 
 
 def _joined(match: re.Match[bytes]) -> bytes:
