@@ -73,6 +73,7 @@ def minor(number, second, summary, text="text"):
     return revision(number, text, at(second), parent=number - 1, extra=f"<minor/>{comment}")
 
 
+MINUTE_3 = "20200101000300"
 MERGE = {"4::dest": "B", "5::mergepoint": "20200101000100"}
 TITLES = {
     "there and back over the redirect": (
@@ -120,6 +121,11 @@ TITLES = {
         [titled("A", 1, 3), titled("C", 2, 1, 2, 4)],
         [item(3, "merge", "A", MERGE), move(4, "B", "C")],
         "ABAC",
+    ),
+    "merged in part": (
+        [titled("A", 1, 1, 6), titled("B", 2, 2, 3, 4)],
+        [item(5, "merge", "A", MERGE | {"5::mergepoint": MINUTE_3, "7::mergestart": MINUTE_3})],
+        "ABABA",
     ),
     "imported from before its page": (
         [titled("B", 1, 1, 2, 3)],
@@ -251,12 +257,15 @@ def test_page_events(history):
         "event_log_id, event_type, event_user_id, page_id, page_title_historical, page_title, "
         "page_namespace_historical, page_namespace_is_content, page_is_deleted",
     ) == [
-        (1, "create", 1, 1, "A", "B", 0, True, False),
+        (1, "create-page", 1, 1, "A", "B", 0, True, False),
+        (None, "create", 1, 1, "A", "B", 0, True, False),
         (2, "move", 2, 1, "B", "B", 12, True, False),
         (None, "create", 1, 2, "A", "A", 0, True, False),
         (4, "create", 1, None, "Spam", "Spam", 1, False, True),
+        (4, "create-page", 1, None, "Spam", "Spam", 1, False, True),
         (5, "delete", 1, None, "Spam", "Spam", 1, False, True),
-        (7, "create", None, 4, "Secret", "Secret", 0, True, False),
+        (7, "create-page", None, 4, "Secret", "Secret", 0, True, False),
+        (None, "create", None, 4, "Secret", "Secret", 0, True, False),
     ]
 
 
@@ -269,7 +278,7 @@ def test_each_revision_has_its_editors_name_groups_and_blocks_of_the_time(histor
         [
             item(1, "newusers/create", "User:Old", user=2),
             item(3, "rights", "User:Old", for_a_while),
-            item(7, "block", "User:Old", "2 minutes\nnocreate"),
+            item(7, "block", "User:Old", "90 seconds\nnocreate"),
             item(9, "renameuser", "User:Old", {"4::olduser": "Old", "5::newuser": "User 2"}),
             item(11, "rights", "User:User 2", "\nsysop"),
             item(14, "block", "User:192.0.2.1", "infinite\nanononly"),
@@ -293,9 +302,9 @@ def test_each_revision_has_its_editors_name_groups_and_blocks_of_the_time(histor
         ("create", 2, "Old", "User 2", [], [], True, False),
         ("altergroups", 2, "Old", "User 2", ["bot"], [], True, False),
         ("alterblocks", 2, "Old", "User 2", [], [], True, False),
+        ("alterblocks", 2, "Old", "User 2", [], [], True, False),
         ("rename", 2, "User 2", "User 2", [], [], True, False),
         ("altergroups", 2, "User 2", "User 2", ["sysop"], [], True, False),
-        ("alterblocks", None, "192.0.2.1", "192.0.2.1", [], ["anononly"], None, True),
     ]
 
 
@@ -308,7 +317,102 @@ def test_the_list_of_accounts_gives_what_the_log_lacks(history):
     assert select(
         "revision", "event_user_groups_historical, event_user_registration_timestamp"
     ) == [(["sysop"], long_ago), (None, None)]
-    assert select("user", "event_timestamp, user_is_created_by_self") == [(long_ago, None)]
+    assert select("user", "event_timestamp, user_is_created_by_self") == [
+        (long_ago, None),
+        (minute(2), None),
+    ]
+
+
+def minute(number):
+    return datetime(2020, 1, 1, 0, number)
+
+
+def test_a_page_is_created_by_its_first_revision_even_if_that_was_imported(history):
+    select = history([titled("A", 1, 1, 3)], [item(3, "create", "A")])
+    assert select("page", "event_type, event_timestamp, page_creation_timestamp") == [
+        ("create", minute(1), minute(3)),
+        ("create-page", minute(3), minute(3)),
+    ]
+    assert select("revision", "revision_is_from_before_page_creation") == [(True,), (False,)]
+
+
+def test_a_merge_is_one_event_of_the_page_that_it_took_from(history):
+    twin = item(4, "merge/merge-into", "B", {"4::src": "A", "5::mergepoint": "20200101000100"})
+    select = history(
+        [titled("A", 1, 3), titled("B", 2, 1, 2)], [item(3, "merge", "A", MERGE), twin]
+    )
+    events = select("page", "event_type, page_id, page_title_historical")
+    assert [row for row in events if row[0] != "create"] == [("merge", 1, "A")]
+
+
+def test_an_item_that_is_logged_twice_counts_once(history):
+    moves = [move(number, "A", "B", at="2020-01-01T00:02:00Z") for number in (2, 3)]
+    select = history([titled("B", 1, 1, 4)], moves)
+    assert select("page", "event_type, event_log_id") == [("create", None), ("move", 2)]
+    assert select("revision", "page_title_historical") == [("A",), ("B",)]
+
+
+def test_an_account_is_created_at_the_first_sign_of_it(history):
+    registered = {"user_id": 2, "user_text": "User 2", "registration_dt": minute(4)}
+    select = history(
+        [page(1, revision(1, user=3), revision(2, user=4), revision(9, user=2))],
+        [
+            item(5, "newusers/create", "User:User 2", user=2),
+            item(6, "newusers/autocreate", "User:User 3", user=3),
+            item(7, "newusers/forcecreatelocal", "User:User 5", {"4::userid": 5}, user=2),
+            item(8, "renameuser", "User:Old", "User 4", user=2),
+        ],
+        [registered | {"user_groups": []}],
+    )
+    by = "[user_is_created_by_self, user_is_created_by_system, user_is_created_by_peer]"
+    columns = f"event_timestamp, user_id, user_text_historical, user_creation_timestamp, {by}"
+    assert select("user", columns)[:4] == [
+        (minute(1), 3, "User 3", minute(6), [False, True, False]),
+        (minute(2), 4, "Old", None, [None] * 3),
+        (minute(4), 2, "User 2", minute(5), [True, False, False]),
+        (minute(7), 5, "User 5", minute(7), [False] * 3),
+    ]
+
+
+def block(number, action, block_id=None, flags="", length="infinite"):
+    terms = {"5::duration": length, "6::flags": flags} if action != "unblock" else {}
+    return item(number, f"block/{action}", "User:B", terms | {"blockId": block_id})
+
+
+BLOCKS = {
+    "one runs out, and one will": (
+        [block(1, "block", None, "a", "2 minutes"), block(5, "block", None, "b", "1 hour")],
+        {1: "a", 3: "", 5: "b"},
+    ),
+    "with no options": ([block(1, "block", None, "", "2 minutes")], {1: "", 3: ""}),
+    "lifted before it runs out": (
+        [block(1, "block", None, "a", "5 minutes"), block(2, "unblock")],
+        {1: "a", 2: ""},
+    ),
+    "several": (
+        [
+            *(block(1, "block", 1, "a,b"), block(2, "block", 2, "b,c", "3 minutes")),
+            *(block(3, "unblock", 1), block(4, "block", 3, "d"), block(6, "reblock", 3, "e")),
+        ],
+        {1: "a,b", 2: "a,b,c", 3: "b,c", 4: "b,c,d", 5: "d", 6: "e"},
+    ),
+    "one from before ids": (
+        [block(1, "block", None, "a"), block(2, "block", 8, "b"), block(3, "unblock", 7)],
+        {1: "a", 2: "a,b", 3: "b"},
+    ),
+    "materialized": (
+        [block(1, "block", 1, "deferred", "3 minutes"), item(2, "block/materialize", "User:B")],
+        {1: "deferred", 4: ""},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", BLOCKS)
+def test_each_change_of_a_users_blocks_is_an_event(history, case):
+    items, expected = BLOCKS[case]
+    select = history([page(1, revision(30, user=IP))], items)
+    found = select("user", "minute(event_timestamp), user_blocks_historical")
+    assert [(at, ",".join(flags)) for at, flags in found] == list(expected.items())
 
 
 def first_reverts(texts, parents):
@@ -317,8 +421,7 @@ def first_reverts(texts, parents):
     for position, text in enumerate(texts):
         if text and text in bases and text != texts[parents[position]]:
             for passed in range(bases[text] + 1, position):
-                if texts[passed] != text:
-                    found.setdefault(passed, position)
+                found.setdefault(passed, position)
             bases[text] = position
         bases.setdefault(text, position)
     return [found.get(position) for position in range(len(texts))]
@@ -351,6 +454,7 @@ def test_a_log_in_batches_gives_the_same_rows(history, monkeypatch):
             item(number, chance.choice(["delete", "delete/restore", "create"]), title),
             item(number, "renameuser", f"User:{user}", f"U{chance.randrange(60)}"),
             item(number, "rights", f"User:{user}", "\nbot"),
+            item(number, "block", f"User:{user}", "2 days\nnocreate"),
         ]
         items.append(chance.choice(kinds).replace("2020-01-01", f"2020-01-{number // 10:02}"))
 

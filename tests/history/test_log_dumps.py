@@ -17,14 +17,15 @@ def test_a_real_log_alone_gives_its_events_and_its_namespaces(lake, caplog):
     kinds = "SELECT event_entity || ' ' || event_type, count(*) FROM mediawiki_history GROUP BY 1"
     assert dict(lake.rows(kinds)) == {
         "page create": 1,
+        "page create-page": 1,
         "page delete": 1765,
         "page move": 7,
-        "user alterblocks": 189,
         "user create": 355,
         "user rename": 21,
     }
-    assert "2,479 items, of which 2,338 are" in caplog.text
-    assert "140 massmessage/failure, 1 protect/protect" in caplog.text
+    assert "2,479 items, of which 2,149 are" in caplog.text
+    # All of its blocks are of addresses.
+    assert "189 block/block, 140 massmessage/failure, 1 protect/protect" in caplog.text
     assert lake.rows("FROM namespaces WHERE namespace_id IN (0, 14, 828) ORDER BY 2") == [
         ("gnwikibooks", 0, "", "", None, True),
         ("gnwikibooks", 14, "Ñemohenda", "Category", None, None),
@@ -50,9 +51,11 @@ def test_a_log_joins_stored_revisions_and_an_older_one_shows_nothing_hidden(lake
         load_one(item(1, "create", "A"), move(2, "A", "B", **options))
     assert lake.rows(
         "SELECT event_type, page_title_historical, event_comment, event_user_id "
-        "FROM mediawiki_history ORDER BY event_timestamp, event_entity"
+        "FROM mediawiki_history WHERE event_entity != 'user' "
+        "ORDER BY event_timestamp, event_entity, event_type"
     ) == [
         ("create", "A", None, 1),
+        ("create-page", "A", None, 1),
         ("create", "A", None, 1),
         ("move", "B", None, None),
         ("create", "B", None, 1),

@@ -67,6 +67,8 @@ def read(tmp_path, content):
         ("block", "Brukar:B", "99999 years", "", {"block_flags": [], "block_expiry": NEVER}),
         ("block/unblock", "Brukar:B", "", "", {"event_type": "alterblocks", "block_flags": None}),
         ("block/unblock", "Brukar:#12", "", "", {"event_type": None}),
+        ("block", "Brukar:192.0.2.1", "1 day", "why", {"event_type": None, "comment": None}),
+        ("block", "Brukar:2001:DB8:0:0:0:0:0:0/32", "1 day", "", {"event_type": None}),
         ("delete", "A", 'a:1:{s:9:"cut', "", {"event_type": "delete"}),
         ("protect", "A", "", "why", {"log_kind": "protect/protect", "name": None, "comment": None}),
         ("delete", None, "", "why", {"event_type": None, "comment": None}),

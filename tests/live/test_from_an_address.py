@@ -110,9 +110,9 @@ def test_three_rounds_of_random_acts(wiki, lake, tmp_path, monkeypatch):
         dumped.load(*dumps, wiki="ours")
         for ours, theirs in zip(dumped.dicts(alive), lake.dicts(alive), strict=True):
             assert ours == theirs
-        kinds = (
-            "SELECT event_log_id, event_type, page_title_historical FROM mediawiki_history_latest"
-        )
+        # Only the crawled lake has seen the first revisions of the pages that were deleted.
+        kinds = """SELECT event_log_id, event_type, page_title_historical
+            FROM mediawiki_history_latest WHERE (event_entity, event_type) != ('page', 'create')"""
         assert Counter(row for row in dumped.rows(kinds) if row[0]) == Counter(
             row for row in lake.rows(kinds) if row[0]
         )

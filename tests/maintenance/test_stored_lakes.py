@@ -56,7 +56,10 @@ def test_a_lake_of_each_released_format_opens_whole_and_stays_so(lake, tmp_path,
         counts = "SELECT wiki_db, sum(edit_count) FROM edit_hourly_latest GROUP BY 1 ORDER BY 1"
         assert {("madewiki", 30), ("my_wiki", 4)} <= {*old.rows(counts)}
         ids = Counter(row["revision_id"] for row in rows["wmf.mediawiki_history"])
-        assert Counter(old.column("SELECT revision_id FROM mediawiki_history")) == ids
+        # Today's code has more page and user events.
+        found = Counter(old.column("SELECT revision_id FROM mediawiki_history"))
+        assert found.pop(None, 0) >= ids.pop(None, 0)
+        assert found == ids
         assert not [*home.glob("staged"), *home.glob("warehouse/staged/*")]
         assert not stale_partitions(old.house)
 
@@ -78,9 +81,16 @@ def test_format_2_gets_its_sources_and_keeps_every_row(lake, tmp_path):
         assert has_old_texts(old.house, "madewiki")
         migrate(old.house)
         assert_rows(old, rows, rows)
-        # Today's code gives the same rows, but for a hash that the wiki has since hidden.
+        # Today's code gives the same rows, but for a hash that the wiki has since hidden, and
+        # for a page's logged creation, which is two events.
         old.runner.build_stale(stale_partitions)
-        for row in rows["wmf.mediawiki_history"]:
+        for row in list(history := rows["wmf.mediawiki_history"]):
+            if row["event_log_id"] and (row["event_entity"], row["event_type"]) == (
+                "page",
+                "create",
+            ):
+                history.append(row | {"event_type": "create-page"})
+                row.update(event_log_id=None, event_comment=None)
             if (row["wiki_db"], row["revision_id"]) == ("logged", 1):
                 row.update(revision_deleted_parts=["text"], revision_text_sha1=None)
         assert_rows(old, rows, rows)

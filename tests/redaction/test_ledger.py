@@ -104,6 +104,41 @@ def test_a_log_dump_hides_an_item_in_earlier_snapshots_and_older_logs(lake, load
     assert not leaks(lake)
 
 
+@pytest.mark.parametrize(
+    ("kind", "title", "params"),
+    [
+        ("block", "User:Secret name", "2 minutes"),
+        ("merge", "Secret page", "Page 1\n20200101000000"),
+        ("create", "Secret page", ""),
+    ],
+)
+def test_a_hidden_item_takes_with_it_the_events_that_it_implied(lake, load, kind, title, params):
+    for month, subject in (("02", title), ("03", None)):
+        load(f"my_wiki-2020{month}01-pages-meta-history", page(1, revision(1)))
+        load(f"my_wiki-2020{month}01-pages-logging", item(2, kind, subject, params))
+    assert not leaks(lake)
+
+
+def test_a_sign_up_that_is_dated_before_its_item_is_hidden_with_it(lake, load):
+    for month, reason in (("02", "Secret"), ("03", None)):
+        load(f"my_wiki-2020{month}01-pages-meta-history", page(1, revision(1)))
+        logged = item(2, "newusers/create", "User:User 1", comment=reason)
+        load(f"my_wiki-2020{month}01-pages-logging", logged)
+    assert not leaks(lake)
+
+
+def test_a_hidden_edit_no_longer_dates_or_names_an_account(lake, load):
+    load("my_wiki-20200201-pages-logging", item(9, "delete", "Spam"))
+    edits = SHOWN, revision(2, user=2), revision(3, user=2)
+    load("my_wiki-20200201-pages-meta-history", page(1, *edits))
+    hidden = HIDDEN, revision(2, user=HIDDEN_USER), edits[2]
+    load("my_wiki-20200301-pages-meta-history", page(1, *hidden))
+    assert not leaks(lake)
+    created = "SELECT user_id, minute(event_timestamp) FROM mediawiki_history WHERE user_id > 0"
+    assert lake.rows(created) == [(2, 3)] * 2
+    assert lake.maintain()["rows redacted"].count == 0
+
+
 def test_a_log_from_a_dump_loses_a_suppressed_page(lake, load):
     log = (
         item(1, "create", "Secret draft", comment="Secret"),
@@ -170,4 +205,7 @@ def test_a_hiding_spares_the_log_item_of_another_revision_with_its_id(lake, load
     load("my_wiki-20200301-pages-logging", item(1, "create", "New", user=7, comment="fine", at=at))
     lake.maintain()
     query = "SELECT event_user_text, event_comment FROM mediawiki_history_latest WHERE page_id = 1"
-    assert lake.rows(query) == [("User 7", "fine")] * 2
+    assert (
+        lake.rows(f"{query} AND (event_entity, event_type) != ('page', 'create')")
+        == [("User 7", "fine")] * 2
+    )

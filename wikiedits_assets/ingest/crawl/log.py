@@ -161,11 +161,12 @@ def _store(pipeline: Pipeline, wiki: str, paths: list[str], checkpoint: LogCheck
     items = once_each(sql, LOG_ITEMS, paths, "log_id")
     hidden = gather_hidden(lake, sql, wiki, Arrival.now({"log": items}))
     content = sql.read_parquet(CONTENT_HISTORY.schema, lake.open(CONTENT_HISTORY).paths((wiki,)))
-    # The API does not say which revision an item repeats, and redaction must know.
+    # Before 1.43 the API does not say which revision an item repeats, and redaction must know.
     saved_by = move_revisions(sql, move_candidates(sql, items, content), items)
     moves = [(log_id, saved.revision_id) for log_id, saved in saved_by.items()]
     items = sql.relation(
-        """SELECT items.* REPLACE (coalesce(first_id, move_id) AS revision_id) FROM $items AS items
+        """SELECT items.* REPLACE (coalesce(revision_id, first_id, move_id) AS revision_id)
+        FROM $items AS items
         LEFT JOIN (
             SELECT page_id, revision_dt, min(revision_id) AS first_id FROM $content GROUP BY ALL
         ) AS created ON subject_id = created.page_id AND log_dt = revision_dt

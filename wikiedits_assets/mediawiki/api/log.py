@@ -65,6 +65,8 @@ def _item(entry: Json) -> LogItem:
     parameters = entry.get("params") or {}
     if isinstance(parameters, list):
         parameters = {str(position): value for position, value in enumerate(parameters)}
+    if revision_id := entry.get("revid"):
+        parameters = parameters | {"associated_rev_id": revision_id}
     item = LogItem(
         id=entry["logid"],
         time=parsed_time(entry["timestamp"]),

@@ -17,6 +17,7 @@ from wikiedits_assets.lakehouse.schema import (
     TIMESTAMP,
     Column,
 )
+from wikiedits_assets.mediawiki.editors import ADDRESS
 from wikiedits_assets.mediawiki.logs.expiries import expiry_of
 from wikiedits_assets.mediawiki.namespaces import USER
 
@@ -31,7 +32,7 @@ LOG_COLUMNS = (
     Column("log_dt", TIMESTAMP, "When it was logged."),
     Column("log_kind", STRING, "Its type and action, such as delete/restore."),
     Column("event_entity", STRING, "page or user; null if history has no place for it."),
-    Column("event_type", STRING, "Its event_type in history, or merge; null for other kinds."),
+    Column("event_type", STRING, "What happened, such as create or move; null for other kinds."),
     Column("actor_id", BIGINT, "Who did it; null if anonymous or hidden."),
     Column("actor_text", STRING, "Their name or address; null if hidden."),
     Column("comment", STRING, "Their reason; null if hidden."),
@@ -43,13 +44,19 @@ LOG_COLUMNS = (
     Column("new_name", STRING, "The title or name after a move, merge or rename."),
     Column("left_redirect", BOOLEAN, "Whether a move left a redirect."),
     Column("merged_until", TIMESTAMP, "The time of the last revision that a merge took."),
-    Column("created_by", STRING, "Who made an account.", labels=("self", "system", "peer")),
+    Column(
+        "created_by", STRING, "Who made an account.", labels=("self", "system", "peer", "forced")
+    ),
     Column("groups_before", STRINGS, "The user's groups before the change."),
     Column("groups_after", STRINGS, "The groups after it."),
     Column("group_expiries", pa.list_(TIMESTAMP), "When each of those ends."),
     Column("block_flags", STRINGS, "A block's options; null for an unblocking."),
     Column("block_expiry", TIMESTAMP, "When the block ends."),
     Column("action_is_hidden", BOOLEAN, "Whether the wiki hides what the item is about."),
+    Column(
+        "merged_since", TIMESTAMP, "The time of the first revision that a merge took, if given."
+    ),
+    Column("block_id", BIGINT, "Which of a user's blocks it is about. Null before MediaWiki 1.44."),
 )
 LOG_ITEMS = pa.schema({column.name: column.type for column in LOG_COLUMNS})
 
@@ -61,7 +68,7 @@ _PAGE_EVENTS = {
     "delete/delete_redir": "delete",
     "delete/delete_redir2": "delete",
     "delete/restore": "restore",
-    "merge/merge": "merge",
+    "merge/merge": "merge",  # Its twin, merge-into, tells the same of the target.
 }
 _USER_EVENTS = {
     "newusers": "create",
@@ -70,6 +77,8 @@ _USER_EVENTS = {
     "block": "alterblocks",
 }
 _CREATORS = {"newusers": "self", "create": "self", "autocreate": "system"}
+_CREATORS["forcecreatelocal"] = "forced"
+_ADDRESS = re.compile(ADDRESS)
 _LINKED_USER = re.compile(r"\[\[[^:\]]*:([^|\]]+)\|")
 
 
@@ -129,8 +138,11 @@ def _page_event(item: LogItem, title: Title) -> Json | None:
         is_quiet = item.parameters.get("suppressredirect") or item.parameter("noredir", 1) == "1"
         event["left_redirect"] = not is_quiet
     if event_type == "merge":
-        merged_until = expiry_of(item.parameter("mergepoint", 1), item.time)
-        event |= {"event_entity": None, "merged_until": min(merged_until, item.time)}
+        event["merged_until"] = min(
+            expiry_of(item.parameter("mergepoint", 1), item.time), item.time
+        )
+        if (since := expiry_of(item.parameters.get("mergestart"), item.time)) <= item.time:
+            event["merged_since"] = since
     return event
 
 
@@ -142,17 +154,22 @@ def _user_event(item: LogItem) -> Json | None:
     if (details := read[event_type](item)) is None:
         return None
     event = {"event_entity": "user", "event_type": event_type, "name": name} | details
-    # A number stands for an automatic block, and name@wiki for a user of another wiki.
-    is_foreign = event_type == "altergroups" and "@" in (name or "")
-    if not event["name"] or event["name"].startswith("#") or is_foreign:
+    if not event["name"] or not _is_account(event["name"], event_type):
         return None
     names = {key: event[key] for key in ("name", "new_name") if key in event}
     return event | {key: str(text).replace("_", " ").strip() for key, text in names.items()}
 
 
+def _is_account(name: str, event_type: str) -> bool:
+    """Says whether an item's subject is an account of this wiki."""
+    if event_type == "alterblocks":  # A number stands for an automatic block.
+        return not (name.startswith("#") or _ADDRESS.match(name.partition("/")[0]))
+    return event_type != "altergroups" or "@" not in name
+
+
 def _sign_up(item: LogItem) -> Json:
     created_by = _CREATORS.get(item.action, "peer")
-    own_id = item.actor_id if created_by != "peer" else None
+    own_id = item.actor_id if created_by in ("self", "system") else None
     details = {"created_by": created_by, "subject_id": _id(item.parameter("userid", 0)) or own_id}
     # The first items of this log were filed under Special:Userlogin.
     return details | ({"name": item.actor_text} if item.action == "newusers" else {})
@@ -185,12 +202,14 @@ def _groups(item: LogItem) -> Json | None:
     }
 
 
-def _block(item: LogItem) -> Json:
-    if item.action == "unblock":
-        return {}
+def _block(item: LogItem) -> Json | None:
+    which = {"block_id": _id(item.parameters.get("blockId"))}
+    if item.action not in ("block", "reblock"):
+        # Any other action, such as materialize, changes no terms.
+        return which if item.action == "unblock" else None
     duration = item.parameters.get("expiry") or item.parameter("duration", 0)
     flags = _listed(item.parameter("flags", 1))
-    return {"block_flags": flags, "block_expiry": expiry_of(duration, item.time)}
+    return which | {"block_flags": flags, "block_expiry": expiry_of(duration, item.time)}
 
 
 def _id(value: object) -> int | None:

@@ -1,6 +1,7 @@
 -- The new values of the rows that a redaction changes. A hidden editor's other rows would name
--- them: by the seconds since their previous edit, by their first edit's time, and by the gap in
--- their count. So those become what they would be had the edit never been theirs.
+-- them: by the seconds since their previous edit, by their first edit's time, by the gap in
+-- their count, and by their account's creation if that edit dates it. So those become what they
+-- would be had the edit never been theirs.
 --
 -- $rows: one snapshot, addressed; $found: the _file, _pos and _parts of rows that show something
 WITH edits AS NOT MATERIALIZED (
@@ -66,7 +67,13 @@ firsts AS MATERIALIZED (
 )
 
 SELECT
-    _file, _pos, coalesce(_parts, []) AS _parts,
+    _file, _pos,
+    event_entity = 'user' AND event_type = 'create' AND event_timestamp = subject.was AS _is_redated,
+    least(user_registration_timestamp, user_creation_timestamp, subject.first) AS _began,
+    _is_redated AND _began IS NULL AS _is_forgotten,  -- Only the hidden edit told of the account.
+    list_concat(coalesce(_parts, []), if(_is_forgotten, ['subject'], [])) AS _parts,
+    if(_is_redated, _began, event_timestamp) AS event_timestamp,
+    if(_is_forgotten, NULL, user_id) AS user_id,
     if(event_entity = 'revision' AND _parts IS NOT NULL, list_filter(
         ['text', 'comment', 'user'], lambda part: list_contains(list_concat(revision_deleted_parts, _parts), part)
     ), revision_deleted_parts) AS revision_deleted_parts,

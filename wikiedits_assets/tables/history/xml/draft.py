@@ -104,7 +104,8 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition, due: 
     input_rows, last_item = sql.row(
         """SELECT
             (SELECT count(*) FROM $revisions AS revisions) + count(*)
-                + (SELECT count(*) FROM $log_events AS inferred WHERE log_id IS NULL),
+                + (SELECT count(*) FROM $log_events AS inferred
+                    WHERE log_id IS NULL OR (event_entity = 'page' AND event_type = 'create')),
             max(log_dt)
         FROM $log AS log WHERE event_entity IS NOT NULL AND log_dt < $until AND $has_log_events""",
         **arguments,

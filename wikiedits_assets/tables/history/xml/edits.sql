@@ -28,10 +28,11 @@ against_parents AS (
     LEFT JOIN in_page_order AS parent ON child.parent_id = parent.revision_id
 ),
 
--- What lies between two revisions with one hash is undone by the next revert to that hash.
+-- What lies between two revisions with one hash is undone by the next revert to that hash. So is
+-- the second of them, if it changed nothing.
 gaps AS (
     SELECT
-        page_id, last_alike, position,
+        page_id, last_alike, if(changes_text, position, position + 1) AS gap_end,
         min(CASE WHEN changes_text THEN position END) OVER (
             PARTITION BY page_id, revision_sha1 ORDER BY position DESC
         ) AS revert_position
@@ -42,16 +43,16 @@ gaps AS (
 -- Gaps overlap, so listing their positions would be quadratic. As in a segment tree, each is cut
 -- into blocks of 2^level positions that start at a multiple of their size: two a level at most.
 levels AS (
-    SELECT *, unnest(range(0, floor(log2(position - last_alike))::INT + 1)) AS level
+    SELECT *, unnest(range(0, floor(log2(gap_end - last_alike))::INT + 1)) AS level
     FROM gaps
-    WHERE position > last_alike + 1 AND revert_position IS NOT NULL
+    WHERE gap_end > last_alike + 1 AND revert_position IS NOT NULL
 ),
 
 inner_blocks AS (
     SELECT
         page_id, level, revert_position,
         (last_alike >> level::INT) + 1 AS first_block,
-        (position >> level::INT) - 1 AS last_block
+        (gap_end >> level::INT) - 1 AS last_block
     FROM levels
 ),
 

@@ -1,7 +1,7 @@
 """History's rows, as a query over a wiki's revisions and what is known besides."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -21,9 +21,11 @@ EVENTS_PER_SLICE = 250_000
 _FIRST_EDITS = (
     "SELECT user_id, min(revision_dt) AS first_edit FROM $revisions AS r WHERE user_id > 0"
 )
-_PAGE_CREATIONS = """SELECT page_id, min(event_timestamp) AS creation_dt
+_PAGE_CREATIONS = """SELECT page_id, coalesce(
+        min(CASE WHEN event_type = 'create-page' THEN event_timestamp END), min(event_timestamp)
+    ) AS creation_dt
     FROM $log_events AS log_events
-    WHERE event_entity = 'page' AND event_type = 'create' GROUP BY page_id"""
+    WHERE event_entity = 'page' AND event_type IN ('create', 'create-page') GROUP BY page_id"""
 _IN_SPAN = "coalesce({0} >= $since AND {0} < $end, year($end) = 9999)"
 _OF_PAGES = "page_id IN (SELECT page_id FROM $log_events UNION ALL SELECT page_id FROM $revisions)"
 _OF_REVISIONS = "revision_id IN (SELECT revision_id FROM $revisions)"
@@ -35,7 +37,7 @@ _IN_SLICE = {
     **dict.fromkeys(("pages", "page_creations", "page_titles"), _OF_PAGES),
     "users": f"""user_id IN ({_ACTORS.format("id")})
         OR user_text IN (SELECT subject_text FROM $log_events)""",
-    "user_states": f"""log_id IN (SELECT log_id FROM $log_events)
+    "user_states": f"""user_text IN (SELECT subject_text FROM $log_events)
         OR user_text IN ({_ACTORS.format("text")} UNION ALL SELECT user_text FROM $users)""",
     "first_edits": """user_id IN (
         SELECT user_id FROM $users UNION ALL SELECT subject_id FROM $log_events)""",
@@ -72,6 +74,8 @@ def history_query(
     sql: AnySession, partition: Partition, inputs: Inputs
 ) -> tuple[str, dict[str, object]]:
     """The query and its arguments."""
+    if inputs.has_log_events:
+        inputs = replace(inputs, log=_without_repeats(sql, inputs.log))
     revisions = sql.materialize(sql_beside(__file__, "revisions.sql"), **vars(inputs))
     given = vars(inputs) | partition._asdict() | {"revisions": revisions}
     given |= {"bot_name": BOT_NAME, "temporary_name": TEMPORARY_NAME, "address": ADDRESS}
@@ -82,11 +86,12 @@ def history_query(
         return rows
 
     given |= _from_the_log(sql, inputs, revisions, step("pages"))
-    for name in ("edits", "users", "log_events"):
+    given["first_edits"] = sql.relation(
+        f"{_FIRST_EDITS} AND {inputs.is_whole} GROUP BY 1", revisions=revisions
+    )
+    for name in ("edits", "users"):
         step(name)
-    made = {name: relation for name, relation in given.items() if isinstance(relation, Relation)}
-    given["first_edits"] = sql.relation(f"{_FIRST_EDITS} AND {inputs.is_whole} GROUP BY 1", **made)
-    given["page_creations"] = sql.relation(_PAGE_CREATIONS, **made)
+    given["page_creations"] = sql.relation(_PAGE_CREATIONS, log_events=step("log_events"))
     return sql_beside(__file__, "from_xml.sql"), given
 
 
@@ -113,6 +118,12 @@ def in_slices(sql: AnySession, arguments: dict[str, Any]) -> Iterator[dict[str, 
                 query, **sliced, rows=whole[name], since=since, end=until
             )
         yield sliced
+
+
+def _without_repeats(sql: AnySession, log: Relation) -> Relation:
+    repeats = sql.materialize(sql_beside(__file__, "repeated_items.sql"), log=log)
+    query = "FROM $log AS log ANTI JOIN $repeats AS repeats USING (log_id)"
+    return sql.relation(query, log=log, repeats=repeats)
 
 
 def _from_the_log(

@@ -73,7 +73,11 @@ described AS (
     LEFT JOIN $user_states AS acting ON coalesce(actor.user_text, actor_text) = acting.user_text
         AND event_timestamp >= acting.since AND event_timestamp < acting.until
     LEFT JOIN $users AS subject ON subject_text = subject.user_text AND subject.holds_name
-    LEFT JOIN $user_states AS changed ON e.log_id = changed.log_id
+    LEFT JOIN $user_states AS changed ON subject_text = changed.user_text AND if(
+        e.log_id IS NULL,
+        event_timestamp >= changed.since AND event_timestamp < changed.until,
+        e.log_id = changed.log_id
+    )
 )
 
 SELECT
@@ -193,4 +197,4 @@ LEFT JOIN $first_edits AS actors_first ON actor_id = actors_first.user_id
 LEFT JOIN $first_edits AS subjects_first ON subject_user_id = subjects_first.user_id
 LEFT JOIN $namespaces AS space_then ON namespace = space_then.namespace_id
 LEFT JOIN $namespaces AS space_now ON namespace_now = space_now.namespace_id
-ORDER BY event_timestamp, e.revision_id, log_id
+ORDER BY event_timestamp, e.revision_id, log_id, event_type

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -49,10 +49,18 @@ PAGE_TITLES = pa.struct(
     }
 )
 _ITEM = """log_id, log_dt, event_type, page_id, namespace, name, new_namespace, new_name,
-    left_redirect, merged_until, has_revisions"""
+    left_redirect, merged_since, merged_until, has_revisions"""
 _CHANGED_TITLES = """
     SELECT namespace, name FROM $log AS log WHERE namespace IS NOT NULL AND event_type != 'create'
     UNION SELECT new_namespace, new_name FROM $log AS log WHERE new_namespace IS NOT NULL"""
+
+
+class _Share(NamedTuple):
+    """The span of a page's revisions that an existing page has."""
+
+    doubt: int = 0
+    since: Moment = START
+    until: Moment = END
 
 
 @dataclass
@@ -64,8 +72,8 @@ class _Page:
     last_edit: datetime = datetime.max
     until: Moment = END
     """When it left the title that it has at this point of the walk."""
-    heirs: dict[int, tuple[int, Moment]] = field(default_factory=dict)
-    """The existing pages that have its revisions, each with a doubt, and up to what time."""
+    heirs: dict[int, _Share] = field(default_factory=dict)
+    """The existing pages that have its revisions."""
     awaits_deletion: bool = False
     """It was restored, and the walk has yet to meet the deletion before that."""
 
@@ -76,7 +84,7 @@ def trace_pages(
     """Rows of TRACED and of PAGE_TITLES. Titles that saw only a creation are left out."""
     items = sql.materialize(
         """SELECT log_id, log_dt, event_type, coalesce(page_id, subject_id) AS page_id,
-            namespace, name, new_namespace, new_name, left_redirect, merged_until,
+            namespace, name, new_namespace, new_name, left_redirect, merged_since, merged_until,
             page_id IS NOT NULL AS has_revisions
         FROM (FROM $log AS log SEMI JOIN $changed AS changed USING (namespace, name)) AS items
         LEFT JOIN (
@@ -142,11 +150,11 @@ class _Walk:
         for page_id, namespace, name, first, last in existing:
             page = self._holders[namespace, name] = _Page(page_id, (namespace, name))
             page.first_edit, page.last_edit = first or datetime.min, last or datetime.max
-            page.heirs[page_id] = 0, END
+            page.heirs[page_id] = _Share()
 
     def undo(self, item: tuple[Any, ...]) -> tuple[Any, ...]:
         log_id, time, event_type, page_id, namespace, name, *rest = item
-        *target, left_redirect, merged_until, has_revisions = rest
+        *target, left_redirect, merged_since, merged_until, has_revisions = rest
         title = namespace, name
         if event_type == "move":
             if left_redirect and (redirect := self._holders.get(title)):
@@ -155,7 +163,7 @@ class _Walk:
         elif event_type == "delete":
             page = self._delete(title, time, page_id)
             if has_revisions and page.was_deleted:
-                page.heirs[page_id] = 0, END
+                page.heirs[page_id] = _Share()
         elif event_type == "create" and self._unaware(title, time):
             page = _Page(page_id, title)
         elif event_type == "create":
@@ -169,9 +177,10 @@ class _Walk:
             if event_type == "restore":
                 self._restored[title], page.awaits_deletion = page, True
             elif heir := self._holders.get(tuple(target)):
-                merged = Moment(merged_until + SECOND)
-                for page_id, (doubt, until) in heir.heirs.items():
-                    page.heirs.setdefault(page_id, (doubt - 1, min(until, merged)))
+                first, end = Moment(merged_since or datetime.min), Moment(merged_until + SECOND)
+                for page_id, (doubt, since, until) in heir.heirs.items():
+                    share = _Share(doubt - 1, max(since, first), min(until, end))
+                    page.heirs.setdefault(page_id, share)
         return log_id, page.id, *page.last_title, page.was_deleted
 
     def finish(self) -> dict[int, list[Span]]:
@@ -179,7 +188,7 @@ class _Walk:
             self._arrive(title, START)
         spans = defaultdict(list)
         for heir, page, span in self._spans:
-            spans[heir].append(replace(span, born=page.until.time))
+            spans[heir].append(replace(span, born=max(span.born, page.until.time)))
         return spans
 
     def _move(
@@ -207,8 +216,8 @@ class _Walk:
             page, restored.awaits_deletion = restored, False
         else:
             page = _Page(page_id, title, was_deleted=True, until=deleted)
-            for heir, (doubt, until) in restored.heirs.items() if restored else ():
-                page.heirs[heir] = max(doubt, 0) + 1, until
+            for heir, share in restored.heirs.items() if restored else ():
+                page.heirs[heir] = share._replace(doubt=max(share.doubt, 0) + 1)
         self._holders[title] = page
         return page
 
@@ -228,6 +237,7 @@ class _Walk:
     def _arrive(self, title: Title, since: Moment) -> None:
         """Records when the title's holder came to it, and frees the title."""
         if page := self._holders.pop(title, None):
-            for heir, (doubt, until) in page.heirs.items():
-                self._spans.append((heir, page, Span(since, min(page.until, until), title, doubt)))
+            for heir, share in page.heirs.items():
+                span = max(since, share.since), min(page.until, share.until)
+                self._spans.append((heir, page, Span(*span, title, share.doubt, share.since.time)))
             page.until = since

@@ -32,7 +32,7 @@ class Span:
     doubt: int
     """0 for the page's own title, less for a merged page's, and more for a restored one's."""
     born: datetime = datetime.min
-    """When the page that had the title was made, if the log tells."""
+    """When the page that had the title was made, or its merged part began, if the log tells."""
 
 
 def are_rivals(spans: Sequence[Span]) -> bool:

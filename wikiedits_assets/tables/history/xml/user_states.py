@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from wikiedits_assets.lakehouse.schema import BIGINT, STRING, STRINGS, TIMESTAMP
+from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, STRING, STRINGS, TIMESTAMP
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.tables.history.xml.batches import in_batches, stored
 
@@ -23,14 +23,19 @@ USER_STATES = pa.struct(
         "blocks": STRINGS,
         "groups_now": STRINGS,
         "blocks_now": STRINGS,
+        "ends_block": BOOLEAN,
     }
 )
-"""`log_id` began the state. Groups are null for a user whom the rights log never names."""
+"""`log_id` began the state, or else an expiry did. `ends_block` marks a past one of a block.
+
+Groups are null for a user whom the rights log never names.
+"""
 
 
 class _Item(NamedTuple):
     log_id: int
     log_dt: datetime
+    log_kind: str
     event_type: str
     name: str
     new_name: str
@@ -39,6 +44,12 @@ class _Item(NamedTuple):
     group_expiries: list[datetime] | None
     block_flags: list[str] | None
     block_expiry: datetime
+    block_id: int | None
+
+
+class _Block(NamedTuple):
+    flags: list[str]
+    end: datetime
 
 
 class _State(NamedTuple):
@@ -46,8 +57,9 @@ class _State(NamedTuple):
     since: datetime
     name: str
     groups: dict[str, datetime] | None
-    blocks: dict[str, datetime]
-    """Both give the time at which each ends."""
+    """The time at which each ends."""
+    blocks: dict[int | None, _Block]
+    """By id. Logs that give none are of wikis where a user has only one block."""
 
 
 def user_states(sql: AnySession, log: Relation, now: datetime) -> Relation:
@@ -96,11 +108,13 @@ def _rows(user: str, items: Sequence[_Item], now: datetime) -> Iterator[tuple[An
     for state, end in zip(
         states, [*(state.since for state in states[1:]), datetime.max], strict=True
     ):
-        expiries = {*(state.groups or {}).values(), *state.blocks.values()}
+        block_ends = {block.end for block in state.blocks.values()}
+        expiries = {*(state.groups or {}).values(), *block_ends}
         cuts = [state.since, *sorted(time for time in expiries if state.since < time < end), end]
         for number, (since, until) in enumerate(pairwise(cuts)):
             log_id = None if number else state.log_id
-            yield user, log_id, since, until, state.name, *_at(state, since), *today
+            ends_block = number > 0 and since in block_ends and since <= now
+            yield user, log_id, since, until, state.name, *_at(state, since), *today, ends_block
 
 
 def _states(user: str, items: Sequence[_Item]) -> Iterator[_State]:
@@ -116,12 +130,21 @@ def _states(user: str, items: Sequence[_Item]) -> Iterator[_State]:
             ends = item.group_expiries or repeat(datetime.max)
             state = state._replace(groups=dict(zip(item.groups_after, ends, strict=False)))
         elif item.event_type == "alterblocks":
-            state = state._replace(blocks=dict.fromkeys(item.block_flags or (), item.block_expiry))
+            state = state._replace(blocks=_blocks_after(item, state.blocks))
         yield state
 
 
-def _at(state: _State, time: datetime) -> tuple[list[str] | None, list[str]]:
-    def lasting(ends: dict[str, datetime]) -> list[str]:
-        return [name for name, end in ends.items() if end > time]
+def _blocks_after(item: _Item, before: dict[int | None, _Block]) -> dict[int | None, _Block]:
+    """Returns a user's blocks once the item has added, changed or lifted one."""
+    blocks = dict(before) if item.block_id else {}
+    if blocks.pop(item.block_id, None) is None and item.log_kind != "block/block":
+        blocks.pop(None, None)  # It is about the one from before the log gave ids.
+    if item.block_flags is not None:
+        blocks[item.block_id] = _Block(item.block_flags, item.block_expiry)
+    return blocks
 
-    return None if state.groups is None else sorted(lasting(state.groups)), lasting(state.blocks)
+
+def _at(state: _State, time: datetime) -> tuple[list[str] | None, list[str]]:
+    groups = sorted(name for name, end in (state.groups or {}).items() if end > time)
+    flags = (flag for block in state.blocks.values() if block.end > time for flag in block.flags)
+    return None if state.groups is None else groups, list(dict.fromkeys(flags))
