@@ -93,6 +93,21 @@ def test_a_move_to_an_alias_is_placed_by_the_pages_own_titles(lake, tmp_path, ca
     assert "no page has the target of 1 move" in caplog.text
 
 
+def test_each_page_and_account_counts_once_in_the_monthly_tables(lake, tmp_path):
+    pages = xml(page(1, revision(2), title="A"), page(2, revision(9, user=2), title="B"))
+    log = xml(
+        *(item(1, "newusers/create", "User:User 1"), item(2, "create", "A")),
+        *(item(3, "create", "Spam"), item(4, "delete", "Spam")),
+        item(5, "block", "User:User 2", "1 minute"),
+    )
+    lake.load(write(tmp_path / "pages.xml", pages), write(tmp_path / "log.xml", log))
+    assert lake.rows(
+        "SELECT edits, new_pages, new_users FROM wikistats_monthly "
+        "WHERE editor_type = 'all' AND page_type = 'all'"
+    ) == [(2, 2, 1)]
+    assert lake.rows("SELECT user_id, edits FROM editor_month ORDER BY 1") == [(1, 1), (2, 1)]
+
+
 def test_a_log_is_refused_with_the_pages_that_it_came_with(lake, tmp_path):
     def load_all(**dumps):
         paths = [write(tmp_path / f"{name}.xml", content) for name, content in dumps.items()]
