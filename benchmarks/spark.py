@@ -50,6 +50,7 @@ def plain_spark(spark, dump, folder):
     given = dict.fromkeys(["wiki", "project", "snapshot"], "x") | {
         "since": datetime.min,
         "until": datetime.max,
+        "is_listed_bot": None,
     }
     query = for_spark(edit_hourly_query().replace("$history", "history"), given)
     spark.sql(query).write.parquet(f"{folder}/edit_hourly")

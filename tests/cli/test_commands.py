@@ -80,7 +80,7 @@ def test_help_groups_every_command_by_purpose_and_cuts_no_line():
     assert {purpose: re.findall(r"(?m)^  (\w+) .*\w\.$", rows) for purpose, rows in sections} == {
         "Fill the lake": ["demo", "build", "load", "replay", "follow"],
         "Ask it": ["sql", "status", "trending", "blame", "diff"],
-        "Run it": ["up", "serve", "maintain", "drop"],
+        "Run it": ["up", "serve", "editors", "maintain", "drop"],
     }
 
 

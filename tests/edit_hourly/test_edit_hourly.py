@@ -15,6 +15,7 @@ from wikiedits_assets.tables.edit_hourly.dimensions import edit_hourly_query
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.history.derived import derived_from_history
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.listed_editors import is_listed_bot
 
 TENURES = {1: "Under 1 day", 7: "1 to 7 days", 30: "7 to 30 days", 90: "30 to 90 days"}
 TENURES |= {365: "90 days to 1 year", 1095: "1 to 3 years", 3650: "3 to 10 years"}
@@ -64,6 +65,7 @@ def by_hand(rows):
         start = min(filter(None, map(get, STARTS)), default=None)
         groups, tags = get("event_user_groups_historical"), get("revision_tags")
         namespace, signs = get("page_namespace_historical"), get("event_user_is_bot_by_historical")
+        anonymous, temporary = get("event_user_is_anonymous"), get("event_user_is_temporary")
 
         key = (
             f"{time:%Y-%m-%d %H}:00:00.0",
@@ -89,6 +91,8 @@ def by_hand(rows):
             known(signs, lambda signs: "name" in signs),
             get("page_is_redirect"),
             known(get("event_user_text"), lambda name: name == "Maintenance script"),
+            not temporary and known(anonymous, lambda anonymous: not anonymous),
+            anonymous and known(get("event_user_text"), lambda name: name != "192.0.2.1"),
         )
         edits[key] += 1
         if (size := get("revision_text_bytes_diff")) is not None:
@@ -123,7 +127,7 @@ EDIT = st.builds(
     maybe(TIMES),
     st.tuples(maybe(AGES), maybe(AGES), maybe(AGES)),
     event_entity=st.sampled_from(["revision"] * 5 + ["page"]),
-    event_user_text=maybe(["Ada", "Maintenance script"]),
+    event_user_text=maybe(["Ada", "Maintenance script", "192.0.2.1"]),
     event_type=st.sampled_from(["create"] * 5 + ["move"]),
     event_user_is_anonymous=FLAG,
     event_user_is_temporary=FLAG,
@@ -160,6 +164,7 @@ def test_the_query_equals_a_row_by_row_calculation(lake, rows, zone):
         history=sql.from_arrow(pa.Table.from_pylist(rows, HISTORY.schema)),
         wiki="nnwiki",
         project="nn.wikipedia",
+        is_listed_bot=is_listed_bot({}),
         snapshot="2026-07",
         since=datetime.min,
         until=datetime.max,
@@ -174,7 +179,8 @@ def test_columns_stand_in_wikimedias_order():
         "user_tenure_bucket namespace_is_content namespace_is_talk namespace_name namespace_id "
         "creates_new_page is_deleted is_reverted user_edit_count_bucket platform interface "
         "revision_tags edit_count text_bytes_diff snapshot "
-        "wiki_db user_is_temporary user_is_bot_by_name is_redirect_currently user_is_system"
+        "wiki_db user_is_temporary user_is_bot_by_name is_redirect_currently user_is_system "
+        "user_is_permanent user_is_imported"
     )
 
 

@@ -8,6 +8,7 @@ from tests.support.history_rows import edit
 
 START = datetime(2020, 1, 1)
 SYSTEM = ("Maintenance script", "imported>MediaWiki default")
+IMPORTED = ("imported>Ada", "Fay")
 # Each is a name, an id, and what history says of it.
 EDITORS = [
     ("Ada", 1, {}),
@@ -22,7 +23,8 @@ EDITORS = [
     ),
     ("~2020-1", 7, {"event_user_is_temporary": True}),
     (SYSTEM[0], 8, {}),
-    (SYSTEM[1], 0, {}),
+    (SYSTEM[1], None, {"event_user_is_anonymous": True}),
+    *((name, None, {"event_user_is_anonymous": True}) for name in IMPORTED),
     ("192.0.2.1", None, {"event_user_is_anonymous": True}),
     ("Hidden", 9, {"event_user_is_anonymous": None, "revision_deleted_parts": ["user"]}),
 ]
@@ -92,6 +94,8 @@ def kind_of(row):
         return "system"
     if row.get("event_user_is_bot_by_historical"):
         return "bot"
+    if name_of(row) in IMPORTED:
+        return "imported"
     if row.get("event_user_is_temporary"):
         return "temporary"
     return "anonymous" if row["event_user_is_anonymous"] else "person"

@@ -19,6 +19,7 @@ from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.editors import with_editor_rules
 from wikiedits_assets.tables.editor_month import table
 from wikiedits_assets.tables.editor_month.retention import retention
+from wikiedits_assets.tables.listed_editors import is_listed_bot
 
 COMPLETE_UNTIL = datetime(2020, 5, 15)  # February's cohort has had its 60 days, and March's not.
 COUNTED = {
@@ -28,19 +29,35 @@ COUNTED = {
     "reverts_made": "revision_is_identity_revert",
 }
 
+IMPORTED = {
+    "event_user_id": None,
+    "event_user_is_anonymous": True,
+    "event_user_first_edit_timestamp": None,
+}
+
 
 def editor_month(sql, rows, **facts):
-    query = with_editor_rules(sql_beside(table.__file__, "editor_month.sql"))
-    usual = {"has_groups": True, "is_whole": True, "first_edit": START}
-    return sql.materialize(
-        query,
-        history=sql.from_arrow(as_history(rows)),
-        wiki="nnwiki",
-        snapshot="2026-07",
-        since=datetime.min,
-        until=datetime.max,
-        **usual | {"complete_until": COMPLETE_UNTIL} | facts,
-    )
+    def run(name):
+        query = with_editor_rules(sql_beside(table.__file__, f"{name}.sql"))
+        return sql.materialize(query, **arguments)
+
+    arguments = {
+        "history": sql.from_arrow(as_history(rows)),
+        "wiki": "nnwiki",
+        "snapshot": "2026-07",
+        "since": datetime.min,
+        "until": datetime.max,
+        "has_groups": True,
+        "is_whole": True,
+        "is_wikimedia": True,
+        "is_listed_bot": is_listed_bot({}),
+        "first_edit": START,
+        "complete_until": COMPLETE_UNTIL,
+        "first_unfinished_month": "2020-05",
+        **facts,
+    }
+    arguments["imported_names"] = run("imported_names")
+    return run("editor_month")
 
 
 def cohorts(sql, months):
@@ -48,8 +65,8 @@ def cohorts(sql, months):
     return {cohort: (new, retained) for cohort, new, retained in rows}
 
 
-def by_accounts(rows):
-    return [row for row in rows if row["event_user_id"] and name_of(row)]
+def by_named(rows):
+    return [row for row in rows if name_of(row) not in (None, "192.0.2.1")]
 
 
 def registered(row):
@@ -58,10 +75,11 @@ def registered(row):
 
 def cohorts_by_hand(rows):
     found = {}
-    for edits in grouped(by_accounts(rows), name_of).values():
+    for edits in grouped(by_named(rows), name_of).values():
         began = registered(edits[0]) or edits[0]["event_timestamp"]
         days = [(row["event_timestamp"] - began).days for row in edits]
-        is_own = kind_of(edits[0]) == "person" and "event_user_is_created_by_system" not in edits[0]
+        is_person = kind_of(edits[0]) in ("person", "imported")
+        is_own = is_person and "event_user_is_created_by_system" not in edits[0]
         if is_own and began < datetime(2020, 3, 1) and min(days) < 30:
             new, retained = found.get(f"{began:%Y-%m}", (0, 0))
             found[f"{began:%Y-%m}"] = new + 1, retained + any(30 <= day < 60 for day in days)
@@ -72,26 +90,26 @@ def cohorts_by_hand(rows):
 @given(histories())
 @example([])
 def test_the_figures_equal_a_count_by_hand(sql, rows):
+    first_edits = {name_of(row): row["event_timestamp"] for row in reversed(rows)}
     expected = {
         key: {
-            "user_text": name_of(edits[0]),
+            "user_id": edits[0]["event_user_id"],
+            "is_unfinished": key[0] == "2020-05",
             "editor_kind": kind_of(edits[0]),
             "edits": len(edits),
             **{name: sum(row[flag] for row in edits) for name, flag in COUNTED.items()},
             "net_bytes": net_bytes(edits),
-            "first_edit_dt": edits[0]["event_user_first_edit_timestamp"],
+            "first_edit_dt": first_edits[key[1]],
             "registration_dt": registered(edits[0]),
         }
-        for key, edits in grouped(
-            by_accounts(rows), lambda row: (month_of(row), row["event_user_id"])
-        ).items()
+        for key, edits in grouped(by_named(rows), lambda row: (month_of(row), name_of(row))).items()
     }
     months = editor_month(sql, rows)
     result = sql.arrow("FROM $months", months=months)
     assert result.column_names == table.EDITOR_MONTH.schema.names
     assert result.num_rows == len(expected)
     for row in result.to_pylist():
-        assert expected[row["month"], row["user_id"]].items() <= row.items()
+        assert expected[row["month"], row["user_text"]].items() <= row.items()
     assert cohorts(sql, months) == cohorts_by_hand(rows)
 
 
@@ -116,11 +134,21 @@ def returner(**columns):
             False,
         ),
         ({"event_user_is_bot_by": ["group"]}, {}, False),
+        ({"event_user_is_created_by_system": True}, {}, False),
+        ({"event_user_is_created_by_system": True}, {"is_wikimedia": False}, True),
+        (IMPORTED, {}, True),
+        (IMPORTED, {"is_whole": False}, False),
     ],
 )
 def test_which_cohorts_can_be_judged(sql, columns, facts, is_counted):
     months = editor_month(sql, returner(**columns), **facts)
     assert cohorts(sql, months) == ({"2020-01": (1, 1)} if is_counted else {})
+
+
+def test_a_slice_knows_an_imported_names_first_edit(sql):
+    months = editor_month(sql, returner(**IMPORTED), since=datetime(2020, 2, 1))
+    query = "SELECT month, first_edit_dt, second_month_edits FROM $months"
+    assert sql.rows(query, months=months) == [("2020-02", START, 1)]
 
 
 def test_without_groups_a_name_decides_and_a_column_says_so(sql):

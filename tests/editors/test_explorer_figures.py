@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 from tests.editors.histories import grouped, histories, kind_of, month_of, name_of, net_bytes
-from tests.editors.test_editor_month import by_accounts, editor_month
+from tests.editors.test_editor_month import editor_month
 from tests.support.history_rows import as_history
 from wikiedits_assets.explorer.parsing import view_at
 from wikiedits_assets.explorer.queries import query_for
@@ -17,6 +17,7 @@ from wikiedits_assets.tables.edit_hourly.details import details_of
 RANGE = "from=2020-01-31&to=2020-03-01"
 TITLES = {"system": "System account", "bot": "Bot", "person": "Registered person", None: None}
 TITLES |= dict.fromkeys(["temporary", "anonymous"], "Person without an account")
+TITLES |= {"imported": "Imported name"}
 
 
 def in_range(row):
@@ -31,7 +32,7 @@ def is_mobile(row):
 @given(histories())
 def test_the_figures_equal_a_count_by_hand(sql, rows):
     sql.connection.execute("CREATE SCHEMA IF NOT EXISTS wmf")
-    details = details_of(sql, sql.from_arrow(as_history(rows)), {"nnwiki": "nn.wikipedia"})
+    details = details_of(sql, sql.from_arrow(as_history(rows)), {"nnwiki": "nn.wikipedia"}, {})
     details = sql.materialize("FROM $details", details=details)
     for name in ("edit_details", "edit_hourly"):  # Counts of one edit each are counts too.
         sql.create_view(f"wmf.{name}_latest", details)
@@ -71,7 +72,7 @@ def test_the_figures_equal_a_count_by_hand(sql, rows):
         key: share(edits) for key, edits in panels.items() if any(map(is_mobile, edits))
     }
 
-    people = [row for row in by_accounts(rows) if kind_of(row) == "person"]
+    people = [row for row in rows if kind_of(row) in ("person", "imported")]
     began = {name: month_of(edits[0]) for name, edits in grouped(people, name_of).items()}
     expected = Counter()
     for month, edits in grouped(people, month_of).items():

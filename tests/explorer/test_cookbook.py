@@ -16,7 +16,7 @@ from tests.explorer.test_notebook import examples
 from tests.support.lake import real
 
 SYSTEM = {"MediaWiki message delivery", "Maintenance script", "Global rename script"}
-SYSTEM |= {"Flow talk page manager", "Wikia", "CreateWiki script"}
+SYSTEM |= {"Flow talk page manager", "Wikia", "CreateWiki script", "MediaWiki default"}
 TENURES = {1: "Under 1 day", 7: "1 to 7 days", 30: "7 to 30 days", 90: "30 to 90 days"}
 TENURES |= {365: "90 days to 1 year", 1095: "1 to 3 years", 3650: "3 to 10 years"}
 
@@ -32,8 +32,12 @@ class Edit:
         self.time = datetime.fromisoformat(self.get("timestamp")[:19])
         self.name = self.get("contributor/{*}username") or self.get("contributor/{*}ip")
         self.account = int(self.get("contributor/{*}id") or 0)
-        self.is_bot = self.name in SYSTEM or bool(re.search("bot(?![a-z])", self.name.lower()))
-        self.is_registered = bool(self.get("contributor/{*}username")) and not self.is_bot
+        is_system = self.name.rpartition(">")[2] in SYSTEM
+        self.is_bot = is_system or bool(re.search("bot(?![a-z])", self.name.lower()))
+        is_address = not self.account and re.fullmatch(r"[\d.]+|[\dA-Fa-f:]*:.*", self.name)
+        self.is_named = not (self.is_bot or is_address)
+        self.is_registered = self.is_named and bool(self.account)
+        self.who = self.account or self.name
         self.is_article = self.page.findtext("{*}ns") == "0"
         self.title = self.page.findtext("{*}title").replace(" ", "_")
 
@@ -68,24 +72,26 @@ def percent(flags):
 def answers(pages, complete_until):
     """In the cookbook's order. A dict stands for rows whose order may have ties."""
     edits = sorted((edit for page in pages for edit in page), key=lambda edit: edit.time)
-    accounts = grouped([e for e in edits if e.is_registered and e.account], lambda e: e.account)
+    people = grouped([e for e in edits if e.is_named], lambda e: e.who)
     yield [(year, len(made), 0, None) for year, made in by_year(e for e in edits if not e.is_bot)]
 
     def tenure(edit):
-        if not edit.account:
-            return "Undefined"
-        days = (edit.time - accounts[edit.account][0].time).days
+        days = (edit.time - people[edit.who][0].time).days
         return next((label for limit, label in TENURES.items() if days < limit), "Over 10 years")
 
     by_tenure = grouped([edit for edit in edits if edit.is_registered], tenure)
     yield {
         k: (len(made), percent(bool(e.undone_at) for e in made)) for k, made in by_tenure.items()
     }
-    yield [(str(y), sum(e.is_bot for e in made), len(made), True) for y, made in by_year(edits)]
+    finished = [edit for edit in edits if f"{edit.time:%Y-%m}" < f"{complete_until:%Y-%m}"]
+    yield [
+        (str(year), sum(bool(e.is_bot and e.account) for e in made), len(made), True)
+        for year, made in by_year(finished)
+    ]
 
     active = {
         month: sum(n >= 5 for n in Counter(e.name for e in made if e.is_registered).values())
-        for month, made in grouped(edits, lambda edit: (edit.time.year, edit.time.month)).items()
+        for month, made in grouped(finished, lambda e: (e.time.year, e.time.month)).items()
     }
     months = sorted(active, reverse=True)[:12]
     yield [(f"{y}-{m:02}", active[y, m], active.get((y - 1, m), 0)) for y, m in months]
@@ -95,9 +101,9 @@ def answers(pages, complete_until):
         return month_end + timedelta(days=60) <= complete_until.date()
 
     def came_back(first):
-        return any(30 <= (edit.time - first.time).days < 60 for edit in accounts[first.account])
+        return any(30 <= (edit.time - first.time).days < 60 for edit in people[first.who])
 
-    firsts = [made[0] for made in accounts.values() if is_judged(made[0])]
+    firsts = [made[0] for made in people.values() if is_judged(made[0])]
     yield [(str(y), len(cohort), percent(map(came_back, cohort))) for y, cohort in by_year(firsts)]
 
     reverts = [[edit for edit in page if edit.undoes] for page in pages if page[0].is_article]
@@ -109,7 +115,7 @@ def answers(pages, complete_until):
         (year, len(undone), median((e.undone_at - e.time).total_seconds() for e in undone))
         for year, undone in by_year(edit for edit in edits if edit.undone_at)
     ]
-    counts = sorted(map(len, accounts.values()), reverse=True)
+    counts = sorted(Counter(e.who for e in finished if e.is_named).values(), reverse=True)
     yield [(round(100 * sum(counts[:10]) / sum(counts), 1),)]
 
     def tool(edit):

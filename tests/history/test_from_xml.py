@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.lake import real
+from tests.support.logs import item
 from wikiedits_assets.demo.dump_writers import history_lines, xml_pieces
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
@@ -42,6 +43,18 @@ def test_parents_and_byte_differences(lake, load):
         (6, 5, None),
         (7, 5, -2),
     ]
+
+
+@pytest.mark.parametrize(("first_parent", "parents"), [(0, [0, 1, 2]), (None, [0, 0, 2])])
+def test_a_source_that_states_a_parent_of_0_leaves_out_only_unknown_ones(
+    lake, tmp_path, first_parent, parents
+):
+    """The API states it. A dump does not, so there a page may have been created twice."""
+    pages = xml(page(1, revision(1, parent=first_parent), revision(2), revision(3, parent=2)))
+    log = xml(item(1, "newusers/create", "User:User 1"))
+    lake.load(write(tmp_path / "a.xml", pages), write(tmp_path / "b.xml", log), scope="complete")
+    query = "SELECT revision_parent_id FROM mediawiki_history WHERE event_entity = 'revision'"
+    assert lake.column(f"{query} ORDER BY revision_id") == parents
 
 
 # Each letter is a text, and ? a hidden one. R marks a revert, x a reverted edit, and * both.
@@ -104,9 +117,11 @@ def test_edit_counts_and_unknown_values(lake, load):
     ]
     assert history(lake, "event_user_is_anonymous, revision_deleted_parts")[1:4] == [
         (True, []),
-        (False, []),
+        (True, []),
         (None, ["user"]),
     ]
+    flags = "event_user_id, event_user_is_cross_wiki, event_user_is_permanent"
+    assert history(lake, flags)[:3] == [(1, False, True), (None, False, False), (None, True, False)]
     assert lake.rows(
         "SELECT DISTINCT project, user_is_bot, user_is_administrator, user_groups, platform, "
         "interface, revision_tags, is_deleted, namespace_is_content FROM edit_hourly"

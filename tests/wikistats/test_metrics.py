@@ -11,6 +11,7 @@ from tests.editors.histories import grouped, histories, kind_of, month_of, name_
 from tests.support.history_rows import FEBRUARY, JANUARY, as_history, bare_session, edit
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.editors import with_editor_rules
+from wikiedits_assets.tables.listed_editors import is_listed_bot
 from wikiedits_assets.tables.wikistats_monthly import table
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, WIKISTATS_MONTHLY
 
@@ -49,6 +50,8 @@ def count(tmp_path_factory):
             snapshot="2026-07",
             has_groups=has_groups,
             log_until=None,
+            first_unfinished_month="2020-02",
+            is_listed_bot=is_listed_bot({}),
             has_log_events=has_log_events,
             is_whole=is_whole,
             since=datetime.min,
@@ -77,6 +80,10 @@ def test_a_month_has_its_start_and_not_its_end(count):
     times = [datetime(2020, 1, 1), datetime(2020, 1, 31, 23, 59, 59), datetime(2020, 2, 1)]
     result = count(edit(event_timestamp=time) for time in times)
     assert [result[month, "all", "all"]["edits"] for month in ("2020-01", "2020-02")] == [2, 1]
+    assert {(key[0], row["is_unfinished"]) for key, row in result.items()} == {
+        ("2020-01", False),
+        ("2020-02", True),
+    }
 
 
 @pytest.mark.parametrize(
@@ -226,9 +233,11 @@ def test_without_groups_or_log_events(count):
 @given(histories())
 def test_distinct_counts_equal_a_count_by_hand(count, rows):
     def editor_type(row):
+        if row["event_user_is_anonymous"]:
+            return "anonymous"
         (sign,) = row.get("event_user_is_bot_by_historical", ["name"])
         by_kind = dict.fromkeys(["bot", "system"], f"{sign}-bot")
-        by_kind |= dict.fromkeys(["anonymous", "temporary"], "anonymous")
+        by_kind["temporary"] = "anonymous"
         return by_kind.get(kind_of(row), "user")
 
     def types(row):

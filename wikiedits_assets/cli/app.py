@@ -20,7 +20,7 @@ from wikiedits_assets.cli import blame, diffing, dropping, maintaining, reading,
 _BY_PURPOSE: dict[str, list[Callable[..., None]]] = {
     "Fill the lake": [writing.demo, writing.build, writing.load, writing.replay, writing.follow],
     "Ask it": [reading.sql, reading.status, reading.trending, blame.blame, diffing.diff],
-    "Run it": [serving.up, serving.serve, maintaining.maintain, dropping.drop],
+    "Run it": [serving.up, serving.serve, writing.editors, maintaining.maintain, dropping.drop],
 }
 
 

@@ -165,6 +165,38 @@ def follow(
     print(f"Following: {', '.join(followed(load_settings())) or 'no wiki'}.")
 
 
+def editors(
+    wiki: Annotated[str, Argument(help="The wiki's name in this lake.")],
+    bot: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Count as a bot. May be repeated.")
+    ] = None,
+    person: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Count as a person. May be repeated.")
+    ] = None,
+    forget: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Take off the list. May be repeated.")
+    ] = None,
+) -> None:
+    """Say which of a wiki's editors are bots or people, or show that list."""
+    from resources.settings import load_settings
+    from wikiedits_assets.ingest.editors import checked_name, listed_editors
+    from wikiedits_assets.query.output import print_table
+    from wikiedits_assets.query.run import open_lake
+
+    if bot or person or forget:
+        from wikiedits_assets.defs.runner import open_runner
+
+        changes = [list(map(checked_name, names or ())) for names in (bot, person, forget)]
+        with open_runner(load_settings()) as runner:
+            runner.list_editors(wiki, *changes)
+    with open_lake(load_settings()) as (lake, _):
+        listed = listed_editors(lake, wiki)
+    if listed:
+        print_table(sys.stdout, ["editor", "counts as"], list(listed.items()), [False, False])
+    else:
+        print(f"{wiki} lists no editors. Add one with --bot NAME or --person NAME.")
+
+
 def _print_status(partitions: "list[Partition]") -> None:
     from resources.settings import load_settings
     from wikiedits_assets.query.run import open_lake

@@ -101,6 +101,20 @@ class Runner:
             [partial(self.execute, job, {"events": source}), partial(self.build_stale, live_counts)]
         )
 
+    def list_editors(
+        self,
+        wiki: str,
+        bots: Sequence[str] = (),
+        people: Sequence[str] = (),
+        forget: Sequence[str] = (),
+    ) -> None:
+        """Changes the wiki's list, and builds all that depends on it."""
+        config = staging.EditorsToList(
+            wiki=wiki, bots=list(bots), people=list(people), forget=list(forget)
+        )
+        self._stage_and_build(staging.list_editors, config)
+        self.build_stale(lambda lake: list(stale_unpartitioned(lake)))
+
     def drop(
         self, wiki: str, snapshot: str | None = None, yes: bool = True, source: int | None = None
     ) -> list[StepReport]:

@@ -11,8 +11,9 @@ from wikiedits_assets.explorer.wording import listed
 
 _MAX_NOTED = 4
 _MEANINGS = {
-    "series": "People with accounts, so no bots or system accounts. New: their first edit on the "
-    "wiki was in the month. Returning: it was earlier. Active: either, with 5 or more edits.",
+    "series": "People with accounts or imported names, so no bots or system accounts. New: their "
+    "first edit on the wiki was in the month. Returning: it was earlier. Active: either, with 5 or "
+    "more edits.",
     "retention": "Of the people who edited in their first 30 days, those who edited in the next "
     "30 too. The days count from registration or, where that is unknown, from the first edit. "
     "Cohorts whose 60 days are not over are left out.",

@@ -2,13 +2,20 @@
 
 from dataclasses import replace
 
-from wikiedits_assets.explorer.menu import DIMENSIONS, MEASURES, NO_ACCOUNT, PERSON, Dimension
+from wikiedits_assets.explorer.menu import (
+    DIMENSIONS,
+    IMPORTED,
+    MEASURES,
+    NO_ACCOUNT,
+    PERSON,
+    Dimension,
+)
 from wikiedits_assets.explorer.sections import EDITOR, EDITORS, PAGE
 from wikiedits_assets.explorer.view import View
 
 # edit_hourly's nearest filters to Wikistats' types and metrics.
 _NEAREST = {
-    "anonymous": ("editor_kind", NO_ACCOUNT),
+    "anonymous": ("editor_kind", NO_ACCOUNT, IMPORTED),
     "group-bot": ("user_is_bot", "yes"),
     "name-bot": ("editor_kind", "Bot", "System account"),
     "user": ("editor_kind", PERSON),
@@ -44,7 +51,7 @@ def _as_edits(view: View) -> View:
     chart = "editors" if "editors" in view.measure.name else "pages"
     edits = View(wikis=view.wikis, snapshot=view.snapshot, chart=chart)
     if view.section is EDITORS:
-        return edits.narrowed(DIMENSIONS["editor_kind"], PERSON)
+        return edits.narrowed(DIMENSIONS["editor_kind"], PERSON, IMPORTED)
     for choice in [view.measure.name, *(chosen.values[0] for chosen in view.filters)]:
         if choice in _NEAREST:
             name, *values = _NEAREST[choice]

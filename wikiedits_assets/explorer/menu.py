@@ -64,6 +64,7 @@ def _classes(name: str, title: str, conditions: dict[str, str]) -> Dimension:
 _FIRST_MONTH = "('Under 1 day', '1 to 7 days', '7 to 30 days')"
 _NOT_PEOPLE = {"System account": KINDS["system"], "Bot": KINDS["bot"]}
 PERSON, NO_ACCOUNT = "Registered person", "Person without an account"
+IMPORTED = "Imported name"
 
 GROUPS = {
     "Who": (
@@ -72,6 +73,7 @@ GROUPS = {
             "Bot or person",
             {
                 **_NOT_PEOPLE,
+                IMPORTED: KINDS["imported"],
                 NO_ACCOUNT: f"{KINDS['temporary']} OR {KINDS['anonymous']}",
                 PERSON: KINDS["person"],
             },
@@ -81,6 +83,7 @@ GROUPS = {
             "Experience",
             {
                 **_NOT_PEOPLE,
+                IMPORTED: KINDS["imported"],
                 "Temporary account": KINDS["temporary"],
                 "IP address": KINDS["anonymous"],
                 "Newcomer (under 30 days)": f"user_tenure_bucket IN {_FIRST_MONTH}",
@@ -92,6 +95,8 @@ GROUPS = {
         _column("user_groups", "User group", needs="groups"),
         _column("user_is_anonymous", "Anonymous"),
         _column("user_is_temporary", "Temporary account"),
+        _column("user_is_permanent", "Permanent account"),
+        _column("user_is_imported", IMPORTED),
         _column("user_is_administrator", "Administrator", needs="groups"),
         _column("user_is_bot", "Bot by group", needs="groups"),
         _column("user_is_bot_by_name", "Bot by name"),

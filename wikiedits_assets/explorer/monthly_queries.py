@@ -13,6 +13,7 @@ from wikiedits_assets.explorer.clauses import (
 from wikiedits_assets.explorer.menu import ACTIVITY, WIKISTATS_TYPES
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.lakehouse.duckdb.session import literal
+from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS
 
 
@@ -47,7 +48,7 @@ def editors(view: View, bind: Bind) -> str:
         "returning_editors": "count_if(strftime(first_edit_dt, '%Y-%m') < month)",
         "active_editors": "count_if(edits - deleted_edits >= 5)",
     }
-    conditions = [*scope(view, bind), *during_months(view, bind), "editor_kind = 'person'"]
+    conditions = [*scope(view, bind), *during_months(view, bind), IS_PERSON_BY_NAME]
     counted = select(["month", "wiki_db", *named(counts)], relation_of(view), conditions)
     return f"{counted}\nGROUP BY ALL\nORDER BY ALL"
 

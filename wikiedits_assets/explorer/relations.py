@@ -8,6 +8,7 @@ from wikiedits_assets.explorer.available import AvailableData
 from wikiedits_assets.explorer.clauses import relation_of
 from wikiedits_assets.explorer.sections import Section
 from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.inputs.wiki_options import options_state, wiki_options
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
@@ -67,7 +68,8 @@ class Relations:
             ]
         else:
             stored, live = available.stored, [current_rows(self.lake, self.sql)] if followed else []
-        made_of = _state(stored), (partitions := available.partitions(view)), live
+        partitions = available.partitions(view)
+        made_of = _state(stored), partitions, live, view.reads_details and options_state(self.lake)
         if self._named.pop(name, None) != made_of:
             if view.reads_details:
                 rows = stored_details(self.sql, stored, partitions)
@@ -80,7 +82,8 @@ class Relations:
 
     def _live_edits(self, wiki: str, progress: WikiProgress) -> Relation:
         """A busy wiki always has new events, so rows that were slow to work out last a while."""
-        made_of = progress.batch, _state(self._open(EDIT_HOURLY)), _state(self._open(HISTORY))
+        tables = [_state(self._open(table)) for table in (EDIT_HOURLY, HISTORY)]
+        made_of = progress.batch, tables, wiki_options(self.lake, wiki).editors
         held, start = self._live.get(wiki), time.monotonic()
         if held is None or (held.made_of != made_of and start > held.fresh_until):
             (cube,) = Cube.of(self.lake, self.sql, {wiki: progress})

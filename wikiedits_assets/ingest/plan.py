@@ -9,7 +9,7 @@ from typing import get_args
 from resources.errors import each_in_turn
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, staged_in
-from wikiedits_assets.inputs.wiki_options import api_request, wikis_with_options
+from wikiedits_assets.inputs.wiki_options import api_request, options_state, wikis_with_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.stored_table import StoredTable, digest
@@ -22,6 +22,7 @@ from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.history.tsv.staged import STAGED_HISTORY
 from wikiedits_assets.tables.history.xml.draft import due_snapshots
+from wikiedits_assets.tables.listed_editors import lists_version
 from wikiedits_assets.tables.user_tables import stored_user_table, user_table
 from wikiedits_assets.tables.versions import Version, code_version
 
@@ -118,11 +119,11 @@ def lake_state(lake: Lakehouse, with_live: bool = False) -> str:
     tables = [
         name for name in names if not declarations()[name].table.is_streaming or is_live(name)
     ]
-    queries, options = user_queries(lake.home), lake.home / "wikis"
+    queries = user_queries(lake.home)
     return digest(
         [table_of(lake, name).iceberg.metadata_location for name in [*tables, *queries]],
         [*map(code_version, tables), *(query.code_version for query in queries.values())],
-        options.exists() and options.stat().st_mtime_ns,
+        options_state(lake),
     )
 
 
@@ -131,7 +132,10 @@ def derived_version(declared: Declaration, source: StoredTable, key: PartitionVa
     reloads = ""
     if source.table == CONTENT_HISTORY:
         reloads = str(ContentCheckpoint.model_validate_json(source.checkpoint(key) or "{}").reloads)
-    return Version(code_version(declared.name), source.version(key), reloads=reloads)
+    options = declared.options_version(source.lake, key[0])
+    return Version(
+        code_version(declared.name), source.version(key), reloads=reloads, options=options
+    )
 
 
 def is_fresh(lake: Lakehouse, declared: Declaration, key: PartitionValues) -> bool:
@@ -143,7 +147,10 @@ def is_fresh(lake: Lakehouse, declared: Declaration, key: PartitionValues) -> bo
 
 def live_counts_version(lake: Lakehouse) -> Version:
     upstream = declarations()[LIVE_COUNTS].upstream
-    return Version(code_version(LIVE_COUNTS), live_inputs=_state_of(lake, upstream))
+    options = lists_version(lake, *events_checkpoint(lake).wikis)
+    return Version(
+        code_version(LIVE_COUNTS), live_inputs=_state_of(lake, upstream), options=options
+    )
 
 
 def query_version(lake: Lakehouse, query: UserQuery) -> Version:
@@ -226,7 +233,9 @@ def stale_unpartitioned(lake: Lakehouse, checks_files: bool = False) -> Iterator
         if reason := _why(stored := table_of(lake, asset), (), version, checks_files):
             built = Version.of(stored, ())
             only_live = version != built == version._replace(live_inputs=built.live_inputs)
-            yield Stale(asset, (), reason, digest(version.code, version.inputs), only_live)
+            yield Stale(
+                asset, (), reason, digest(version.code, version.inputs, version.options), only_live
+            )
 
 
 def _why(stored: StoredTable, key: PartitionValues, due: Version, checks_files: bool) -> str | None:
@@ -234,7 +243,9 @@ def _why(stored: StoredTable, key: PartitionValues, due: Version, checks_files: 
         return "a file is damaged" if checks_files and stored.damaged(key) else None
     if not stored.source_version(key):
         return "it is missing"
-    return "its code has changed" if version.code != due.code else "its inputs have changed"
+    if version.code != due.code:
+        return "its code has changed"
+    return f"its {'options' if version.options != due.options else 'inputs'} have changed"
 
 
 def _state_of(lake: Lakehouse, assets: Iterable[str]) -> str:

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import replace_text
 from wikiedits_assets.times import utc_now
+
+ListedEditors = dict[str, Literal["bot", "person"]]
+"""What a wiki's operator says that some of its editors are, by their latest names."""
 
 
 class Refusal(BaseModel):
@@ -41,6 +45,7 @@ class WikiOptions(BaseModel):
     """Snapshots that were dropped, and that nothing but `build` may bring back."""
     changes: bool = False
     """Whether revision_changes is kept for it."""
+    editors: ListedEditors = {}
     api_request: ApiRequest | None = None
     rebuilds: dict[str, int] = {}
     """By snapshot, how often `build` was asked to make it again."""
@@ -61,6 +66,12 @@ def api_request(lake: Lakehouse, wiki: str, command: str) -> ApiRequest | None:
 
 def wikis_with_options(lake: Lakehouse) -> list[str]:
     return sorted(path.stem for path in lake.home.glob("wikis/*.json"))
+
+
+def options_state(lake: Lakehouse) -> int:
+    """Returns a number that changes whenever any wiki's options do."""
+    folder = lake.home / "wikis"
+    return folder.stat().st_mtime_ns if folder.exists() else 0
 
 
 def refusals(lake: Lakehouse) -> dict[str, Refusal]:

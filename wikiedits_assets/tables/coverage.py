@@ -6,10 +6,19 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import Table
+from wikiedits_assets.lakehouse.schema import BOOLEAN, Column, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.snapshots import Partition
+from wikiedits_assets.times import month_of
+
+IS_UNFINISHED = Column(
+    "is_unfinished",
+    BOOLEAN,
+    "Whether the snapshot ends before the month does, so that its counts are too low.",
+    made_from="event_timestamp",
+)
+"""A column of every table by month."""
 
 
 class Capabilities(BaseModel):
@@ -36,6 +45,11 @@ class Coverage(Capabilities):
     """Where page and user events end, if they come from a log of their own."""
     lineage: int = 0
     """That of its sources. It rises when another wiki replaces the stored one."""
+
+    @property
+    def first_unfinished_month(self) -> str:
+        """The first month that it does not hold to the end. If empty, it holds none so."""
+        return month_of(self.complete_until) if self.complete_until else ""
 
     @classmethod
     def stored_in(cls, stored: StoredTable, *wiki: str) -> dict[Partition, Self]:

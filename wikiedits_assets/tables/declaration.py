@@ -86,6 +86,8 @@ class Declaration:
     """A table with the same partitions, from each of which `draft` makes this one's."""
     draft: Drafter | None = None
     is_wanted: Callable[[Lakehouse, str], bool] = lambda lake, wiki: True
+    options_version: Callable[[Lakehouse, str], str] = lambda lake, wiki: ""
+    """A digest of those of a wiki's options that `draft` reads."""
 
     redactable: Redactable | None = None
     """A table that is made anew whenever its upstream changes needs none."""

@@ -23,6 +23,8 @@ class Version(NamedTuple):
     """Likewise, of the tables that change every few seconds."""
     reloads: str = ""
     """How often the text that it was made from has been repaired."""
+    options: str = ""
+    """A digest of the wikis' options that shaped its rows."""
 
     def __str__(self) -> str:
         return ":".join(self)

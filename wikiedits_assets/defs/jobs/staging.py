@@ -1,4 +1,4 @@
-"""The jobs that stage, follow and drop wikis: for the commands, and for the Launchpad.
+"""The jobs that stage, follow and drop wikis, and list editors: for commands and the Launchpad.
 
 None builds a table, so an input that it refuses turns no asset red. The sensor or the command
 then builds what has become stale.
@@ -25,6 +25,7 @@ from wikiedits_assets.demo.load import load_synthetic_wiki
 from wikiedits_assets.ingest.drop import drop as drop_from_lake
 from wikiedits_assets.ingest.dumps.build import build
 from wikiedits_assets.ingest.dumps.load import load
+from wikiedits_assets.ingest.editors import change_list
 from wikiedits_assets.ingest.live import follow_list
 from wikiedits_assets.inputs.discovery import LoadOptions
 from wikiedits_assets.maintenance.context import StepReport
@@ -69,6 +70,13 @@ class WikiToFollow(dg.Config):
     wiki: str = Field(description="A Wikimedia database name, or any name if api is given.")
     api: str | None = Field(default=None, description="Poll this MediaWiki's api.php.")
     stop: bool = Field(default=False, description="Stop following. Its tables stay.")
+
+
+class EditorsToList(dg.Config):
+    wiki: str = Field(description="The wiki's name in this lake.")
+    bots: list[str] = Field(default=[], description="Names to count as bots.")
+    people: list[str] = Field(default=[], description="Names to count as people.")
+    forget: list[str] = Field(default=[], description="Names to take off the list.")
 
 
 class WhatToDrop(dg.Config):
@@ -133,6 +141,16 @@ def change_followed(context: dg.OpExecutionContext, config: WikiToFollow, lake: 
             follow_list.follow(lake, config.wiki, config.api)
 
 
+@dg.op
+def change_listed(
+    context: dg.OpExecutionContext, config: EditorsToList, lake: Lake, duckdb: DuckDB
+) -> None:
+    with pipeline_for(context, lake, duckdb) as pipeline:
+        listed = change_list(pipeline, config.wiki, config.bots, config.people, config.forget)
+    shown = "; ".join(f"{name}: {kind}" for name, kind in listed.items())
+    context.log.info(f"{config.wiki} lists {shown or 'nobody'}.")
+
+
 @dg.op(pool=LARGE_RUNS)
 def drop_data(
     context: dg.OpExecutionContext, config: WhatToDrop, lake: Lake, duckdb: DuckDB, engine: Engine
@@ -177,6 +195,11 @@ def load_files() -> None:
 @dg.job(description="Starts or stops following a wiki, as `wikiedits follow` does.")
 def follow_wiki() -> None:
     change_followed()
+
+
+@dg.job(description="Lists a wiki's editors as bots or as people, as `wikiedits editors` does.")
+def list_editors() -> None:
+    change_listed()
 
 
 @dg.job(

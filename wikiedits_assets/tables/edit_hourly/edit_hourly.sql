@@ -7,7 +7,8 @@
 
 WITH counted AS (
     SELECT
-        hour, user_is_anonymous, user_is_temporary, user_is_system, user_is_bot_by_name,
+        hour, user_is_anonymous, user_is_temporary, user_is_permanent, user_is_imported,
+        user_is_system, user_is_bot, user_is_bot_by_name,
         user_tenure_bucket, user_edit_count_bucket, namespace_id,
         namespace_is_content, is_redirect_currently, creates_new_page, is_deleted, is_reverted,
         list_sort(list_distinct(user_groups)) AS user_groups,

@@ -2,7 +2,8 @@
 -- Where the source does not know a value, it is null. Arrays are as the source has them.
 --
 -- $history: history-shaped rows
--- $editor_name, $is_system_account: expressions, from mediawiki/editors.py
+-- $is_listed_bot: an expression, from listed_editors.py
+-- $editor_name, $is_system_account, $is_imported, $is_bot_before_signs: from mediawiki/editors.py
 
 SELECT
     wiki_db,
@@ -18,8 +19,14 @@ SELECT
     date_trunc('hour', event_timestamp) AS hour,
     event_user_is_anonymous AS user_is_anonymous,
     event_user_is_temporary AS user_is_temporary,
+    coalesce(  -- Dumps from before temporary accounts have neither column.
+        event_user_is_permanent, NOT (event_user_is_anonymous OR event_user_is_temporary IS TRUE)
+    ) AS user_is_permanent,
+    $is_imported AS user_is_imported,
     $is_system_account AS user_is_system,
-    list_contains(event_user_is_bot_by_historical, 'name') AS user_is_bot_by_name,
+    list_contains(event_user_groups_historical, 'bot') AND $is_listed_bot IS NOT FALSE AS user_is_bot,
+    coalesce($is_bot_before_signs, list_contains(event_user_is_bot_by_historical, 'name'))
+        AS user_is_bot_by_name,
     event_user_groups_historical AS user_groups,
     CASE
         WHEN tenure_days IS NULL THEN 'Undefined'

@@ -2,7 +2,6 @@
 -- out after grouping, when there are fewer rows.
 
 strftime(hour, '%Y-%m-%d %H:00:00.0') AS ts,
-list_contains(user_groups, 'bot') AS user_is_bot,
 list_contains(user_groups, 'sysop') AS user_is_administrator,
 namespace_id % 2 = 1 AS namespace_is_talk,
 CASE namespace_id

@@ -17,7 +17,7 @@ def monthly_edits(sql: AnySession, by_hour: Relation) -> dict[str, int]:
 
 
 def is_finished(month: str, coverage: Coverage) -> bool:
-    return coverage.complete_until is not None and month < month_of(coverage.complete_until)
+    return month < coverage.first_unfinished_month
 
 
 def monthly_report(edits: dict[str, int], coverage: Coverage) -> dict[str, Any]:

@@ -15,13 +15,13 @@ DIMENSIONS = (
     Column(
         "user_is_anonymous",
         BOOLEAN,
-        "Whether the editor had no account.",
+        "Whether the editor had no account here, as an address or an imported name.",
         made_from="event_user_is_anonymous",
     ),
     Column(
         "user_is_bot",
         BOOLEAN,
-        "Whether the editor was then in the group bot.",
+        "Whether the editor was then in the group bot, and is not listed as a person.",
         made_from="event_user_groups_historical",
     ),
     Column(
@@ -134,7 +134,7 @@ ADDED_DIMENSIONS = (
     Column(
         "user_is_bot_by_name",
         BOOLEAN,
-        "Whether the editor's name then looked like a bot's.",
+        "Whether the editor is listed as a bot or, if not listed, was then named like one.",
         made_from="event_user_is_bot_by_historical",
     ),
     Column(
@@ -148,6 +148,18 @@ ADDED_DIMENSIONS = (
         BOOLEAN,
         "Whether the editor is one of MediaWiki's own accounts, such as Maintenance script.",
         made_from="event_user_text event_user_text_historical",
+    ),
+    Column(
+        "user_is_permanent",
+        BOOLEAN,
+        "Whether the editor had an account, and not a temporary one.",
+        made_from="event_user_is_permanent event_user_is_anonymous event_user_is_temporary",
+    ),
+    Column(
+        "user_is_imported",
+        BOOLEAN,
+        "Whether the editor is a name with no account here, such as imported>RobLa.",
+        made_from="event_user_is_anonymous event_user_text event_user_text_historical",
     ),
 )
 

@@ -113,6 +113,7 @@ SELECT
     user_text AS event_user_text_historical,
     if(user_text IS NULL, NULL, user_is_anonymous) AS event_user_is_anonymous,
     if(user_text IS NULL, NULL, user_is_temporary) AS event_user_is_temporary,
+    NULL::BOOLEAN AS event_user_is_permanent,
     list_filter(user_groups, lambda name: name NOT IN ('*', 'user', 'autoconfirmed', 'temp'))
         AS event_user_groups_historical,
     CASE

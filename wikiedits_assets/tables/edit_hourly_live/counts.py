@@ -51,7 +51,7 @@ _SUMMARY = """SELECT
 
 
 def draft_live_counts(lake: Lakehouse, sql: Session, code_version: str) -> Draft:
-    """Counts each wiki whose events, snapshot or code have changed. Each has files of its own."""
+    """Counts each wiki whose events, snapshot, list or code changed. Each has files of its own."""
     draft, stored_events = Draft(lake.open(EDIT_HOURLY_LIVE), ()), lake.open(EDIT_EVENTS)
     checkpoint = LiveCheckpoint.stored_in(draft.stored)
     followed = EventsCheckpoint.stored_in(stored_events).wikis
@@ -61,7 +61,7 @@ def draft_live_counts(lake: Lakehouse, sql: Session, code_version: str) -> Draft
     kept = cache(lambda: event_counts(sql, stored_events, starts))
     for wiki, cube in cubes.items():
         progress, base = followed[wiki], cube.base
-        layout = digest(cube.project, code_version)
+        layout = digest(cube.project, code_version, sorted(cube.listed.items()))
         last = checkpoint.wikis.get(wiki)
         if last and (last.base, last.redactions, last.layout) != (
             base,

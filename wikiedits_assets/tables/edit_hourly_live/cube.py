@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
+from wikiedits_assets.inputs.wiki_options import ListedEditors, wiki_options
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
@@ -23,6 +25,7 @@ from wikiedits_assets.tables.edit_hourly_live.events import Events
 from wikiedits_assets.tables.edit_hourly_live.table import LIVE
 from wikiedits_assets.tables.history.summary import IS_EDIT
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.listed_editors import is_listed_bot
 from wikiedits_assets.times import FIRST_WIKI_EDIT
 
 
@@ -52,6 +55,10 @@ class Cube:
     def continues_editor_counts(self) -> bool:
         """Whether editors' counts go on from the snapshot's, which lack deleted pages' edits."""
         return bool(self.base and self.base.is_whole and not self.base.has_deleted_pages)
+
+    @cached_property
+    def listed(self) -> ListedEditors:
+        return wiki_options(self.lake, self.wiki).editors
 
     def events(self, stored: StoredTable) -> Events:
         return Events(self.sql, stored, self.wiki, self.since)
@@ -91,11 +98,12 @@ class Cube:
             wiki=self.wiki,
             snapshot=LIVE,
             project=self.project,
+            is_listed_bot=is_listed_bot(self.listed),
             since=datetime.min,
             until=datetime.max,
         )
 
     def details(self) -> Relation:
         """The rows that edit_details_now adds for the wiki."""
-        events = self.events(self.lake.open(EDIT_EVENTS))
-        return details_of(self.sql, self.history(events.rows), {self.wiki: self.project})
+        history = self.history(self.events(self.lake.open(EDIT_EVENTS)).rows)
+        return details_of(self.sql, history, {self.wiki: self.project}, {self.wiki: self.listed})

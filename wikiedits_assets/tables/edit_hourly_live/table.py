@@ -31,7 +31,7 @@ class LiveWiki(BaseModel):
     """How many there were."""
     has_tags: bool = False
     layout: str = ""
-    """A digest of the project's name and the table's code version."""
+    """A digest of the project's name, the table's code version and the listed editors."""
 
 
 class LiveCheckpoint(BaseModel):

@@ -1,1 +1,1 @@
-"""wmf.editor_month: what each account did in each month, and the retention of new editors."""
+"""wmf.editor_month: what each editor did in each month, and the retention of new editors."""

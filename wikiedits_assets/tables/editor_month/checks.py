@@ -10,7 +10,7 @@ from wikiedits_assets.tables.history.summary import IS_EDIT
 
 SUMS_MATCH = Check(
     "sums_match_history",
-    "Edits and bytes sum to those of history's accounts, less the edits whose editor is hidden.",
+    "Edits and bytes sum to those of history's accounts and imported names, less hidden editors'.",
     blocking=True,
 )
 PARTS_FIT = Check("parts_fit", "No count of some of a row's edits exceeds them all.", blocking=True)
@@ -24,7 +24,7 @@ _OURS = """
     FROM $rows"""
 _THEIRS = with_editor_rules(f"""
     SELECT count(*), sum(revision_text_bytes_diff) FROM $history
-    WHERE {IS_EDIT} AND event_user_id > 0 AND $editor_name IS NOT NULL""")
+    WHERE {IS_EDIT} AND (event_user_id > 0 OR $is_imported) AND $editor_name IS NOT NULL""")
 
 
 def audit_editor_month(

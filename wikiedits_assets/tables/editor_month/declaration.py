@@ -30,6 +30,9 @@ DECLARATION = replace(
         checks=CHECKS,
         audit=audit_editor_month,
         sliced_by=("month", 1_000_000),
+        lookups={
+            "imported_names": lambda: with_editor_rules(sql_beside(__file__, "imported_names.sql"))
+        },
     ),
     views={
         "wmf.editor_retention": View(_retention, reads=("editor_month",)),

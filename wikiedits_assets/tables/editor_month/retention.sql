@@ -2,13 +2,14 @@
 -- in the next 30. A cohort whose 60 days are not over has no row.
 --
 -- $editor_month
+-- $is_person_by_name: an expression, from mediawiki/editors.py
 
 WITH new_editors AS (
     SELECT wiki_db, snapshot, min(cohort) AS cohort, sum(second_month_edits) > 0 AS is_retained
     FROM $editor_month
     WHERE second_month_edits IS NOT NULL
-    GROUP BY wiki_db, snapshot, user_id
-    HAVING sum(first_month_edits) > 0 AND bool_and(editor_kind = 'person')
+    GROUP BY wiki_db, snapshot, user_id, CASE WHEN user_id IS NULL THEN user_text END
+    HAVING sum(first_month_edits) > 0 AND bool_and($is_person_by_name)
 )
 
 SELECT

@@ -2,6 +2,7 @@
 
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, STRING, TIMESTAMP, Column, Table
 from wikiedits_assets.mediawiki.editors import KINDS
+from wikiedits_assets.tables.coverage import IS_UNFINISHED
 
 _REGISTERED = "event_user_creation_timestamp event_user_registration_timestamp"
 _BEGAN = f"{_REGISTERED} event_user_first_edit_timestamp"
@@ -9,17 +10,22 @@ _BEGAN = f"{_REGISTERED} event_user_first_edit_timestamp"
 EDITOR_MONTH = Table(
     name="wmf.editor_month",
     description=(
-        "Each account's edits in each month in which it edited. IP addresses, imported names and "
-        "hidden editors have no rows. Each snapshot repeats all history."
+        "The edits of each account and each imported name, in each month in which it edited. IP "
+        "addresses and hidden editors have no rows. Each snapshot repeats all history."
     ),
     wiki_column="wiki_db",
     has_snapshots=True,
-    key=("month", "user_id"),
+    key=("month", "user_id", "user_text"),
     pruned_by=("month",),
     columns=(
         Column("wiki_db", STRING, "The wiki's name in this lake.", made_from="wiki_db"),
         Column("month", STRING, "The month in UTC, as YYYY-MM.", made_from="event_timestamp"),
-        Column("user_id", BIGINT, "The account's id.", made_from="event_user_id"),
+        Column(
+            "user_id",
+            BIGINT,
+            "The account's id. Null for an imported name.",
+            made_from="event_user_id",
+        ),
         Column(
             "user_text",
             STRING,
@@ -29,10 +35,10 @@ EDITOR_MONTH = Table(
         Column(
             "editor_kind",
             STRING,
-            "What it is. A bot is one by group or name, in that month or now.",
+            "What it is. A bot is listed as one, or is one by group or name, in that month or now.",
             labels=tuple(kind for kind in KINDS if kind != "anonymous"),
             made_from="event_user_text event_user_is_temporary event_user_is_bot_by "
-            "event_user_is_bot_by_historical",
+            "event_user_is_bot_by_historical event_user_is_anonymous",
         ),
         Column(
             "edits",
@@ -73,7 +79,8 @@ EDITOR_MONTH = Table(
         Column(
             "first_edit_dt",
             TIMESTAMP,
-            "The account's first edit ever on the wiki. Null for XML with only some of the pages.",
+            "Its first edit ever on the wiki. Null for XML with only some of the pages, and for an "
+            "imported name in any part of a history.",
             made_from="event_user_first_edit_timestamp",
         ),
         Column(
@@ -85,8 +92,8 @@ EDITOR_MONTH = Table(
         Column(
             "cohort",
             STRING,
-            "The month in which it began: of registration_dt, or else of first_edit_dt. Null if a "
-            "login on another wiki created it, or if the history lacks its first days.",
+            "The month in which it began: of registration_dt, or else of first_edit_dt. Null if "
+            "history lacks its first days or, at Wikimedia, if a login elsewhere created it.",
             made_from=f"{_BEGAN} event_user_is_created_by_system",
         ),
         Column(
@@ -103,5 +110,6 @@ EDITOR_MONTH = Table(
         ),
         Column("bots_by_name_only", BOOLEAN, "Whether groups were unknown, so names told bots."),
         Column("snapshot", STRING, "The month of the dump, as YYYY-MM.", made_from="snapshot"),
+        IS_UNFINISHED,
     ),
 )

@@ -1,9 +1,12 @@
 """Declares a table that is one query on each partition of history."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from resources.gateway import is_wikimedia
+from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.audit import (
     KNOWN_LABELS,
     UNIQUE_KEY,
@@ -16,12 +19,13 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
-from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.mediawiki.wikis import project_of, wikimedia_domain
 from wikiedits_assets.tables.coverage import Coverage
 from wikiedits_assets.tables.declaration import Declaration
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.summary import time_slices
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.listed_editors import is_listed_bot, lists_version
 
 DerivedAudit = Callable[[AnySession, Draft, Relation, Relation], Iterable[Finding]]
 """Takes the draft, its rows, and the history that they were made from."""
@@ -35,16 +39,25 @@ def derived_from_history(
     audit: DerivedAudit = lambda *_: (),
     also_reads: tuple[str, ...] = (),
     sliced_by: tuple[Literal["day", "month"], int] | None = None,
+    lookups: Mapping[str, Callable[[], str]] | None = None,
 ) -> Declaration:
-    """The query reads $history, and may use $wiki, $snapshot, $project and Coverage's fields.
+    """Declares a table whose query reads $history, and may use any of `_facts`.
 
     With `sliced_by` it runs once for about so many edits, in whole days or months from $since until
-    $until, so that it groups in memory. Its key and labels are checked without being asked.
+    $until, so that it groups in memory. Each of `lookups` runs once before that, on all of history,
+    and the query reads its rows by its name. Key and labels are checked without being asked.
     """
     has_labels = any(column.labels for column in table.columns)
 
     def query_text() -> str:
         return query.read_text(encoding="utf-8") if isinstance(query, Path) else query()
+
+    def all_sql() -> str:
+        return "\n".join([query_text(), *(lookup() for lookup in (lookups or {}).values())])
+
+    @cache
+    def reads_lists() -> bool:
+        return "$is_listed_bot" in all_sql()
 
     def draft(
         lake: Lakehouse, sql: AnySession, partition: PartitionValues, deep: bool
@@ -53,13 +66,13 @@ def derived_from_history(
         draft, stored = Draft(lake.open(table), partition), lake.open(HISTORY)
         if not (checkpoint := stored.checkpoint(partition)):
             return None
-        held, (wiki, snapshot) = HistoryCheckpoint.model_validate_json(checkpoint), partition
+        held = HistoryCheckpoint.model_validate_json(checkpoint)
         draft.sources = stored.paths(partition)
         draft.checkpoint = held.model_dump_json(include=set(Coverage.model_fields))
         history = sql.read_parquet(HISTORY.schema, draft.sources)
-        arguments = held.model_dump(include=set(Coverage.model_fields))
-        arguments |= {"history": history, "wiki": wiki, "snapshot": snapshot}
-        arguments["project"] = project_of(wiki, held.origin.host)
+        arguments = _facts(lake, held, *partition) | {"history": history}
+        for name, lookup in (lookups or {}).items():
+            arguments[name] = sql.materialize(lookup(), **arguments)
         text, folder = query_text(), sql.new_folder(lake)
         draft.replace_all(
             path
@@ -87,5 +100,20 @@ def derived_from_history(
         audit=audit_all,
         made_from=HISTORY,
         draft=draft,
-        shared_sql=query_text,
+        shared_sql=all_sql,
+        options_version=lambda lake, wiki: lists_version(lake, wiki) if reads_lists() else "",
     )
+
+
+def _facts(lake: Lakehouse, held: HistoryCheckpoint, wiki: str, snapshot: str) -> dict[str, object]:
+    """Returns what a query can be told of its partition: Coverage's fields, and a few more."""
+    host = held.origin.host
+    is_wikimedias = is_wikimedia(f"https://{host}") if host else bool(wikimedia_domain(wiki))
+    return held.model_dump(include=set(Coverage.model_fields)) | {
+        "wiki": wiki,
+        "snapshot": snapshot,
+        "project": project_of(wiki, host),
+        "is_wikimedia": is_wikimedias or held.source == "tsv",
+        "first_unfinished_month": held.first_unfinished_month,
+        "is_listed_bot": is_listed_bot(wiki_options(lake, wiki).editors),
+    }

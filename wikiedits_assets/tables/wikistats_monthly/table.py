@@ -1,6 +1,7 @@
 """The wikistats_monthly table."""
 
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, STRING, Column, Table
+from wikiedits_assets.tables.coverage import IS_UNFINISHED
 
 ACTIVITY_LEVELS = {"1_to_4": "1-4", "5_to_24": "5-24", "25_to_99": "25-99", "100_or_more": "100+"}
 """Edits in the month, by the suffix of the level's columns."""
@@ -19,7 +20,8 @@ def _by_activity(total: str, counted: str, made_from: str) -> list[Column]:
 EDITOR_TYPE = Column(
     "editor_type",
     STRING,
-    "Who edited, by what they are now. A system account is a name-bot, unless in the group.",
+    "Who edited, by what they are now. An imported name is anonymous. A system account or a "
+    "listed bot is a name-bot, unless in the group.",
     labels=("anonymous", "group-bot", "name-bot", "user", "all"),
     made_from="event_user_is_anonymous event_user_is_temporary event_user_text "
     "event_user_is_bot_by event_user_is_bot_by_historical",
@@ -88,5 +90,6 @@ WIKISTATS_MONTHLY = Table(
         ),
         Column("snapshot", STRING, "The month of the dump, as YYYY-MM.", made_from="snapshot"),
         Column("bots_by_name_only", BOOLEAN, "Whether groups were unknown, so names told bots."),
+        IS_UNFINISHED,
     ),
 )

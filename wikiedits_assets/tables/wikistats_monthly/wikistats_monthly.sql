@@ -7,7 +7,9 @@
 -- $has_log_events: if not, there are no page or user events
 -- $log_until: sign-ups from then on are unknown
 -- $is_whole: false for a part of a wiki, where a page's oldest revision may not be its first
+-- $first_unfinished_month
 -- $since, $until: the months to count, so that a long history can be taken in slices
+-- $is_listed_bot: an expression, from listed_editors.py
 -- $editor_name, $is_system_account: expressions, from mediawiki/editors.py
 
 WITH types AS (
@@ -26,10 +28,10 @@ events AS NOT MATERIALIZED (
             WHEN event_user_is_anonymous OR event_user_is_temporary THEN 0
             WHEN list_contains(
                 coalesce(event_user_is_bot_by, event_user_is_bot_by_historical), 'group'
-            ) THEN 2
-            WHEN $is_system_account OR list_contains(
+            ) AND $is_listed_bot IS NOT FALSE THEN 2
+            WHEN $is_system_account OR coalesce($is_listed_bot, list_contains(
                 coalesce(event_user_is_bot_by, event_user_is_bot_by_historical), 'name'
-            ) THEN 4
+            )) THEN 4
             ELSE 6
         END + CASE
             WHEN coalesce(page_namespace_is_content, page_namespace_is_content_historical) THEN 1
@@ -163,7 +165,8 @@ SELECT
             THEN sum(if(metric = 'new_users', amount, 0))
     END AS new_users,
     $snapshot AS snapshot,
-    NOT $has_groups AS bots_by_name_only
+    NOT $has_groups AS bots_by_name_only,
+    strftime(m.month, '%Y-%m') >= $first_unfinished_month AS is_unfinished
 FROM metrics AS m CROSS JOIN known
 GROUP BY m.month, m.editor_type, m.page_type, zero
 ORDER BY month, editor_type, page_type

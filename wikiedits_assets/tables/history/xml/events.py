@@ -133,9 +133,9 @@ def _from_the_log(
         schemas = {"traced": TRACED, "page_titles": PAGE_TITLES, "user_states": USER_STATES}
         nothing = {name: sql.read_parquet(pa.schema(row), []) for name, row in schemas.items()}
         return {"last_edit": datetime.min, "names_parents": False, **nothing}
-    parents, *times = sql.row(
+    lowest_parent, *times = sql.row(
         """SELECT *, (SELECT max(log_dt) FROM $log AS log) FROM (
-            SELECT count(revision_parent_id), max(revision_dt) FROM $revisions AS revisions
+            SELECT min(revision_parent_id), max(revision_dt) FROM $revisions AS revisions
             WHERE deleted_dt IS NULL
         ) AS summed""",
         revisions=revisions,
@@ -145,8 +145,9 @@ def _from_the_log(
     traced, page_titles = trace_pages(sql, inputs.log, pages, revisions, last_edit)
     return {
         "last_edit": last_edit,
-        # Only MediaWiki itself dumps a log, and it leaves out only a parent id of 0.
-        "names_parents": inputs.has_log_events and parents > 0,
+        # Only MediaWiki itself dumps a log, and its dumps leave out a parent id of 0. Its API
+        # states a 0, and leaves out what the wiki does not know.
+        "names_parents": inputs.has_log_events and bool(lowest_parent),
         "traced": traced,
         "page_titles": page_titles,
         "user_states": user_states(sql, inputs.log, max(inputs.as_of, last_edit, last_item)),

@@ -88,7 +88,7 @@ SELECT
     event_timestamp,
     nullif(comment, '') AS event_comment,
 
-    actor_id AS event_user_id,
+    nullif(actor_id, 0) AS event_user_id,
     actor_then AS event_user_text_historical,
     actor_now AS event_user_text,
     if($has_log_events AND actor_text IS NOT NULL, coalesce(actor_blocks_then, []), NULL)
@@ -108,14 +108,11 @@ SELECT
     actor_created_by = 'self' AS event_user_is_created_by_self,
     actor_created_by = 'system' AS event_user_is_created_by_system,
     actor_created_by = 'peer' AS event_user_is_created_by_peer,
-    CASE
-        WHEN e.revision_id IS NOT NULL THEN r.user_is_anonymous
-        WHEN actor_text IS NOT NULL THEN actor_id IS NULL
-    END AS event_user_is_anonymous,
+    -- As at Wikimedia, whoever has no id is anonymous, be it an address or an imported name.
+    if(actor_text IS NULL, r.user_is_anonymous, coalesce(actor_id, 0) = 0) AS event_user_is_anonymous,
     regexp_matches(actor_text, $temporary_name) AS event_user_is_temporary,
-    actor_text LIKE '%>%' AS event_user_is_cross_wiki,
-    NOT (event_user_is_anonymous OR event_user_is_temporary OR actor_id = 0)
-        AS event_user_is_permanent,
+    actor_text LIKE '%>%' AND event_user_is_anonymous AS event_user_is_cross_wiki,
+    NOT (event_user_is_anonymous OR event_user_is_temporary) AS event_user_is_permanent,
     actor_registration_dt AS event_user_registration_timestamp,
     actor_creation_dt AS event_user_creation_timestamp,
     actors_first.first_edit AS event_user_first_edit_timestamp,
