@@ -177,7 +177,7 @@ def editors(
         list[str] | None, Option(metavar="NAME", help="Take off the list. May be repeated.")
     ] = None,
 ) -> None:
-    """Say which of a wiki's editors are bots or people, or show that list."""
+    """List a wiki's bots and people, or show that list."""
     from resources.settings import load_settings
     from wikiedits_assets.ingest.editors import checked_name, listed_editors
     from wikiedits_assets.query.output import print_table
