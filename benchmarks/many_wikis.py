@@ -21,7 +21,7 @@ SNAPSHOTS = [f"2025-{month:02}" for month in range(1, 13)]
 
 
 def tiny_dump(wiki, snapshot=SNAPSHOTS[-1]):
-    lines = history_lines(SyntheticWiki(wiki, edits=100, last_month=snapshot))
+    lines = history_lines(SyntheticWiki(wiki, edits=100, last_month=SNAPSHOTS[-1]), snapshot)
     return write(WORK / "tiny" / f"{snapshot}.{wiki}.all-time.tsv", "".join(lines))
 
 
