@@ -15,7 +15,6 @@ from resources.http import TIMEOUT_SECONDS, http_session, network_faults, raise_
 from resources.retries import (
     BRIEF,
     BusyError,
-    FailedError,
     TransientError,
     UnreachableError,
     retried,
@@ -35,22 +34,21 @@ def find_api(settings: Settings, given: str) -> str:
     except UnreachableError as error:
         advice = "" if address == given else f" If it has no https, give http://{given}."
         raise UserError(f"{error}{advice}") from None
+    # A redirect may lead to a page that all wikis of a farm share, such as a form for consent.
+    is_same_host = urlsplit(response.url).hostname == urlsplit(address).hostname
+    pages = [_at_path(response.url, urlsplit(address).path)] * is_same_host + [response.url]
     faults: list[UserError] = []
-    for url, is_guess in _candidates(response.url, head).items():
+    for url, is_guess in _candidates(response.url, head, asked=pages[0]).items():
         try:
-            general = _general_info(settings, url)
-        except BusyError:
-            raise
+            is_its_api = _serves(settings, url, pages if is_guess else [])
+        except BusyError as error:
+            raise UserError(f"The server of {address} is busy. {error}") from None
         except NoApiError:
             continue
         except UserError as error:
             faults.append(error)
             continue
-        # A wiki with its pages at /$1 fits any address, even that of one which is only down.
-        is_doubtful = any(isinstance(fault, FailedError) for fault in faults)
-        if is_guess and is_doubtful and general.get("articlepath") == "/$1":
-            break
-        if not is_guess or _fits(response.url, url, general):
+        if is_its_api:
             return url
         faults.append(
             UserError(
@@ -60,6 +58,8 @@ def find_api(settings: Settings, given: str) -> str:
         )
     # Only now, as many wikis challenge browsers but leave their API open to programs.
     refuse_barrier(response, head, address)
+    if response.status_code >= 500:
+        raise UserError(f"{address} answered {response.status_code}, and so may be down.")
     if faults:
         raise faults[0]
     raise UserError(
@@ -119,18 +119,23 @@ def _read_head(settings: Settings, address: str) -> tuple[requests.Response, byt
     return answers[-1]
 
 
-def _candidates(page: str, head: bytes) -> dict[str, bool]:
+def _candidates(page: str, head: bytes, asked: str = "") -> dict[str, bool]:
     """Maps each address to try, in order, to whether it is only a guess."""
     path = urlsplit(page).path
     named = [_at_path(page, _SCRIPT.sub("/api.php", path))] if _SCRIPT.search(path) else []
     for url in _advertised(page, head):
         # A wiki behind a proxy may advertise another scheme or host than the one that answered.
         named += [_at_path(base, urlsplit(url).path) for base in (page, url)]
-    # The deepest first: a wiki at the root, with pages at /$1, fits every address.
-    names = [name for name in _SCRIPT.sub("", path).split("/") if name][:_DEEPEST_FOLDER]
+    # The deepest first, as a folder above a wiki's own fits it too.
+    folders = [
+        [name for name in _SCRIPT.sub("", own).split("/") if name][:_DEEPEST_FOLDER]
+        for own in (path, urlsplit(asked).path)
+    ]
     guesses = [
         _at_path(page, "/".join(["", *names[:depth], script]))
-        for depth in range(len(names), -1, -1)
+        for depth in range(_DEEPEST_FOLDER, -1, -1)
+        for names in folders
+        if depth <= len(names)
         for script in ("w/api.php", "api.php")
     ]
     return {url: url not in named for url in (*named, *guesses)}
@@ -149,14 +154,22 @@ def _at_path(url: str, path: str) -> str:
     return urlsplit(url)._replace(path=re.sub("/+", "/", path), query="", fragment="").geturl()
 
 
-def _general_info(settings: Settings, url: str) -> Json:
-    """Returns what the wiki at an API says of itself, which is nothing if it is private."""
+def _serves(settings: Settings, url: str, pages: list[str]) -> bool:
+    """Returns whether these pages are of the wiki whose API is at `url`. Raises if it is no API."""
     with ActionApi(url, settings.contact, limit=rate_limit(settings, url), patient=True) as api:
         try:
             general: Json = next(api.query(meta="siteinfo")).get("general", {})
         except PrivateError:
-            return {}
-    return general
+            general = {}
+        if general.get("articlepath") != "/$1":
+            return all(_fits(page, url, general) for page in pages)
+        # Such a wiki's paths fit any address, even that of another wiki whose API is closed.
+        paths = {unquote(_SCRIPT.sub("", urlsplit(page).path)).strip("/") for page in pages}
+        titles = sorted(paths - {"", urlsplit(url).path.removesuffix("api.php").strip("/")})
+        found = (
+            page for reply in api.query_each("titles", titles) for page in reply.get("pages", ())
+        )
+        return not any(page.get("missing") or page.get("invalid") for page in found)
 
 
 def _fits(page: str, api: str, general: Json) -> bool:

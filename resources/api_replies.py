@@ -9,11 +9,12 @@ import requests
 
 from resources.errors import UserError
 from resources.http import raise_if_transient, retry_after
-from resources.retries import BusyError, FailedError, ThrottledError
+from resources.retries import BusyError, FailedError, ThrottledError, UnreachableError
 
 Json = dict[str, Any]
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 _CHALLENGE = re.compile(rb"<title>Just a moment|cf_chl_opt|anubis_challenge|_Incapsula_Resource")
+_OBJECT = re.compile(r'\{\s*"')
 _TOO_LARGE = (413, 414)
 
 
@@ -29,10 +30,12 @@ class BarrierError(UserError):
 def read_reply(response: requests.Response, url: str, is_known: bool) -> Json:
     """Returns the reply, which may be an error of the wiki's. `is_known` if `url` has given one."""
     status, body = response.status_code, response.content
-    if response.is_redirect:
-        raise NoApiError(url, f"redirects to {response.headers['Location'].partition('?')[0]}")
     if (reply := _json_in(body)) is None:
         refuse_barrier(response, body, url)
+        if is_known and (response.is_redirect or status in (403, 404)):
+            raise UnreachableError(f"{url} has stopped serving the API: it answered {status}.")
+    if response.is_redirect:
+        raise NoApiError(url, f"redirects to {response.headers['Location'].partition('?')[0]}")
     raise_if_transient(response, url)
     if reply is not None:
         return reply
@@ -72,12 +75,14 @@ def refuse_barrier(response: requests.Response, body: bytes, url: str) -> None:
 def _json_in(body: bytes) -> Json | None:
     """Returns the reply, less the byte-order marks and PHP notices around it."""
     text = body.decode(errors="replace")
-    # Only the first object: a later one may be a part of a reply that was cut off.
-    if start := re.search(r'\{\s*"', text):
-        with suppress(ValueError):
-            reply: Json = json.JSONDecoder().raw_decode(text, start.start())[0]
+    end = 0
+    with suppress(ValueError):  # What follows a broken object may be a part of a cut reply.
+        while start := _OBJECT.search(text, end):
+            reply: Json
+            reply, end = json.JSONDecoder().raw_decode(text, start.start())
             has_part = any(isinstance(reply.get(n), dict) for n in ("query", "error", "login"))
-            return reply if has_part or "batchcomplete" in reply else None
+            if has_part or "batchcomplete" in reply:
+                return reply
     return None
 
 

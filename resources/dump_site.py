@@ -14,7 +14,7 @@ from lxml import html
 
 from resources.contact import advice_after_refusal
 from resources.errors import UserError
-from resources.http import get, http_session, network_faults
+from resources.http import TIMEOUT_SECONDS, get, http_session, network_faults
 from resources.locks import one_of
 from resources.retries import BRIEF, ONCE, PATIENT, FailedError, TransientError, retried
 from resources.settings import Settings
@@ -113,9 +113,10 @@ class DumpSite:
     def _get(self, path: str, headers: dict[str, str]) -> Iterator[requests.Response]:
         url = self.url(path)
         contact, tries = self.settings.contact, _TRIES if self.patient else ONCE
+        timeout = TIMEOUT_SECONDS if self.patient else 10
         with self._connection_slot(), http_session(contact) as session, network_faults(url):
             try:
-                response = get(session, url, tries, headers=headers, stream=True)
+                response = get(session, url, tries, headers=headers, stream=True, timeout=timeout)
             except TransientError as error:  # Its tries are used up, so no caller may repeat it.
                 raise UserError(str(error)) from None
             with response:

@@ -33,7 +33,7 @@ class ThrottledError(BusyError):
 
 
 class UnreachableError(TransientError):
-    """No connection could be made."""
+    """No connection could be made, or none to the service."""
 
 
 class FailedError(TransientError):
@@ -47,6 +47,8 @@ class Tries:
     busy: int
     unreachable: int
     failed: int
+    seconds: float
+    """No pause is begun that would take the sum of them past this."""
 
     def after(self, error: TransientError) -> int:
         if isinstance(error, BusyError):
@@ -54,20 +56,23 @@ class Tries:
         return self.unreachable if isinstance(error, UnreachableError) else self.failed
 
 
-ONCE = Tries(busy=1, unreachable=1, failed=1)
-BRIEF = Tries(busy=5, unreachable=3, failed=5)
+ONCE = Tries(busy=1, unreachable=1, failed=1, seconds=0)
+BRIEF = Tries(busy=5, unreachable=3, failed=5, seconds=60)
 """Some seconds, for work that is soon started again anyway."""
-AT_FIRST = Tries(busy=17, unreachable=3, failed=5)
+AT_FIRST = Tries(busy=17, unreachable=3, failed=5, seconds=90)
 """For long work, until the server has answered: its address may be wrong."""
-PATIENT = Tries(busy=17, unreachable=17, failed=17)
-"""Ten minutes, which outlasts a restart."""
+PATIENT = Tries(busy=17, unreachable=17, failed=17, seconds=4200)
+"""Ten minutes, which outlasts a restart, or an hour if the server asks for that."""
 
 
 def retried(attempt: Callable[[], _T], tries: Tries) -> _T:
     """Calls `attempt` until it raises no TransientError, or has used up its tries."""
     return Retrying(
         retry=retry_if_exception_type(TransientError),
-        stop=lambda state: state.attempt_number >= tries.after(_fault(state)),
+        stop=lambda state: (
+            state.attempt_number >= tries.after(_fault(state))
+            or state.idle_for + state.upcoming_sleep > tries.seconds
+        ),
         wait=_pause,
         before_sleep=_tell_of_pause,
         sleep=sleep,

@@ -40,7 +40,7 @@ def test_options_then_name_then_contents(lake, tmp_path, name, content, options,
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.xml": xml(page(1, revision(1)), database="", host="")}, "Name it with --wiki"),
+        ({"a.xml": xml(page(1, revision(1)), database="", host="")}, "alone, with --wiki"),
         ({"a.tsv": b""}, "is empty"),
         ({"a.tsv.bz2": bz2.compress(b"\n")}, "is empty"),
         ({"notes.txt": b"hello"}, "holds no dump"),

@@ -162,3 +162,16 @@ def test_the_command_shows_and_changes_the_list(guessed):
     shown = wikiedits(guessed.home, "editors", "other", "--bot", "BOTijo", "--person", "Talbot")
     assert shown.split()[-4:] == ["BOTijo", "bot", "Talbot", "person"]
     assert not stale_partitions(guessed.house)
+
+
+def test_an_account_made_after_its_imported_edits_began_with_those(lake, tmp_path):
+    edits = write(tmp_path / "a.xml", xml(page(1, revision(1, at="2010-01-01T00:00:00Z"))))
+    made = item(1, "newusers/autocreate", "User:User 1", at="2020-01-05T00:00:00Z")
+    lake.load(edits, write(tmp_path / "log.xml", xml(made)), snapshot="2020-01", scope="complete")
+    assert lake.column("SELECT cohort FROM editor_month") == ["2010-01"]
+
+
+def test_a_name_with_an_underscore_can_be_listed(lake, tmp_path, caplog):
+    lake.load(write(tmp_path / "a.xml", xml(page(1, revision(1, user=contributor("Old_tool"))))))
+    lake.runner.list_editors("my_wiki", ["Old_tool"], [], [])
+    assert (kinds(lake, "editor_month"), "is not in" in caplog.text) == ({"Old_tool": "bot"}, False)

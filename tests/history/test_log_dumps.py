@@ -23,7 +23,7 @@ def test_a_real_log_alone_gives_its_events_and_its_namespaces(lake, caplog):
         "user create": 355,
         "user rename": 21,
     }
-    assert "2,479 items, of which 2,149 are" in caplog.text
+    assert "2,479 items, with 2,149 page" in caplog.text
     # All of its blocks are of addresses.
     assert "189 block/block, 140 massmessage/failure, 1 protect/protect" in caplog.text
     assert lake.rows("FROM namespaces WHERE namespace_id IN (0, 14, 828) ORDER BY 2") == [

@@ -27,6 +27,11 @@ class Site(LoopbackServer):
         exchange.reply(*self.replies.get(urlsplit(exchange.path).path, (404, b"<html>No.")))
 
 
+def at_the_root(missing):
+    found = {"general": {"articlepath": "/$1"}, "pages": [{"missing": missing}]}
+    return 200, json.dumps({"query": found}).encode()
+
+
 def advertising(api):
     return 200, f'<html><head><link rel="EditURI" href="{api}?action=rsd">'.encode()
 
@@ -45,6 +50,17 @@ def advertising(api):
         ("/", {"/": (403, b"", {"cf-mitigated": "challenge"}), "/api.php": API}, "/api.php"),
         ("/wiki/A", {"/w/api.php": PRIVATE}, "/w/api.php"),
         ("/es/wiki/A", {"/api.php": PRIVATE, "/es/api.php": PRIVATE}, "/es/api.php"),
+        (
+            "/es/wiki/A",
+            {
+                "/es/wiki/A": (302, b"", {"Location": "/?consent"}),
+                "/api.php": PRIVATE,
+                "/es/api.php": PRIVATE,
+            },
+            "/es/api.php",
+        ),
+        ("/A", {"/api.php": at_the_root(missing=False)}, "/api.php"),
+        ("/", {"/api.php": (200, b'Warning: {"a": 1} in x.php {"query": {}}')}, "/api.php"),
         ("/", {"/": (500, b""), "/w/api.php": (500, b""), "/api.php": API}, "/api.php"),
     ],
 )
@@ -68,9 +84,29 @@ def test_what_is_no_open_wiki_is_refused(reply, message):
         find_api(Settings(), site.url)
 
 
-def test_a_private_wiki_at_the_root_is_not_taken_for_one_in_a_folder():
-    with Site({"/api.php": PRIVATE}) as site, pytest.raises(UserError, match="is no page of"):
+@pytest.mark.parametrize("root", [PRIVATE, at_the_root(missing=True)])
+def test_a_wiki_at_the_root_is_not_taken_for_one_in_a_folder(root):
+    replies = {"/api.php": root, "/es/api.php": (403, b"No.")}
+    with Site(replies) as site, pytest.raises(UserError, match="is no page of"):
         find_api(Settings(), f"{site.url}/es/wiki/A")
+
+
+@pytest.mark.parametrize("headers", [{}, {"Retry-After": "30"}, {"Retry-After": "3600"}])
+def test_a_host_that_is_down_is_refused_soon(pauses, headers):
+    replies = dict.fromkeys(["/", "/w/api.php", "/api.php"], (503, b"", headers))
+    with Site(replies) as site, pytest.raises(UserError, match=f"{site.url} (answered|is busy)"):
+        find_api(Settings(), site.url)
+    assert sum(pauses) <= 150
+
+
+@pytest.mark.parametrize("fault", [(403, b""), (404, b""), (302, b"", {"Location": "/away"})])
+def test_an_api_that_has_answered_is_asked_again_when_its_host_refuses(fault, monkeypatch):
+    with Site({"/": API}) as site, ActionApi(site.url, "") as api:
+        next(api.query())
+        site.replies["/"] = fault
+        monkeypatch.setattr("resources.retries.sleep", lambda _: site.replies.update({"/": API}))
+        next(api.query())
+        assert api.requests_sent == 3
 
 
 @pytest.mark.parametrize("api", ["http://host//api.php", "//api.php", "ftp://other/api.php"])

@@ -177,7 +177,7 @@ def editors(
         list[str] | None, Option(metavar="NAME", help="Take off the list. May be repeated.")
     ] = None,
 ) -> None:
-    """List a wiki's bots and people, or show that list."""
+    """Mark a wiki's editors as bots or as people."""
     from resources.settings import load_settings
     from wikiedits_assets.ingest.editors import checked_name, listed_editors
     from wikiedits_assets.query.output import print_table
@@ -189,6 +189,7 @@ def editors(
         changes = [list(map(checked_name, names or ())) for names in (bot, person, forget)]
         with open_runner(load_settings()) as runner:
             runner.list_editors(wiki, *changes)
+        print(f"The counts of {wiki} now follow this list.\n")
     with open_lake(load_settings()) as (lake, _):
         listed = listed_editors(lake, wiki)
     if listed:

@@ -65,7 +65,7 @@ def _warn_of_strangers(pipeline: Pipeline, wiki: str, names: set[str]) -> None:
     if not (names and (partitions := latest_partitions(history, wiki))):
         return
     alike = sql.rows(
-        f"""WITH editors AS (SELECT {LATEST_NAME} AS name FROM $history)
+        f"""WITH editors AS (SELECT replace({LATEST_NAME}, '_', ' ') AS name FROM $history)
         SELECT given, list(DISTINCT name ORDER BY name) FROM $names JOIN editors
             ON lower(regexp_replace(given, '.*[>:]', '')) = lower(regexp_replace(name, '.*>', ''))
         GROUP BY given""",

@@ -132,7 +132,7 @@ def _sort_xml(paths: list[Path], options: LoadOptions) -> Iterator[tuple[str, Xm
 
 def _wiki(path: Path, name: str | None) -> str:
     if not name:
-        raise UserError(f"{path} does not say which wiki it is from. Name it with --wiki.")
+        raise UserError(f"{path} does not say which wiki it is from. Load it alone, with --wiki.")
     try:
         return checked_wiki(name)
     except UserError as error:

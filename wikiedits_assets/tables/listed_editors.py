@@ -16,7 +16,9 @@ def is_listed_bot(listed: ListedEditors) -> Relation:
     The names are written into it, since a view takes no parameters.
     """
     cases = {
-        f"{LATEST_NAME} IN ({', '.join(map(literal, names))})": str(kind == "bot")
+        f"replace({LATEST_NAME}, '_', ' ') IN ({', '.join(map(literal, names))})": str(
+            kind == "bot"
+        )
         for kind in ("bot", "person")
         if (names := [name for name in listed if listed[name] == kind])
     }

@@ -42,7 +42,8 @@ def repair_from_api(pipeline: Pipeline, wiki: str) -> None:
     def pieces(fetcher: Fetcher) -> Iterator[pa.Table]:
         yield from fetcher.revisions(wanted)
         fetcher.page_rows()
-        refused = wanted.keys() - fetcher.fetched
+        # One that came without its text is asked for again by the next build.
+        refused = wanted.keys() - fetcher.fetched - fetcher.stubs
         doubtful = {wanted[number] for number in refused} - fetcher.pages.keys()
         deleted.update(missing_pages(fetcher.api, doubtful))
         unavailable.update(number for number in refused if wanted[number] not in deleted)

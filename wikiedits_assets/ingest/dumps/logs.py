@@ -79,8 +79,10 @@ def parse_log(pipeline: Pipeline, wiki: str, dump: XmlDump, new_pages: list[str]
     rest = sum(count for _, count in others)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in others)
     notices.info(
-        f"{dump}: a log of {counted(events + rest, 'item')}, of which {events:,} are page and "
-        "user events." + f" Hidden, or with no place in history: {kinds}." * bool(rest)
+        f"{dump}: a log of {counted(events + rest, 'item')}, with "
+        f"{counted(events, 'page or user event')}."
+        + f" Hidden, or with no place in history: {kinds}."
+        * bool(rest)
     )
     source = Source(
         kind="log",

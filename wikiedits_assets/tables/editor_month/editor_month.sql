@@ -16,7 +16,8 @@ WITH edits AS (
         *,
         coalesce(event_user_creation_timestamp, event_user_registration_timestamp) AS registered,
         coalesce(event_user_first_edit_timestamp, names_first_edit) AS first_edit,
-        coalesce(registered, first_edit) AS began,
+        -- An account that was made after an import has edits from before its registration.
+        least(registered, first_edit) AS began,
         date_diff('second', began, event_timestamp) / 86400 AS age_days
     FROM $history AS history
     LEFT JOIN $imported_names AS names
