@@ -78,11 +78,10 @@ def _json_in(body: bytes) -> Json | None:
     end = 0
     with suppress(ValueError):  # What follows a broken object may be a part of a cut reply.
         while start := _OBJECT.search(text, end):
-            reply: Json
             reply, end = json.JSONDecoder().raw_decode(text, start.start())
             has_part = any(isinstance(reply.get(n), dict) for n in ("query", "error", "login"))
             if has_part or "batchcomplete" in reply:
-                return reply
+                return dict(reply)
     return None
 
 

@@ -92,8 +92,8 @@ EDITOR_MONTH = Table(
         Column(
             "cohort",
             STRING,
-            "The month in which it began: of registration_dt, or else of first_edit_dt. Null if "
-            "history lacks its first days or, at Wikimedia, if a login elsewhere created it.",
+            "The month in which it began: the earlier of registration_dt and first_edit_dt. Null "
+            "if history lacks its first days or, at Wikimedia, if a login elsewhere created it.",
             made_from=f"{_BEGAN} event_user_is_created_by_system",
         ),
         Column(
