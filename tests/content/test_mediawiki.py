@@ -1,10 +1,13 @@
 import time
 
+import pytest
+
 from tests.support.dumps import page, revision, xml
 from tests.support.mediawiki import PAGES_AS_MEDIAWIKI_HAS_THEM, Client, running_mediawiki
 from wikiedits_assets.times import utc_now
 
 
+@pytest.mark.deployment
 def test_after_each_load_content_current_equals_the_wikis_page_table(lake, tmp_path):
     def load_and_compare():
         lake.load(wiki.dump(tmp_path / "dump.xml"), scope="complete", as_of=utc_now())

@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from xml.etree import ElementTree
 
+import pytest
 from backports import zstd
 
 from tests.support.dumps import page, revision, write, xml
@@ -54,12 +55,14 @@ def test_the_new_export_agrees_with_the_production_rows(lake):
             assert slots["main"]["content_body"] is None
 
 
+@pytest.mark.deployment
 def test_huge_texts_load(lake, tmp_path):
     pages = page(1, revision(1, "x" * 11_000_000)), page(2, revision(2, "<" * 50_000_000))
     lake.load(write(tmp_path / "dump.xml", xml(*pages)))
     assert lake.column("SELECT length(text) FROM pages ORDER BY 1") == [11_000_000, 50_000_000]
 
 
+@pytest.mark.deployment
 def test_more_text_than_32_bit_offsets_hold_lands_in_one_commit(lake, tmp_path):
     with zstd.open(tmp_path / "dump.xml.zst", "wb") as file:
         file.write(xml().removesuffix(b"</mediawiki>\n"))

@@ -11,6 +11,7 @@ from wikiedits_assets.demo.dump_writers import history_lines
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 
 
+@pytest.mark.deployment
 def test_a_full_disk(tmp_path):
     def mount(options):
         return subprocess.run(

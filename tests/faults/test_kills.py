@@ -30,6 +30,7 @@ def ended(process, seconds=240):
 
 
 @pytest.mark.parametrize("half", [("load", "merge"), ("stream", "maintain")], ids="-".join)
+@pytest.mark.deployment
 def test_kill_9_at_random_moments(begin, tmp_path, half):
     for work in half:
         dice, before, kills = random.Random(work), contents(tmp_path), Counter()
@@ -48,6 +49,7 @@ def test_kill_9_at_random_moments(begin, tmp_path, half):
     assert not list(tmp_path.glob("lake/scratch/*"))
 
 
+@pytest.mark.deployment
 def test_a_second_command_at_a_random_moment(begin, tmp_path):
     dice, expected = random.Random(1), {}
     # Otherwise `maintain` rightly expires the old events, and so changes the result.

@@ -184,6 +184,7 @@ def test_ctrl_c_stops_a_run_on_spark(tmp_path, monkeypatch):
     assert run.returncode == 130
 
 
+@pytest.mark.deployment
 def test_a_rest_catalog(lake, tmp_path, monkeypatch):
     with seaweedfs(tmp_path / "s3", with_rest_catalog=True) as settings:
         use(monkeypatch, settings)
