@@ -26,7 +26,8 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(items):
     """The slowest start first. A quick one follows each, as a worker takes two at a time."""
     for item in items:
-        if "wiki" in item.fixturenames and item.path.parent.name == "live":  # A real MediaWiki.
+        has_mediawiki = "wiki" in item.fixturenames and item.path.parent.name == "live"
+        if has_mediawiki or item.path.name == "test_in_chromium.py":
             item.add_marker(pytest.mark.deployment)
     names = ("test_up.py", "taking_turns", "the_daemon", "test_kills", "tests/live")
     slow = list(dict.fromkeys(item for name in names for item in items if name in item.nodeid))

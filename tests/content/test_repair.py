@@ -113,6 +113,7 @@ ROUND = st.tuples(
 
 @settings(max_examples=8, phases=[Phase.generate])  # Shrinking would take many minutes.
 @given(st.lists(ROUND, min_size=2, max_size=4))
+@pytest.mark.deployment
 def test_one_deep_merge_equals_a_rebuild_from_scratch(tmp_path, rounds):
     folder, wiki = Path(tempfile.mkdtemp(dir=tmp_path)), Wiki()
     with open_test_lake(folder / "lake") as lake:

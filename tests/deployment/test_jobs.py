@@ -99,6 +99,7 @@ def test_another_projects_runs_and_partitions_are_left_alone(lake, monkeypatch):
     assert instance.get_dynamic_partitions("wiki") == ["theirs"]
 
 
+@pytest.mark.deployment
 def test_the_launchpads_maintain_and_demo_are_finished_by_the_sensor(lake):
     lake.definitions.resolve_job_def("build_demo").execute_in_process(instance=lake.runner.instance)
     jobs = ["snapshots", "content", "changes", "replay", "unpartitioned_tables"]

@@ -193,6 +193,7 @@ def test_only_snapshots_that_exist_or_can_be_built_are_partitions(site, lake):
     assert edits(lake) == {"2026-06": 6, "2026-07": 12}
 
 
+@pytest.mark.deployment
 def test_parallel_builds_share_the_connection_cap_and_both_land(site, tmp_path):
     site.seconds_per_file = 1
     for wiki in ("nnwiki", "sewiki"):

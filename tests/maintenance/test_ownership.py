@@ -74,6 +74,7 @@ def test_two_catalogs_that_came_to_share_a_warehouse_keep_each_others_files(fill
             assert lake.column("SELECT wiki_db FROM mediawiki_history") == [wiki]
 
 
+@pytest.mark.deployment
 def test_the_demo_never_uses_the_users_warehouse_or_catalog(tmp_path, monkeypatch):
     monkeypatch.setenv("WIKIEDITS_WAREHOUSE", str(tmp_path / "own"))
     monkeypatch.setenv("WIKIEDITS_CATALOG_URI", "postgresql://127.0.0.1:9/lake")
