@@ -94,6 +94,7 @@ def asks_for_text(request):
 
 @pytest.mark.parametrize("articles", ["/wiki/$1", "/$1"])
 def test_a_farm_whose_pages_are_closed_gives_the_wiki_of_the_address(wiki, host, articles):
+    wiki.script("edit", "Frog/es", given=b"Rana")
     wiki.configure(
         "$wgScriptPath = $_SERVER['HTTP_X_FOLDER'] ?? '';\n"
         f"$wgArticlePath = $wgScriptPath . '{articles}';\n"
@@ -109,9 +110,8 @@ def test_a_farm_whose_pages_are_closed_gives_the_wiki_of_the_address(wiki, host,
     for given, folder in apis.items():
         given = given.replace("/wiki/", articles.removesuffix("$1"))
         assert find_api(Settings(), host.url + given) == f"{host.url}{folder}/api.php"
-    if articles != "/$1":
-        with pytest.raises(UserError, match="is no page of the wiki whose API is"):
-            find_api(Settings(), f"{host.url}/fr/wiki/Grenouille")
+    with pytest.raises(UserError, match="is no page of the wiki whose API is"):
+        find_api(Settings(), f"{host.url}/fr/wiki/Grenouille")
     host.quirk = lambda request: Reply(500) if request.path == "/es/api.php" else farm(request)
     with pytest.raises(UserError, match=r"/es/api\.php answered 500"):
         find_api(Settings(), f"{host.url}/es/wiki/Rana")
