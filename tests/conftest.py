@@ -17,6 +17,8 @@ settings.register_profile(
 settings.load_profile("wikiedits")
 gc.set_threshold(200_000)  # As the command does.
 
+SLOW_MODULES = ("test_in_chromium", "test_state_machine", "test_stopping", "test_stored_lakes")
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
@@ -27,7 +29,7 @@ def pytest_collection_modifyitems(items):
     """The slowest start first. A quick one follows each, as a worker takes two at a time."""
     for item in items:
         has_mediawiki = "wiki" in item.fixturenames and item.path.parent.name == "live"
-        if has_mediawiki or item.path.name == "test_in_chromium.py":
+        if has_mediawiki or item.path.stem in SLOW_MODULES:
             item.add_marker(pytest.mark.deployment)
     names = ("test_up.py", "taking_turns", "the_daemon", "test_kills", "tests/live")
     slow = list(dict.fromkeys(item for name in names for item in items if name in item.nodeid))
