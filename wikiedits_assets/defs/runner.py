@@ -5,7 +5,7 @@ The runs are in this process, and on the lake's instance, so that the UI shows t
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -41,7 +41,7 @@ from wikiedits_assets.migrations import AnyFormatLake, needs_migration
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.discovery import declarations
 
-Plan = Callable[[Lakehouse], list[Stale]]
+Plan = Callable[[Lakehouse], Iterable[Stale]]
 
 
 @dataclass
@@ -113,7 +113,7 @@ class Runner:
             wiki=wiki, bots=list(bots), people=list(people), forget=list(forget)
         )
         self._stage_and_build(staging.list_editors, config)
-        self.build_stale(lambda lake: list(stale_unpartitioned(lake)))
+        self.build_stale(stale_unpartitioned)
 
     def drop(
         self, wiki: str, snapshot: str | None = None, yes: bool = True, source: int | None = None
@@ -122,7 +122,7 @@ class Runner:
 
         def build_tables() -> None:
             if yes:
-                self.build_stale(lambda lake: list(stale_unpartitioned(lake)))
+                self.build_stale(stale_unpartitioned)
 
         dropping = partial(self._stage_and_build, staging.drop, config)
         return list(each_in_turn([dropping, build_tables])[0])

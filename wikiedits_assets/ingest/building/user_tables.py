@@ -1,4 +1,4 @@
-"""Builds the user's own tables from their queries, and removes those whose file has gone."""
+"""Builds the user's own tables from their queries, and finds those whose file has gone."""
 
 import json
 
