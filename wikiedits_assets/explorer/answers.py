@@ -1,13 +1,16 @@
 """Answers views, on a connection that stays open between them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from wikiedits_assets.explorer import figures, links, refusals
 from wikiedits_assets.explorer.available import AvailableData, Extent, span_of
 from wikiedits_assets.explorer.caveats import notes
+from wikiedits_assets.explorer.clauses import Bind
 from wikiedits_assets.explorer.edit_queries import MAX_LISTED
 from wikiedits_assets.explorer.figures import HeatMap, Ranking
 from wikiedits_assets.explorer.menu import MEASURES, Dimension, label_of
@@ -84,6 +87,11 @@ class Explorer:
                 saved = f"{'the first' if is_cut else 'all'} {len(rows):,}"
                 remarks.append(f"The first {len(figure.ranks)} are shown. The CSV has {saved}.")
         return Answer(view, extents, query.shown, figure, remarks, behind)
+
+    def rows(self, view: View, write: Callable[[View, Bind], str] | None = None) -> list[Row]:
+        """Returns the rows of a view's query, or of another that `write` makes on its relation."""
+        view, _, query = self._prepare(view)
+        return self._rows(Query.written_by(partial(write, view)) if write else query)
 
     def save_csv(self, view: View, path: Path) -> str:
         """Returns the name to offer the file under."""

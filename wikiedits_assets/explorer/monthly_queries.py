@@ -16,6 +16,9 @@ from wikiedits_assets.lakehouse.duckdb.session import literal
 from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS
 
+IS_NEW = "strftime(first_edit_dt, '%Y-%m') >= month"
+"""Whether a row of editor_month is of the month of its editor's first edit."""
+
 
 def wikistats(view: View, bind: Bind) -> str:
     """Picks rows and sums none: an editor may be in several months, types and wikis."""
@@ -44,8 +47,8 @@ def wikistats(view: View, bind: Bind) -> str:
 
 def editors(view: View, bind: Bind) -> str:
     counts = {
-        "new_editors": "count_if(strftime(first_edit_dt, '%Y-%m') >= month)",
-        "returning_editors": "count_if(strftime(first_edit_dt, '%Y-%m') < month)",
+        "new_editors": f"count_if({IS_NEW})",
+        "returning_editors": f"count_if(NOT {IS_NEW})",
         "active_editors": "count_if(edits - deleted_edits >= 5)",
     }
     conditions = [*scope(view, bind), *during_months(view, bind), IS_PERSON_BY_NAME]
