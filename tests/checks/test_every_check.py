@@ -51,6 +51,12 @@ DAMAGE = {
         "unique_key": TWICE,
         "known_labels": replaced("'cat' AS editor_kind"),
     },
+    "page_totals": {"sums_match_history": replaced("edits + 1 AS edits"), "unique_key": TWICE},
+    "editor_totals": {
+        "sums_match_history": replaced("net_bytes + 1 AS net_bytes"),
+        "unique_key": TWICE,
+        "known_labels": replaced("'cat' AS editor_kind"),
+    },
     "wikistats_monthly": {
         "sums_match_history": replaced("edits + 1 AS edits"),
         "reconciles_with_edit_hourly": replaced("net_bytes + 1 AS net_bytes"),

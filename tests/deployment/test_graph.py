@@ -32,6 +32,8 @@ def test_keys_and_edges():
         "revision_changes": ["content_history"],
         "wikistats_monthly": ["edit_hourly", "history"],
         "editor_month": ["history"],
+        "page_totals": ["history"],
+        "editor_totals": ["history"],
         "edit_events": [],
         "edit_hourly_live": ["content_history", "edit_events", "edit_hourly", "history"],
         "trending_snapshot": ["edit_events", "edit_hourly"],

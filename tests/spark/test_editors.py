@@ -16,4 +16,4 @@ def test_spark_counts_imported_and_listed_editors_as_duckdb_does(on_spark, lake,
             each.load(dump)
             each.runner.list_editors("my_wiki", ["BOTijo", "D'Arcy -- $wiki"], ["Talbot", "Wikia"])
         tables = ("mediawiki_history", "edit_hourly", "editor_month", "wikistats_monthly")
-        assert_same_tables(lake, other, *tables)
+        assert_same_tables(lake, other, *tables, "page_totals", "editor_totals")

@@ -178,6 +178,8 @@ LARGE_TABLES = (
     "edit_hourly",
     "wikistats_monthly",
     "editor_month",
+    "page_totals",
+    "editor_totals",
     "mediawiki_content_history_v1",
     "mediawiki_content_current_v1",
 )

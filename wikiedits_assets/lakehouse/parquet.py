@@ -11,6 +11,7 @@ from wikiedits_assets.lakehouse.schema import STRING, STRINGS, Table
 from wikiedits_assets.lakehouse.storage import Storage
 
 ROW_GROUP_ROWS = 120_000
+_BLOOM_FILTER = {"ndv": ROW_GROUP_ROWS, "fpp": 0.005}
 
 # For tables with a large column. All are unpacked sizes.
 LARGE_ROW_GROUP_BYTES = 8 * 2**20
@@ -27,6 +28,7 @@ def write_parquet(
     row_groups_per_file: int,
     repetitive: Iterable[str],
     with_bounds: Iterable[str],
+    with_bloom_filters: Iterable[str] = (),
     level: int = 1,
     page_bytes: int = 2**20,
 ) -> list[str]:
@@ -34,6 +36,7 @@ def write_parquet(
     options = {
         "use_dictionary": list(repetitive),
         "write_statistics": list(with_bounds),
+        "bloom_filter_options": dict.fromkeys(with_bloom_filters, _BLOOM_FILTER) or None,
         "compression_level": level,
         "data_page_size": page_bytes,
         "max_rows_per_page": ROW_GROUP_ROWS * 2,
@@ -81,6 +84,7 @@ def write_rows(
         row_groups_per_file=groups_per_file,
         repetitive=texts + lists,
         with_bounds=table.partitioning + table.pruned_by,
+        with_bloom_filters=table.looked_up_by,
         # zstd finds repeats only within a page, and looks far enough back from level 9.
         level=repeats_level if repeats else 3 if table.sorted_by else 1,
         page_bytes=2 * group_bytes if repeats else 2**20,

@@ -41,6 +41,8 @@ class Table:
     """Columns that tell the rows of one partition apart."""
     pruned_by: tuple[str, ...] = ()
     """Columns whose bounds Iceberg keeps. Others keep none, so no text leaks into metadata."""
+    looked_up_by: tuple[str, ...] = ()
+    """Columns with bloom filters, so that a search for one value skips most row groups."""
     sorted_by: tuple[str, ...] = ()
     """The order in which a merge writes rows."""
     large_column: str | None = None

@@ -12,6 +12,7 @@ HISTORY = Table(
     wiki_column="wiki_db",
     has_snapshots=True,
     pruned_by=("event_timestamp", "page_id", "revision_id"),
+    looked_up_by=("page_id", "event_user_text", "event_user_text_historical"),
     varied=("event_comment", "page_title", "page_title_historical", "revision_text_sha1"),
     columns=HISTORY_COLUMNS,
 )

@@ -1,0 +1,1 @@
+"""wmf.page_totals: each page, with its title and the totals of its edits."""
