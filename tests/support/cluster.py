@@ -13,8 +13,10 @@ from pathlib import Path
 import pytest
 from pyarrow import fs
 
+from tests.support.field_ids import assert_field_ids
 from tests.support.lake import PROJECT, eventually
 from tests.support.servers import free_port
+from wikiedits_assets.maintenance.tables import all_tables
 
 TOOLS = PROJECT / ".tools"
 # The first option shrinks the code cache to 48 MB, and Java dies once a few tests have filled it.
@@ -171,6 +173,8 @@ def assert_same_tables(one, other, *tables):
     for table in tables:
         ours, theirs = (sorted(map(repr, lake.rows(f"FROM {table}"))) for lake in (one, other))
         assert ours == theirs != [], table
+    for lake in (one, other):
+        assert_field_ids(lake.house, *(t for t in all_tables() if lake.house.open(t).paths()))
 
 
 LARGE_TABLES = (

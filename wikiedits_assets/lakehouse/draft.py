@@ -11,6 +11,7 @@ from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.manifest import DataFile
 
 from wikiedits_assets.lakehouse.iceberg.commits import commit, data_file, delete_file
+from wikiedits_assets.lakehouse.iceberg.field_ids import set_field_ids
 from wikiedits_assets.lakehouse.iceberg.ownership import note_commit
 from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_positions, write_deletes
 from wikiedits_assets.lakehouse.schema import PartitionValues
@@ -150,9 +151,15 @@ class Draft:
         return data + [self._plan.delete_files[path] for path in unused]
 
     def _added_files(self) -> list[DataFile]:
-        """Moves them into the table's folder."""
+        """Gives them the table's field ids, and moves them into its folder."""
         storage, iceberg = self.stored.storage, self.stored.iceberg
-        self.added = list(in_threads(self._move_into_table, self.added))  # Each waits for the disk.
+        schema = iceberg.schema().as_arrow()
+
+        def adopt(staged: str) -> str:
+            set_field_ids(storage, schema, staged)
+            return self._move_into_table(staged)
+
+        self.added = list(in_threads(adopt, self.added))  # Each waits for the disk.
         moved = {path: self._move_into_table(path) for path in self._new_deletes()}
         self.deletes = {
             path: tuple(moved.get(name, name) for name in names)

@@ -137,7 +137,7 @@ class Lakehouse:
             with transaction.update_spec() as spec:
                 for name in table.partitioning:
                     spec.add_identity(name)
-            # Our Parquet files carry names, not Iceberg's field ids.
+            # Records the names by which we read the files.
             mapping = transaction.table_metadata.schema().name_mapping.model_dump_json()
             transaction.set_properties({"schema.name-mapping.default": mapping})
         return self.catalog.load_table(table.name)

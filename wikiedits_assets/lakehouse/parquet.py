@@ -7,6 +7,7 @@ from itertools import count, islice
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from wikiedits_assets.lakehouse.iceberg.field_ids import first_schema, with_field_ids
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS, Table
 from wikiedits_assets.lakehouse.storage import Storage
 
@@ -31,8 +32,12 @@ def write_parquet(
     with_bloom_filters: Iterable[str] = (),
     level: int = 1,
     page_bytes: int = 2**20,
+    table: Table | None = None,
 ) -> list[str]:
-    """Writes `stem`-00000.parquet and so on. `repetitive` columns are dictionary-encoded."""
+    """Writes `stem`-00000.parquet and so on. `repetitive` columns are dictionary-encoded.
+
+    The files get the field ids that `table` has in a new lake, so its commit seldom changes them.
+    """
     options = {
         "use_dictionary": list(repetitive),
         "write_statistics": list(with_bounds),
@@ -48,9 +53,10 @@ def write_parquet(
         if (group := next(groups, None)) is None:
             break
         paths.append(f"{stem}-{number:05}.parquet")
+        schema = with_field_ids(group.schema, first_schema(table)) if table else group.schema
         with (
             storage.create(paths[-1]) as file,
-            pq.ParquetWriter(file, group.schema, compression="zstd", **options) as writer,
+            pq.ParquetWriter(file, schema, compression="zstd", **options) as writer,
             ThreadPoolExecutor(1) as thread,  # So that the next group is read meanwhile.
         ):
             writing = thread.submit(writer.write_table, group)
@@ -88,6 +94,7 @@ def write_rows(
         # zstd finds repeats only within a page, and looks far enough back from level 9.
         level=repeats_level if repeats else 3 if table.sorted_by else 1,
         page_bytes=2 * group_bytes if repeats else 2**20,
+        table=table,
     )
 
 

@@ -128,6 +128,29 @@ class Storage:
         with self.parquet(data_path(path).location) as file:
             return file.metadata
 
+    def raw_footer(self, path: str) -> bytes:
+        """Returns a Parquet file's encoded footer, which its length and four letters follow."""
+        system, inner = self._locate(path)
+        length = self.footer(path).serialized_size
+        with system.open_input_file(inner) as file:
+            return bytes(file.read_at(length, file.size() - 8 - length))
+
+    def replace_footer(self, path: str, old_length: int, footer: bytes) -> None:
+        """Changes a local file in place, unless another name is linked to it."""
+        system, inner = self._locate(path)
+        start = system.get_file_info(inner).size - 8 - old_length
+        ending = footer + len(footer).to_bytes(4, "little") + b"PAR1"
+        if not path.startswith(_S3) and Path(inner).stat().st_nlink == 1:
+            with Path(inner).open("r+b") as file:
+                file.seek(start)
+                file.write(ending)
+                file.truncate()
+            return
+        with system.open_input_file(inner) as old, self.create(copy := f"{path}.new") as new:
+            new.upload(old.get_stream(0, start), buffer_size=2**23)
+            new.write(ending)
+        self.move(copy, path)
+
     def size(self, path: str) -> int | None:
         system, inner = self._locate(path)
         size: int | None = system.get_file_info(inner).size

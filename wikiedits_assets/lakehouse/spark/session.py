@@ -15,6 +15,7 @@ from pyspark.sql import functions as column
 
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.iceberg.field_ids import first_schema, set_field_ids
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import AnySession, Item, Relation, Result, bind
@@ -87,7 +88,10 @@ class SparkSql(AnySession):
         ]
         rows.select(cells).write.parquet(target)
         paths = [path for path in self.storage.files_in(target) if path.endswith(".parquet")]
-        return [path for path in paths if self.storage.footer(path).num_rows]
+        paths = [path for path in paths if self.storage.footer(path).num_rows]
+        if self.storage.is_s3:  # There it takes a copy, which the commit would make on the driver.
+            self.map(partial(set_field_ids, self.storage, first_schema(table)), paths)
+        return paths
 
     def _merge(
         self, draft: Draft, changes: Relation, sources: Sequence[AnyPath], columns: Sequence[str]
