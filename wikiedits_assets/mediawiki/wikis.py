@@ -59,6 +59,12 @@ def wikimedia_domain(wiki: str) -> str | None:
     return None
 
 
+def language_of(domain: str | None) -> str:
+    """Returns the language code in a Wikimedia domain, or nothing for a wiki such as Commons."""
+    match = re.fullmatch(r"(?!www)([a-z-]+)\.wik(?!imedia|idata)[a-z]+\.org", domain or "")
+    return match[1] if match else ""
+
+
 def named_after(place: str) -> str:
     """Makes a wiki's name from its host, with any path. It is empty if nothing of them is plain."""
     return re.sub("[^a-z0-9]+", "_", place.lower().removeprefix("www.")).strip("_")[:64]

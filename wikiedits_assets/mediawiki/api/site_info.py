@@ -8,8 +8,10 @@ from urllib.parse import quote, urljoin, urlsplit
 from resources.action_api import ActionApi, Json
 from resources.api_replies import NoApiError
 from resources.errors import UserError
+from wikiedits_assets.mediawiki.interwikis import Interwikis
 from wikiedits_assets.mediawiki.namespaces import Namespace
 from wikiedits_assets.mediawiki.origin import Origin
+from wikiedits_assets.mediawiki.site import Site
 from wikiedits_assets.times import parsed_time
 
 OLDEST_VERSION = (1, 32)
@@ -20,6 +22,7 @@ OLDEST_VERSION = (1, 32)
 class SiteInfo:
     domain: str
     article_url: str
+    settings: Site
     now: datetime
     origin: Origin
     version: tuple[int, ...]
@@ -42,7 +45,8 @@ class SiteInfo:
 
 
 def site_info(api: ActionApi) -> SiteInfo:
-    parts = "general|namespaces|namespacealiases|magicwords|statistics"
+    parts = "general|namespaces|namespacealiases|magicwords|statistics|"
+    parts += "interwikimap|variables|functionhooks"
     reply = next(api.query(meta="siteinfo", siprop=parts))
     if "general" not in reply:
         raise NoApiError(api.url)
@@ -55,6 +59,7 @@ def site_info(api: ActionApi) -> SiteInfo:
     return SiteInfo(
         domain=urlsplit(url).netloc,
         article_url=url,
+        settings=_settings(reply, url, words),
         now=parsed_time(reply["now"]),
         origin=Origin(
             # With a table prefix, the id is not the name that a dump gives.
@@ -68,6 +73,29 @@ def site_info(api: ActionApi) -> SiteInfo:
         pages=statistics.get("pages", 0),
         edits=statistics.get("edits", 0),
         accounts=statistics.get("users", 0),
+    )
+
+
+def _settings(reply: Json, article_url: str, words: dict[str, list[str]]) -> Site:
+    spaces, prefixes = reply["namespaces"].values(), reply.get("interwikimap", ())
+    languages = frozenset(
+        each["prefix"] for each in prefixes if "language" in each or each.get("extralanglink")
+    )
+    interwikis = Interwikis(
+        languages=languages,
+        others=frozenset(each["prefix"] for each in prefixes) - languages,
+        own=frozenset(each["prefix"] for each in prefixes if each.get("localinterwiki")),
+    )
+    variables, functions = reply.get("variables", ()), reply.get("functionhooks", ())
+    magic = {alias for name in variables for alias in words.get(name, ())}
+    magic |= {f"{alias.rstrip(':')}:" for name in functions for alias in words.get(name, ())}
+    return Site(
+        article_url=article_url,
+        language=reply["general"].get("lang"),
+        case_sensitive=tuple(s["id"] for s in spaces if s.get("case") == "case-sensitive"),
+        with_subpages=tuple(space["id"] for space in spaces if space.get("subpages")),
+        interwikis=interwikis,
+        magic_words=tuple(sorted(magic)),
     )
 
 

@@ -15,6 +15,7 @@ from resources.errors import UserError
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.packing.signatures import END_OF_XML_HEADER, START_BYTES, XML_ROOT
 from wikiedits_assets.mediawiki.packing.unpack import count_line_feeds, text_blocks, text_start
+from wikiedits_assets.mediawiki.site import Site, article_url_of
 from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
 from wikiedits_assets.mediawiki.xml.redirects import (
     REDIRECT_WORD,
@@ -39,6 +40,7 @@ _OPAQUE = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
 class Header:
     origin: Origin
     titles: Titles
+    site: Site
     marks_redirects: bool | None
     """None if its version has <redirect>, but no page at its start does."""
     redirect_words: frozenset[str]
@@ -95,7 +97,12 @@ def read_header(path: Path) -> Header:
             host=urlsplit(root.findtext("{*}siteinfo/{*}base", "").replace("[", "")).hostname,
             title=root.findtext("{*}siteinfo/{*}sitename") or None,
         ),
-        titles=_titles(root),
+        titles=(titles := _titles(root)),
+        site=Site(
+            article_url=article_url_of(root.findtext("{*}siteinfo/{*}base", "")),
+            language=root.get("{http://www.w3.org/XML/1998/namespace}lang"),
+            case_sensitive=tuple(sorted(titles.case_sensitive)),
+        ),
         marks_redirects=may_mark and (b"<redirect" in start or None),
         redirect_words=frozenset(
             {REDIRECT_WORD, *words_saved_beside(path), *words_marked_in(start)}
@@ -109,7 +116,7 @@ def _titles(root: etree._Element) -> Titles:
     listed = {
         int(key): namespace
         for namespace in root.iter("{*}namespace")
-        if (key := namespace.get("key", "")).isdecimal() and len(key) < 10
+        if re.fullmatch("-?[0-9]{1,9}", key := namespace.get("key", ""))
     }
     names = {space.text.replace(" ", "_"): key for key, space in listed.items() if space.text}
     case = root.findtext("{*}siteinfo/{*}case")

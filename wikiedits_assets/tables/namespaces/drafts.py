@@ -22,7 +22,9 @@ def draft_from_api(lake: Lakehouse, sql: Session, wiki: str, site: SiteInfo) -> 
     draft = Draft(lake.open(NAMESPACES), (wiki,))
     draft.removed.update(draft.stored.damaged((wiki,)))  # The wiki gives every row again.
     replace_namespaces(sql, draft, site.namespaces)
-    checkpoint = NamespacesCheckpoint(is_from_api=True, redirect_words=site.redirect_words)
+    checkpoint = NamespacesCheckpoint(
+        is_from_api=True, redirect_words=site.redirect_words, site=site.settings
+    )
     draft.checkpoint = checkpoint.model_dump_json()
     return draft
 
@@ -32,8 +34,8 @@ def draft_from_dump(lake: Lakehouse, sql: Session, wiki: str, header: Header) ->
     if header.titles.namespaces == canonical_namespaces(header.origin.title):
         return None  # The dump lists none.
     draft = Draft(lake.open(NAMESPACES), (wiki,))
-    is_from_api = NamespacesCheckpoint.model_validate_json(draft.checkpoint or "{}").is_from_api
-    if not is_from_api:  # Then a dump gives every row again.
+    checkpoint = NamespacesCheckpoint.model_validate_json(draft.checkpoint or "{}")
+    if not (is_from_api := checkpoint.is_from_api):  # Then a dump gives every row again.
         draft.removed.update(draft.stored.damaged((wiki,)))
     known = {space.id: space for space in _namespaces_in(sql, draft.paths)}
     merged = dict(known)
@@ -42,8 +44,10 @@ def draft_from_dump(lake: Lakehouse, sql: Session, wiki: str, header: Header) ->
             merged[space.id] = space
         elif not is_from_api:
             merged[space.id] = space._replace(is_content=old.is_content)
-    if merged == known:
+    if merged == known and (is_from_api or checkpoint.site == header.site):
         return None
+    if not is_from_api:
+        draft.checkpoint = NamespacesCheckpoint(site=header.site).model_dump_json()
     replace_namespaces(sql, draft, merged.values())
     return draft
 

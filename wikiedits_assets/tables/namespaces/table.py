@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from wikiedits_assets.inputs.staged.upserts import WIKI
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BOOLEAN, INT, STRING, STRINGS, Column, Table
+from wikiedits_assets.mediawiki.site import Site
 
 NAMESPACES = Table(
     name="wmf.namespaces",
@@ -34,6 +35,7 @@ class NamespacesCheckpoint(BaseModel):
     is_from_api: bool = False
     redirect_words: list[str] = []
     """With which a redirect's text begins on this wiki."""
+    site: Site = Site()
 
 
 def redirect_words(lake: Lakehouse, wiki: str) -> frozenset[str]:
