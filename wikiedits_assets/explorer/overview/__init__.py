@@ -1,0 +1,1 @@
+"""A wiki's month at a glance, made from the explorer's views. Its layouts are in web/overview/."""

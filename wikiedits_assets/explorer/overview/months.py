@@ -1,0 +1,48 @@
+"""Says which months an overview can be of, and how they are written."""
+
+from calendar import month_name
+from dataclasses import replace
+from datetime import timedelta
+
+from resources.errors import UserError
+from wikiedits_assets.explorer.available import Extent
+from wikiedits_assets.explorer.caveats import is_uncovered, mark
+from wikiedits_assets.explorer.periods import GRAINS, Period
+from wikiedits_assets.explorer.view import View
+from wikiedits_assets.times import checked_month, end_of, start_of
+
+
+def months_of(extent: Extent) -> dict[str, str]:
+    """Maps each month that the history tells of to its mark, which is empty for a whole one."""
+    periods = GRAINS["month"].periods(extent.first, extent.last)
+    return {p.label: mark(p, View(), [extent]) for p in periods if not is_uncovered(p, extent)}
+
+
+def checked_choice(month: str, months: dict[str, str], wiki: str) -> str:
+    """Returns the month, or refuses one that the history does not tell of."""
+    if checked_month(month) in months:
+        return month
+    first, last = min(months), max(months)
+    cause = "It was not loaded" if first < month < last else f"Choose from {first} to {last}"
+    raise UserError(f"The lake has no history of {wiki} for {month}. {cause}.")
+
+
+def earlier(month: str, by: int) -> str:
+    """Returns the month `by` months before."""
+    year, number = divmod(12 * int(month[:4]) + int(month[5:]) - 1 - by, 12)
+    return f"{year}-{number + 1:02}"
+
+
+def spelt(month: str) -> str:
+    """Writes 2010-10 as October 2010."""
+    return f"{month_name[int(month[5:])]} {month[:4]}"
+
+
+def during(view: View, period: Period) -> View:
+    """Narrows a view to the period's days."""
+    last = period.end - timedelta(days=1)
+    return replace(view, first_day=period.start.date(), last_day=last.date())
+
+
+def period_of(month: str) -> Period:
+    return Period(month, start_of(month), end_of(month))

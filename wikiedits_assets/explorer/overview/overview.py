@@ -1,0 +1,229 @@
+"""Gathers one wiki's overview of one month, for the page and for the reports alike."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from resources.errors import UserError
+from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.available import Extent
+from wikiedits_assets.explorer.caveats import is_uncovered
+from wikiedits_assets.explorer.clauses import Bind, during_months, relation_of, scope, select
+from wikiedits_assets.explorer.menu import DIMENSIONS, label_of
+from wikiedits_assets.explorer.monthly_queries import IS_NEW
+from wikiedits_assets.explorer.overview.figures import (
+    COHORT_AGE,
+    Figure,
+    Figures,
+    by_people,
+    counted_edits,
+)
+from wikiedits_assets.explorer.overview.months import (
+    checked_choice,
+    during,
+    earlier,
+    months_of,
+    period_of,
+    spelt,
+)
+from wikiedits_assets.explorer.overview.names import Entry, Link, Names, editor, to_edits
+from wikiedits_assets.explorer.overview.unusual import Finder, Finding, year_before
+from wikiedits_assets.explorer.periods import GRAINS, Period
+from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.view import View
+from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
+from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+from wikiedits_assets.tables.discovery import refuse_unknown_wiki
+from wikiedits_assets.tables.history.checkpoint import history_checkpoints
+from wikiedits_assets.times import start_of
+
+PATH = "/explore/overview"
+MAX_LISTED = 10
+_MAX_TICKS = 7
+
+
+class Bar(NamedTuple):
+    label: str
+    edits: int
+    url: str
+    tick: str
+    """What the axis says under it, which for most is nothing."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    wiki: str
+    site: str
+    """The wiki's name for its readers."""
+    month: str
+    months: list[str]
+    """All that can be chosen."""
+    figures: list[Figure]
+    urls: dict[str, str]
+    """Where each figure leads, by its name."""
+    findings: list[Finding]
+    can_compare: bool
+    """Whether enough earlier months are known to say that nothing was unusual."""
+    days: list[Bar]
+    history: dict[str, Bar]
+    lists: dict[str, list[Entry]]
+    """The month's pages and people, by the list's heading. None is empty."""
+    caveats: list[str]
+    """What a reader must know before the figures."""
+    notes: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.site} in {spelt(self.month)}"
+
+    @property
+    def compared(self) -> dict[str, str]:
+        """The month before and the same month of the year before, each with its short name."""
+        months = earlier(self.month, 1), earlier(self.month, 12)
+        return {month: f"{start_of(month):%b %Y}" for month in months}
+
+    @property
+    def recent(self) -> list[str]:
+        """The months from a year before up to this one."""
+        return [earlier(self.month, by) for by in range(12, -1, -1)]
+
+
+def url_of(wiki: str, month: str = "", suffix: str = "") -> str:
+    return f"{PATH}{suffix}?{urlencode({'wiki': wiki} | ({'month': month} if month else {}))}"
+
+
+def overview(explorer: Explorer, wiki: str, month: str | None = None) -> Overview:
+    """Returns the overview of a month, by default the latest whole one with edits."""
+    extent = _extent(explorer, wiki)
+    months = months_of(extent)
+    monthly = Figures(explorer, wiki, months)
+    month = checked_choice(month, months, wiki) if month else monthly.latest_month()
+    figures = list(monthly.of(month))
+    edits = during(counted_edits(wiki), period_of(month))
+    names = Names.of(explorer, wiki)
+    days = _days(explorer, edits, extent)
+    urls = _urls(figures, edits, month)
+    lists = _lists(explorer, edits, names)
+    finder = Finder(explorer, names)
+    return Overview(
+        wiki=wiki,
+        site=_site(explorer, extent),
+        month=month,
+        months=list(months),
+        figures=figures,
+        urls=urls,
+        findings=[
+            *finder.in_figures(figures, urls, lists.get("Newcomers", [])),
+            *finder.in_days(edits, days),
+        ],
+        can_compare=bool(year_before(figures[0])),
+        days=[_day_bar(edits, day, count) for day, count in days.items()],
+        history=_history(wiki, monthly.edits_by_month),
+        lists=lists,
+        caveats=_caveats(extent, month, months[month], monthly.edits_by_month),
+        notes=_notes(extent),
+    )
+
+
+def _extent(explorer: Explorer, wiki: str) -> Extent:
+    available = explorer.available(WIKISTATS)
+    if wiki not in available.wikis:
+        refuse_unknown_wiki(explorer.lake, wiki)
+    elif extents := available.extents(View(WIKISTATS, (wiki,))):
+        return extents[0]
+    raise UserError(
+        f"The lake has no monthly figures for {wiki}. They need its history, from wikiedits build "
+        "or from wikiedits load of a full dump. If it has that, wikiedits maintain works them out."
+    )
+
+
+def _site(explorer: Explorer, extent: Extent) -> str:
+    """Names one of Wikimedia's wikis by its domain, as hundreds have the title Wikipedia."""
+    held = history_checkpoints(explorer.lake, extent.wiki)
+    origin = next(held[key].origin for key in held if key.snapshot == extent.snapshot)
+    domain = wikimedia_domain(extent.wiki)
+    return domain if domain and origin.host in (domain, None) else origin.title or extent.wiki
+
+
+def _days(explorer: Explorer, edits: View, extent: Extent) -> dict[Period, int]:
+    counts = {row["day"]: row["edits"] for row in explorer.rows(replace(edits, grain="day"))}
+    days = GRAINS["day"].periods(edits.since, edits.until)
+    return {day: counts.get(day.label, 0) for day in days if not is_uncovered(day, extent)}
+
+
+def _day_bar(edits: View, day: Period, count: int) -> Bar:
+    number = day.start.day
+    tick = str(number) if number % 7 == 1 else ""
+    return Bar(f"{number} {day.start:%B}", count, to_edits(during(edits, day)), tick)
+
+
+def _history(wiki: str, edits: dict[str, int]) -> dict[str, Bar]:
+    """Labels the first month of a short history, and some Januaries of a long one."""
+    januaries = [month for month in edits if month.endswith("-01")]
+    ticks = {month: month[:4] for month in januaries[:: len(januaries) // _MAX_TICKS + 1]}
+    ticks = ticks or {min(edits): f"{start_of(min(edits)):%b %Y}"}
+    return {
+        month: Bar(spelt(month), count, url_of(wiki, month), ticks.get(month, ""))
+        for month, count in edits.items()
+    }
+
+
+def _urls(figures: list[Figure], edits: View, month: str) -> dict[str, str]:
+    cohort = View(EDITORS, edits.wikis, chart="retention", grain="month")
+    return {figure.name: to_edits(figure.edits) for figure in figures if figure.edits} | {
+        "active_editors": by_people(edits).url(chart="editors"),
+        "new_editors": "#newcomers",
+        "retention": during(cohort, period_of(earlier(month, COHORT_AGE))).url(),
+    }
+
+
+def _lists(explorer: Explorer, edits: View, names: Names) -> dict[str, list[Entry]]:
+    kind, people = DIMENSIONS["editor_kind"], by_people(edits)
+    pages = explorer.rows(replace(edits, chart="pages"))[:MAX_LISTED]
+    editors = explorer.rows(replace(people, chart="editors"))[:MAX_LISTED]
+    newcomers = explorer.rows(replace(edits, section=EDITORS, filters=()), _newcomers)
+    kinds = explorer.rows(replace(edits, chart="ranking", split=kind))
+    every_edit = replace(edits, filters=())
+    lists = {
+        "Most edited pages": [Entry(names.page(row, edits), row["edits"]) for row in pages],
+        "Busiest people": [Entry(editor(row, people), row["edits"]) for row in editors],
+        "Newcomers": [Entry(editor(row, every_edit), row["edits"]) for row in newcomers],
+        "Who edited": [
+            Entry(Link(label, to_edits(edits.narrowed(kind, label))), row["edits"])
+            for row in kinds
+            for label in [label_of(row[kind.name])]
+        ],
+    }
+    return {heading: entries for heading, entries in lists.items() if entries}
+
+
+def _newcomers(view: View, bind: Bind) -> str:
+    conditions = [*scope(view, bind), *during_months(view, bind), IS_PERSON_BY_NAME, IS_NEW]
+    listed = select(["user_text", "editor_kind", "edits"], relation_of(view), conditions)
+    return f"{listed}\nORDER BY edits DESC, user_text\nLIMIT {MAX_LISTED}"
+
+
+def _caveats(extent: Extent, month: str, mark: str, edits: dict[str, int]) -> list[str]:
+    if mark == "unfinished":
+        return [f"The month is unfinished: its figures end on {_last_day(extent)}."]
+    if mark:
+        return ["The figures cover only a part of this month."]
+    quiet = [count for each, count in edits.items() if each > month]
+    if edits[month] and len(quiet) > 1 and not any(quiet):
+        return [f"Nobody has edited since, up to {_last_day(extent)}."]
+    return []
+
+
+def _notes(extent: Extent) -> list[str]:
+    notes = [f"The history runs to {_last_day(extent)}. Days and months are in UTC."]
+    if not extent.is_whole:
+        notes.append("It holds only a part of the wiki, so the counts may be too low.")
+    if "groups" in extent.lacks:
+        notes.append("It has no user groups, so bots are told from people by their names.")
+    return notes
+
+
+def _last_day(extent: Extent) -> str:
+    day = extent.complete_until - timedelta(seconds=1)
+    return f"{day.day} {day:%B %Y}"

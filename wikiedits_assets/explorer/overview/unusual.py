@@ -1,0 +1,116 @@
+"""Finds what is unusual in a month, and the pages and people behind it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import sqrt
+from statistics import median
+
+from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.overview.figures import Figure
+from wikiedits_assets.explorer.overview.months import during, earlier, period_of, spelt
+from wikiedits_assets.explorer.overview.names import Entry, Link, Names, editor, to_edits
+from wikiedits_assets.explorer.periods import Period
+from wikiedits_assets.explorer.queries import Row
+from wikiedits_assets.explorer.view import View
+from wikiedits_assets.notices import counted
+
+Finding = list[str | Link]
+"""The parts of a sentence or two."""
+
+_DEVIATIONS = 3.5
+_MIN_CHANGE = 0.1
+_MIN_MONTHS = 6
+_MIN_DAYS_EDITS = 10
+_MAX_DAYS = 2
+
+
+def is_unusual(value: float, others: Sequence[float]) -> bool:
+    """Tells whether a count lies far from the median of others, for how much they vary.
+
+    Medians keep an earlier spike from hiding this one. Counts vary by their square root through
+    chance alone, so a small wiki's two edits after none are no news.
+    """
+    usual = median(others)
+    deviation = max(1.4826 * median(abs(other - usual) for other in others), sqrt(usual), 1)
+    return abs(value - usual) > max(_DEVIATIONS * deviation, _MIN_CHANGE * usual)
+
+
+def year_before(figure: Figure) -> list[float]:
+    """Returns what a figure is held against, which is nothing if too little is known."""
+    months = (earlier(figure.month, by) for by in range(1, 13))
+    known = [figure.by_month[month] for month in months if month in figure.by_month]
+    return known if figure.is_whole and not figure.is_percent and len(known) >= _MIN_MONTHS else []
+
+
+@dataclass(frozen=True)
+class Finder:
+    explorer: Explorer
+    names: Names
+
+    def in_figures(
+        self, figures: Sequence[Figure], urls: dict[str, str], newcomers: Sequence[Entry]
+    ) -> Iterator[Finding]:
+        for figure in figures:
+            value, others = figure.value, year_before(figure)
+            if value is None or not others or not is_unusual(value, others):
+                continue
+            usual = round(median(others))
+            past = [count for month, count in figure.by_month.items() if month < figure.month]
+            way = "the highest so far" if value > max(past) else "high" if value > usual else "low"
+            finding: Finding = [
+                Link(f"{figure.title} were {way}", urls[figure.name]),
+                f": {value:,}, where a usual month had {usual:,}.",
+            ]
+            if figure.edits and value < usual:
+                finding += self._behind_fall(figure, figure.edits)
+            elif figure.edits:
+                finding += self._behind_rise(figure.edits, with_page=figure.name == "edits")
+            elif value > usual and newcomers:
+                finding += _busiest("newcomer", newcomers[0])
+            yield finding
+
+    def in_days(self, edits: View, days: dict[Period, int]) -> Iterator[Finding]:
+        """Yields the days that stand out most from the rest of their month."""
+        counts = list(days.values())
+        busiest = sorted(days, key=lambda day: -days[day])[:_MAX_DAYS]
+        for day in busiest:
+            count = days[day]
+            if count >= max(_MIN_DAYS_EDITS, median(counts)) and is_unusual(count, counts):
+                view = during(edits, day)
+                yield [
+                    Link(f"{day.start.day} {day.start:%B} was busy", to_edits(view)),
+                    f": {count:,} edits, where a usual day had {round(median(counts)):,}.",
+                    *self._behind_rise(view),
+                ]
+
+    def _behind_rise(self, edits: View, with_page: bool = True) -> Finding:
+        finding: Finding = []
+        for row in self._editors(edits)[:1]:
+            finding += _busiest("editor", Entry(editor(row, edits), row["edits"]))
+        for row in self.explorer.rows(replace(edits, chart="pages"))[:1] if with_page else ():
+            if row["edits"] > 1:
+                finding += _busiest("page", Entry(self.names.page(row, edits), row["edits"]))
+        return finding
+
+    def _behind_fall(self, figure: Figure, edits: View) -> Finding:
+        """Names the editor whose count fell most since the month before."""
+        if (month := earlier(figure.month, 1)) not in figure.by_month:
+            return []
+        before = during(edits, period_of(month))
+        now = {row["user_text"]: row["edits"] for row in self._editors(edits)}
+        falls = [
+            (row["edits"] - now.get(row["user_text"], 0), row) for row in self._editors(before)
+        ]
+        fall, row = max(falls, key=lambda pair: pair[0], default=(0, {}))
+        if fall <= 0:
+            return []
+        drop = counted(fall, "page" if figure.name == "new_pages" else "edit")
+        return [f" Since {spelt(month)}, ", editor(row, before), f" dropped most, by {drop}."]
+
+    def _editors(self, edits: View) -> list[Row]:
+        rows = self.explorer.rows(replace(edits, chart="editors"))
+        return [row for row in rows if row["user_text"]]
+
+
+def _busiest(what: str, entry: Entry) -> Finding:
+    return [f" The busiest {what} was ", entry.link, f" ({entry.written})."]

@@ -1,0 +1,67 @@
+"""Serves the overview, and its reports as downloads."""
+
+from collections.abc import Callable
+from functools import partial
+
+from fastapi import FastAPI, Request, Response
+
+from resources.errors import UserError
+from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.overview.overview import PATH, overview, url_of
+from wikiedits_assets.explorer.parsing import Parameters, checked
+from wikiedits_assets.explorer.sections import WIKISTATS
+from wikiedits_assets.web.demo_hint import demo_command
+from wikiedits_assets.web.explorer_routes import explained
+from wikiedits_assets.web.explorer_worker import Worker, disconnected
+from wikiedits_assets.web.overview.reports import FORMATS, report
+from wikiedits_assets.web.pages import render
+
+
+def add_overview_routes(app: FastAPI, worker: Worker) -> None:
+    def serve(path: str, job: Callable[[Request, Explorer], Response]) -> None:
+        @app.get(path, include_in_schema=False)
+        async def route(request: Request) -> Response:
+            with explained():
+                return await worker.run(partial(job, request), disconnected(request))
+
+    serve(PATH, _page)
+    for suffix in FORMATS:
+        serve(PATH + suffix, partial(_download, suffix))
+
+
+def _asked(request: Request, wikis: list[str]) -> tuple[str, str]:
+    """Returns the wiki and the month. Of several wikis, as other pages take, it is the first."""
+    asked = Parameters(request.query_params.multi_items())
+    for name in asked.given:
+        checked(name, ("wiki", "month"), "parameter")
+    return next(iter(asked.every("wiki") or wikis), ""), asked.one("month")
+
+
+def _page(request: Request, explorer: Explorer) -> Response:
+    wikis = explorer.available(WIKISTATS).wikis
+    wiki, found, problem = "", None, ""
+    try:
+        wiki, month = _asked(request, wikis)
+        found = overview(explorer, wiki, month) if wiki else None
+    except UserError as error:
+        problem = str(error)
+    page = render(
+        "overview/page.html",
+        section="overview",
+        overview=found,
+        problem=problem,
+        wiki=wiki,
+        wikis=wikis,
+        chosen_wikis=[wiki] if wiki in wikis else [],
+        demo=None if wikis else demo_command(explorer.lake.settings),
+        url_of=url_of,
+        is_report=False,
+    )
+    page.status_code = 400 if problem else 200
+    return page
+
+
+def _download(suffix: str, request: Request, explorer: Explorer) -> Response:
+    found = overview(explorer, *_asked(request, explorer.available(WIKISTATS).wikis))
+    headers = {"Content-Disposition": f'attachment; filename="{found.wiki}-{found.month}{suffix}"'}
+    return Response(report(explorer, found, suffix), headers=headers, media_type=FORMATS[suffix])

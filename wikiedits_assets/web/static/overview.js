@@ -1,0 +1,13 @@
+// Opens the overview of the wiki or the month that is chosen.
+
+// Arrows and letters change a closed list at every step, so there the choice waits for Enter.
+let lastKey = -Infinity;
+for (const list of document.querySelectorAll(".masthead select")) {
+  list.addEventListener("keydown", ({ key, timeStamp }) => {
+    if (key !== "Enter") lastKey = timeStamp;
+    else if (!list.selectedOptions[0].defaultSelected) list.form.submit();
+  });
+  list.addEventListener("change", ({ timeStamp }) => timeStamp - lastKey > 100 && list.form.submit());
+}
+// Going back would otherwise show the choice that led away.
+addEventListener("pageshow", () => document.querySelectorAll(".masthead form").forEach((form) => form.reset()));
