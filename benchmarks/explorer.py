@@ -24,7 +24,7 @@ from wikiedits_assets.tables.history.table import HISTORY
 
 MONTH = "from=2021-03-01&to=2021-03-31"
 URLS = {
-    "edits by month": "/explore",
+    "edits by month": "/explore?measure=edits",
     "mobile's share": "/explore?measure=share&is_mobile=yes&grain=year",
     "newcomers' reverts": "/explore?measure=revert_rate&split=experience&chart=ranking",
     "tags ranked": "/explore?split=revision_tags&chart=ranking",

@@ -69,7 +69,7 @@ def download(page):
 def test_filter_split_reload_and_download(page, full_lake, wiki):
     if wiki == "aawiki":
         real(REAL_WIKIS[wiki])
-    page.goto("/explore")
+    page.goto("/explore?wiki=")
     page.locator("#wikis summary").click()
     tick(page, wiki)
     choose(page, "grain", "Year")

@@ -113,5 +113,5 @@ def test_a_lake_of_events_alone_then_months_apart(lake, tmp_path):
             )
         )
         eventually(
-            lambda: "nnwiki lacks 2021-01-01 00:00 to 2022-01-01" in get("/explore").text, 30
+            lambda: "nnwiki lacks 2021-01-01 00:00 to 2022-01-01" in get("/explore?wiki=").text, 30
         )

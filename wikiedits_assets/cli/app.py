@@ -15,11 +15,27 @@ import typer
 from typer.core import TyperGroup
 
 from resources.errors import for_the_user, is_interruption
-from wikiedits_assets.cli import blame, diffing, dropping, maintaining, reading, serving, writing
+from wikiedits_assets.cli import (
+    blame,
+    diffing,
+    dropping,
+    maintaining,
+    reading,
+    reporting,
+    serving,
+    writing,
+)
 
 _BY_PURPOSE: dict[str, list[Callable[..., None]]] = {
     "Fill the lake": [writing.demo, writing.build, writing.load, writing.replay, writing.follow],
-    "Ask it": [reading.sql, reading.status, reading.trending, blame.blame, diffing.diff],
+    "Ask it": [
+        reading.sql,
+        reading.status,
+        reporting.report,
+        reading.trending,
+        blame.blame,
+        diffing.diff,
+    ],
     "Run it": [serving.up, serving.serve, writing.editors, maintaining.maintain, dropping.drop],
 }
 

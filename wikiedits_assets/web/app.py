@@ -17,6 +17,7 @@ from wikiedits_assets.web.explorer_routes import add_explorer_routes
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed
 from wikiedits_assets.web.hosts import own_hosts
+from wikiedits_assets.web.overview.routes import add_overview_routes
 from wikiedits_assets.web.problems import as_problem
 from wikiedits_assets.web.text_routes import add_text_routes
 from wikiedits_assets.web.trending_routes import add_trending_routes
@@ -42,6 +43,7 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=own_hosts(settings, host))
     add_trending_routes(app, Feed(lake))
     add_explorer_routes(app, worker := Worker(settings, held))
+    add_overview_routes(app, worker)
     add_text_routes(app, worker)
     app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))
     return app

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, RedirectResponse
 
 from resources.errors import UserError, first_line
 from wikiedits_assets.explorer import menu, wording
@@ -18,7 +18,7 @@ from wikiedits_assets.explorer.available import FEW_WIKIS
 from wikiedits_assets.explorer.parsing import Parameters, parse_view
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.questions import questions
-from wikiedits_assets.explorer.sections import EDITS, SECTIONS, Section
+from wikiedits_assets.explorer.sections import EDITS, SECTIONS, WIKISTATS, Section
 from wikiedits_assets.explorer.subjects import Subject
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.web import explorer_worker
@@ -55,6 +55,8 @@ def _view(section: Section, request: Request, explorer: Explorer) -> View:
 
 
 def _page(section: Section, request: Request, explorer: Explorer) -> Response:
+    if section is EDITS and not request.url.query and explorer.available(WIKISTATS).wikis:
+        return RedirectResponse("explore/overview")
     view: View | None = None
     subject: Subject | None = None
     answers: list[Answer] = []
@@ -62,7 +64,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
     snapshots: list[str] = []
     problem, is_outdated = None, False
     try:
-        with _explained():
+        with explained():
             available = explorer.available(section)
             wikis, snapshots = available.wikis, available.snapshots(View())
             is_outdated = available.stored.exists and bool(available.stored.new_columns)
@@ -102,7 +104,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
 
 def _download(section: Section, request: Request, explorer: Explorer) -> Response:
     path = explorer.lake.scratch / "download.csv"
-    with _explained():
+    with explained():
         name = explorer.save_csv(_view(section, request, explorer), path)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(path.read_bytes(), media_type="text/csv", headers=headers)
@@ -114,7 +116,7 @@ def _values(section: Section, request: Request, explorer: Explorer) -> Response:
     asked = Parameters([*request.query_params.multi_items(), ("filter", name)])
     view = parse_view(asked, section)
     (chosen,) = (chosen for chosen in view.filters if chosen.dimension.name == name)
-    with _explained():
+    with explained():
         offered = explorer.commonest(view, chosen.dimension)[:MAX_CHOICES]
     values = dict.fromkeys([*chosen.values, *offered])
     return render("ticks.html", name=name, values=values, ticked=chosen.values)
@@ -128,7 +130,8 @@ def _wikis(section: Section, request: Request, explorer: Explorer) -> Response:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
+    """Turns DuckDB's errors into messages for the visitor."""
     try:
         yield
     except duckdb.InterruptException:
