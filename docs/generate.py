@@ -30,7 +30,12 @@ wiki's [bot password](any-mediawiki.md#a-private-wiki) comes only from the envir
 | Setting | Default | Meaning |
 |---|---|---|
 """
-_DEFAULTS = {"home": "the user's data folder", "memory_limit": "`1GiB`", "follow": "`enwiki`"}
+_DEFAULTS = {
+    "home": "the user's data folder",
+    "workers": "the usable cores, with 1 GiB of memory for each",
+    "memory_limit": "512 MiB for each worker, and at least 1 GiB",
+    "follow": "`enwiki`",
+}
 
 
 def tables_page():

@@ -17,6 +17,7 @@ from pydantic_settings import (
 )
 
 from resources.errors import UserError
+from resources.machine import default_memory_limit, worker_count
 
 Names = Annotated[
     tuple[str, ...],
@@ -42,8 +43,14 @@ class Settings(BaseSettings):
     engine: Literal["duckdb", "spark"] = Field(
         default="duckdb", description="What builds the large tables: duckdb or spark."
     )
+    workers: int = Field(
+        default_factory=worker_count,
+        ge=1,
+        le=1024,
+        description="How many cores a run keeps busy. Only the variable can set it.",
+    )
     memory_limit: Annotated[ByteSize, Field(ge=128 * 2**20)] = Field(
-        default=ByteSize(2**30),
+        default_factory=lambda: ByteSize(default_memory_limit()),
         description="What DuckDB may hold before it spills to disk, such as 4GiB.",
     )
     dumps_url: HttpUrl = Field(
@@ -172,7 +179,9 @@ def _read_toml(path: Path) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise UserError(f"{path} is not TOML in UTF-8: {error}") from None
-    known = [name for name in Settings.model_fields if name != "home"]
-    if unknown := [name for name in values if name.lower() not in known]:
-        raise UserError(f"{path}: no setting is called {unknown[0]}. {_did_you_mean(unknown[0])}")
+    for name in values:
+        if name.lower() in ("home", "workers"):
+            raise UserError(f"{path}: only the variable WIKIEDITS_{name.upper()} can set {name}.")
+        if name.lower() not in Settings.model_fields:
+            raise UserError(f"{path}: no setting is called {name}. {_did_you_mean(name)}")
     return {name.lower(): value for name, value in values.items()}

@@ -1,6 +1,5 @@
 """Spreading work over the cores, a few items at a time, so that memory stays flat."""
 
-import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,16 +11,20 @@ from typing import TypeVar
 
 import loky
 
+from resources.machine import worker_count
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORKERS = min(os.cpu_count() or 1, 6)
+WORKERS = worker_count()
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """For work in Arrow, which lets go of the interpreter lock."""
-    with ThreadPoolExecutor(WORKERS) as pool:
-        yield from _in_order(pool, work, items)
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS, waiting: int = 2
+) -> Iterator[Result]:
+    """For work that lets go of the interpreter lock. `waiting` items queue for a free worker."""
+    with ThreadPoolExecutor(workers) as pool:
+        yield from _in_order(pool, work, items, workers + waiting)
 
 
 def in_processes(
@@ -35,7 +38,8 @@ def in_processes(
     resource_tracker.ensure_running()  # If a worker started it, that would lift the mask below.
     # Idle workers end by themselves, so a killed command leaves none behind.
     with loky.ProcessPoolExecutor(workers, timeout=20) as pool:
-        yield from _in_order(pool, work, chain((first_two.popleft() for _ in range(2)), items))
+        items = chain((first_two.popleft() for _ in range(2)), items)
+        yield from _in_order(pool, work, items, workers + 2)
 
 
 @contextmanager
@@ -49,13 +53,13 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _in_order(
-    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], most: int
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
     for item in items:
         with _interrupts_held():
             pending.append(pool.submit(work, item))
-        if len(pending) >= WORKERS + 2:
+        if len(pending) >= most:
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()

@@ -48,6 +48,8 @@ class Draft:
     """After a merge, the added files that hold inserted and updated rows."""
     borrowed: set[str] = field(default_factory=set)
     """Added files that the next attempt needs too. Discarding puts them back."""
+    keeps_field_ids: bool = False
+    """Whether the added files are only on their way to another table, whose ids they have."""
 
     def __post_init__(self) -> None:
         self.partition = tuple(self.partition)
@@ -156,7 +158,8 @@ class Draft:
         schema = iceberg.schema().as_arrow()
 
         def adopt(staged: str) -> str:
-            set_field_ids(storage, schema, staged)
+            if not self.keeps_field_ids:
+                set_field_ids(storage, schema, staged)
             return self._move_into_table(staged)
 
         self.added = list(in_threads(adopt, self.added))  # Each waits for the disk.

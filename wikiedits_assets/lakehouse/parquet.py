@@ -1,8 +1,12 @@
-"""Writes a stream of Arrow tables as Parquet files, holding two row groups at a time."""
+"""Writes a stream of Arrow tables as Parquet files, holding a few row groups at a time."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count, islice
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +22,7 @@ _BLOOM_FILTER = {"ndv": ROW_GROUP_ROWS, "fpp": 0.005}
 LARGE_ROW_GROUP_BYTES = 8 * 2**20
 REPEATING_ROW_GROUP_BYTES = 24 * 2**20
 FILE_BYTES = 128 * 2**20
+_LONG_TEXT_BYTES = 8 * 2**10
 
 
 def write_parquet(
@@ -33,10 +38,12 @@ def write_parquet(
     level: int = 1,
     page_bytes: int = 2**20,
     table: Table | None = None,
+    writers: int = 1,
 ) -> list[str]:
     """Writes `stem`-00000.parquet and so on. `repetitive` columns are dictionary-encoded.
 
     The files get the field ids that `table` has in a new lake, so its commit seldom changes them.
+    Several `writers` each have a file, and take the row groups in turn.
     """
     options = {
         "use_dictionary": list(repetitive),
@@ -47,24 +54,48 @@ def write_parquet(
         "max_rows_per_page": ROW_GROUP_ROWS * 2,
         "store_schema": False,
     }
-    groups = _row_groups(pieces, row_group_bytes)
-    paths: list[str] = []
-    for number in count():
-        if (group := next(groups, None)) is None:
-            break
-        paths.append(f"{stem}-{number:05}.parquet")
-        schema = with_field_ids(group.schema, first_schema(table)) if table else group.schema
-        with (
-            storage.create(paths[-1]) as file,
-            pq.ParquetWriter(file, schema, compression="zstd", **options) as writer,
-            ThreadPoolExecutor(1) as thread,  # So that the next group is read meanwhile.
-        ):
-            writing = thread.submit(writer.write_table, group)
-            for group in islice(groups, row_groups_per_file - 1):
+    groups, paths = row_groups(pieces, row_group_bytes), list[str]()
+
+    def new_file(stack: ExitStack, schema: pa.Schema) -> Callable[[pa.Table], Future[None]]:
+        paths.append(f"{stem}-{len(paths):05}.parquet")
+        file = stack.enter_context(storage.create(paths[-1]))
+        schema = with_field_ids(schema, first_schema(table)) if table else schema
+        writer = stack.enter_context(pq.ParquetWriter(file, schema, compression="zstd", **options))
+        # In a thread, so that the next group is read meanwhile.
+        return partial(stack.enter_context(ThreadPoolExecutor(1)).submit, writer.write_table)
+
+    for group in groups:
+        with ExitStack() as stack:
+            first = new_file(stack, group.schema)
+            files = deque([(first, first(group))])
+            for group in islice(groups, writers * row_groups_per_file - 1):
+                if len(files) < writers:
+                    write = new_file(stack, group.schema)
+                else:
+                    write, writing = files.popleft()
+                    writing.result()
+                files.append((write, write(group)))
+            for _, writing in files:
                 writing.result()
-                writing = thread.submit(writer.write_table, group)
-            writing.result()
     return paths
+
+
+@dataclass(frozen=True)
+class Packing:
+    """How the rows of a table with a large column are packed."""
+
+    repeats: bool = False
+    """Whether neighbours' large values are nearly the same, as a page's revisions are."""
+    level: int = 9
+
+    @classmethod
+    def of(cls, rows: int, pages: int, size: int) -> "Packing":
+        # On short texts level 9 takes four times as long as level 3, to save a tenth.
+        return cls(rows > 2 * pages, 3 if FILE_BYTES < size < rows * _LONG_TEXT_BYTES else 9)
+
+    @property
+    def row_group_bytes(self) -> int:
+        return REPEATING_ROW_GROUP_BYTES if self.repeats else LARGE_ROW_GROUP_BYTES
 
 
 def write_rows(
@@ -72,13 +103,13 @@ def write_rows(
     storage: Storage,
     stem: str,
     table: Table,
-    repeats: bool = False,
-    repeats_level: int = 9,
+    packing: Packing | None = None,
+    writers: int = 1,
 ) -> list[str]:
-    """As the table's files. `repeats` says that neighbours' large values are nearly the same."""
-    group_bytes, groups_per_file = 256 * 2**20, 32
+    """Writes rows as the table's files."""
+    group_bytes, groups_per_file, packing = 256 * 2**20, 32, packing or Packing()
     if table.large_column:
-        group_bytes = REPEATING_ROW_GROUP_BYTES if repeats else LARGE_ROW_GROUP_BYTES
+        group_bytes = packing.row_group_bytes
         groups_per_file = 2 * FILE_BYTES // group_bytes
     texts = [f.name for f in table.schema if f.type == STRING and f.name not in table.varied]
     lists = [f"{f.name}.list.element" for f in table.schema if f.type == STRINGS]
@@ -92,9 +123,10 @@ def write_rows(
         with_bounds=table.partitioning + table.pruned_by,
         with_bloom_filters=table.looked_up_by,
         # zstd finds repeats only within a page, and looks far enough back from level 9.
-        level=repeats_level if repeats else 3 if table.sorted_by else 1,
-        page_bytes=2 * group_bytes if repeats else 2**20,
+        level=packing.level if packing.repeats else 3 if table.sorted_by else 1,
+        page_bytes=2 * group_bytes if packing.repeats else 2**20,
         table=table,
+        writers=writers,
     )
 
 
@@ -108,7 +140,8 @@ def with_columns(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.table(columns, schema=schema)
 
 
-def _row_groups(pieces: Iterable[pa.Table], byte_limit: int) -> Iterator[pa.Table]:
+def row_groups(pieces: Iterable[pa.Table], byte_limit: int) -> Iterator[pa.Table]:
+    """Joins pieces until they have a row group's rows, or so many bytes."""
     held: list[pa.Table] = []
     rows = size = 0
     for piece in pieces:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.iceberg.position_deletes import deleted_positions
-from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
+from wikiedits_assets.lakehouse.parquet import Packing, with_columns, write_rows
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.storage import AnyPath, data_path, name_of
@@ -145,8 +145,8 @@ def _rewrite(draft: Draft, where: Redactable, path: AnyPath, changes: pa.Table) 
 
     name = name_of(path).removesuffix(".parquet").partition(_REDACTED)[0]
     stem = f"{lake.new_folder()}/{name}{_REDACTED}{uuid4().hex[:8]}"
-    repeats = len(table.sorted_by) > 1
-    draft.added += write_rows(redacted_groups(), lake.storage, stem, table, repeats)
+    packing = Packing(repeats=len(table.sorted_by) > 1)
+    draft.added += write_rows(redacted_groups(), lake.storage, stem, table, packing)
     draft.remove(path)
 
 

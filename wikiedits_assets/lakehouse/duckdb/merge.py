@@ -11,8 +11,7 @@ from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.row_copy import RowCopy
 from wikiedits_assets.lakehouse.parquet import (
     FILE_BYTES,
-    LARGE_ROW_GROUP_BYTES,
-    REPEATING_ROW_GROUP_BYTES,
+    Packing,
     write_rows,
 )
 from wikiedits_assets.lakehouse.schema import BIGINT
@@ -27,7 +26,6 @@ MAX_DELETED_SHARE = 0.3
 """A file with more of its rows marked as deleted is rewritten."""
 SMALL_FILE_BYTES = FILE_BYTES // 8
 MAX_SMALL_FILES = 16
-LONG_TEXT_BYTES = 8 * 2**10
 
 
 def merge_by_address(
@@ -109,17 +107,14 @@ def _copy(
     )
     if not rows:
         return []
-    # Rows that share their first sort column, as a page's revisions do, are much alike.
-    repeats = rows > 2 * runs
-    # On short texts level 9 takes four times as long as level 3, to save a tenth.
-    level = 3 if FILE_BYTES < (size or 0) < rows * LONG_TEXT_BYTES else 9
-    batch_bytes = REPEATING_ROW_GROUP_BYTES if repeats else LARGE_ROW_GROUP_BYTES
+    packing = Packing.of(rows, runs, size or 0)
+    batch_bytes = packing.row_group_bytes
     copy = RowCopy(lake, sql, table.schema, sources, picks, table.sorted_by, batch_bytes, columns)
     batches, folder = copy.picks(), lake.new_folder()
 
     def write(file: list[pa.Table]) -> list[str]:
         stem = f"{folder}/{uuid4().hex}"
-        return write_rows(map(copy.read, file), lake.storage, stem, table, repeats, level)
+        return write_rows(map(copy.read, file), lake.storage, stem, table, packing)
 
     files = iter(lambda: list(islice(batches, FILE_BYTES // batch_bytes)), [])
     return [path for paths in in_threads(write, files) for path in paths]

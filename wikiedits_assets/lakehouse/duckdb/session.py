@@ -1,6 +1,5 @@
 """DuckDB, set up to run offline, in UTC and within the memory limit."""
 
-import os
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -35,7 +34,7 @@ _BYTES_PER_THREAD = 256 * 2**20
 def duckdb_config(settings: Settings) -> dict[str, Any]:
     return {
         "memory_limit": f"{int(settings.memory_limit)}B",
-        "threads": min(os.cpu_count() or 1, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
+        "threads": min(settings.workers, max(1, settings.memory_limit // _BYTES_PER_THREAD)),
         "autoinstall_known_extensions": False,
         "scheduler_process_partial": True,  # Or Ctrl-C may wait for the query's end.
     }

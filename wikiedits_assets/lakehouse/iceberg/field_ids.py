@@ -16,6 +16,7 @@ from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.storage import Storage
 
 _ID = b"PARQUET:field_id"
+_SPARE_IDS = 1_000_000
 
 # A footer is in Thrift's compact protocol. These are its types, and the fields of a SchemaElement.
 _TRUE, _FALSE, _BYTE, _I32, _BINARY, _STRUCT = 1, 2, 3, 5, 8, 12
@@ -38,7 +39,12 @@ def first_schema(table: Table) -> pa.Schema:
 
 
 def with_field_ids(columns: pa.Schema, schema: pa.Schema) -> pa.Schema:
-    """Returns the columns with the schema's ids, for Arrow's Parquet writer."""
+    """Returns the columns with the schema's ids, for Arrow's Parquet writer.
+
+    Columns that the schema lacks get ids that no table reaches, so readers pass over them.
+    """
+    others = (column for column in columns if column.name not in schema.names)
+    spare = [column.with_metadata({_ID: str(n)}) for n, column in enumerate(others, _SPARE_IDS)]
 
     def numbered(kind: pa.DataType, model: pa.DataType) -> pa.DataType:
         known = _parts(model)
@@ -50,7 +56,7 @@ def with_field_ids(columns: pa.Schema, schema: pa.Schema) -> pa.Schema:
         ]
         return _made_of(kind, parts)
 
-    return pa.schema(numbered(pa.struct(columns), pa.struct(schema)))
+    return pa.schema(numbered(pa.struct(columns), pa.struct([*schema, *spare])))
 
 
 def set_field_ids(storage: Storage, schema: pa.Schema, path: str) -> None:
@@ -93,9 +99,9 @@ def _number_children(parent: _Struct, nodes: Iterator[_Struct], kind: pa.DataTyp
     for _ in range(_varint(BytesIO(parent.get(_CHILD_COUNT, (_I32, b"\0"))[1])) // 2):
         node = next(nodes)
         name = BytesIO(node[_NAME][1])
-        field = fields[name.read(_varint(name)).decode()]
-        node[_FIELD_ID] = _I32, _as_varint(2 * int(field.metadata[_ID]))
-        _number_children(node, nodes, field.type)
+        if field := fields.get(name.read(_varint(name)).decode()):
+            node[_FIELD_ID] = _I32, _as_varint(2 * int(field.metadata[_ID]))
+            _number_children(node, nodes, field.type)
 
 
 def _read_struct(source: BytesIO) -> _Struct:
