@@ -4,9 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from statistics import mean, median
 from xml.etree import ElementTree
 
+import duckdb
+import mwparserfromhell
 import py7zr
 import pytest
 
@@ -40,6 +43,14 @@ class Edit:
         self.who = self.account or self.name
         self.is_article = self.page.findtext("{*}ns") == "0"
         self.title = self.page.findtext("{*}title").replace(" ", "_")
+
+    @cached_property
+    def code(self):
+        return mwparserfromhell.parse(self.get("text"))
+
+    @property
+    def is_redirect(self):
+        return self.page.find("{*}redirect") is not None
 
     def get(self, path):
         return self.element.findtext("{*}" + path)
@@ -128,7 +139,12 @@ def answers(pages, complete_until):
     def size(edit):
         return int(edit.element.find("{*}text").get("bytes"))
 
-    uncited = [p[-1] for p in pages if p[-1].is_article and "<ref" not in p[-1].get("text")]
+    articles = [p[-1] for p in pages if p[-1].is_article and not p[-1].is_redirect]
+    uncited = [
+        edit
+        for edit in articles
+        if "ref" not in {tag.tag.lower() for tag in edit.code.filter_tags()}
+    ]
     yield sorted(((e.title, size(e)) for e in uncited), key=lambda row: (-row[1], row[0]))[:10]
     limited = {
         undone
@@ -137,11 +153,76 @@ def answers(pages, complete_until):
         if len(edit.undoes) <= 15 and edit.time - undone.time <= timedelta(hours=48)
     }
     yield [(year, len(undone)) for year, undone in by_year(limited)]
+    yield from research_measures(list(people.values()), edits[-1].time)
 
     yield [(edits[0].title, edits[0].time, edits[0].get("text"))]
     then = [[edit for edit in page if edit.is_article and edit.time.year < 2017] for page in pages]
     sizes = [(page[-1].title, size(page[-1])) for page in then if page]
     yield sorted(sizes, key=lambda row: (-row[1], row[0]))[:10]
+
+
+def research_measures(people, end):
+    sessions = []
+    for made in people:
+        sessions.append([made[0].time])
+        for edit in made[1:]:
+            if edit.time - sessions[-1][-1] >= timedelta(hours=1):
+                sessions.append([])
+            sessions[-1].append(edit.time)
+    yield [
+        (
+            year,
+            len(runs),
+            pytest.approx(mean(map(len, runs)), abs=0.051),
+            pytest.approx(
+                sum((run[-1] - run[0]).total_seconds() for run in runs) / 3600, abs=0.051
+            ),
+        )
+        for year, runs in sorted(grouped(sessions, lambda run: run[0].year).items())
+    ]
+
+    survival = []
+    for days in (1, 7, 30, 90, 365):
+        observed = [made for made in people if (end - made[0].time).days >= days]
+        survived = [(made[-1].time - made[0].time).days >= days for made in observed]
+        survival.append((days, len(observed), percent(survived)))
+    yield survival
+
+    def gini(counts):
+        """By its definition: half the mean difference between two editors, over the mean."""
+        return mean(abs(a - b) for a in counts for b in counts) / mean(counts) / 2
+
+    yield [
+        (str(year), len(counts), pytest.approx(gini(counts), abs=0.00051))
+        for year, made in by_year(edit for made in people for edit in made)
+        for counts in [list(Counter(edit.who for edit in made).values())]
+    ]
+
+
+def test_only_a_real_reference_keeps_an_article_off_the_uncited_list():
+    pages = {
+        "Plain": (0, None, "Text."),
+        "Commented": (0, None, "<!-- Add\n<ref>a</ref> --> Text. <!-- <ref>"),
+        "Escaped": (0, None, "<nowiki><ref>a</ref></nowiki>"),
+        "Empty list": (0, None, "Text. <references/>"),
+        "Saga:Plain": (100, None, "Text."),
+        "Cited": (0, None, "<!-- a --> <REF name=a>b</REF> <!-- c -->"),
+        "Redirect": (0, "Plain", "#REDIRECT [[Plain]]"),
+        "Portal:Plain": (102, None, "Text."),
+    }
+    (query,) = (query for query in examples("cookbook.md", "sql") if "<ref" in query)
+    with duckdb.connect() as lake:
+        lake.execute("""
+            CREATE SCHEMA wmf; CREATE SCHEMA wmf_content;
+            CREATE TABLE wmf.namespaces (wiki_db, namespace_id, namespace_is_content) AS
+                VALUES ('madewiki', 100, true), ('madewiki', 102, NULL), ('other', 102, true);
+            CREATE TABLE wmf_content.pages (
+                wiki_id TEXT, revision_size INT, page_title TEXT, page_namespace_id INT,
+                page_redirect_target TEXT, text TEXT
+            )""")
+        rows = [("madewiki", 1, title, *rest) for title, rest in pages.items()]
+        lake.executemany("INSERT INTO wmf_content.pages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        assert {title for title, _ in lake.sql(query).fetchall()} == set(list(pages)[:5])
 
 
 @pytest.mark.parametrize("wiki", REAL_WIKIS)
