@@ -12,7 +12,9 @@ from wikiedits_assets.explorer.clauses import (
 )
 from wikiedits_assets.explorer.menu import DIMENSIONS, NONE, Dimension
 from wikiedits_assets.explorer.periods import GRAINS
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.totals import KIND_LABELS, edits_column, totals_name, totals_table
+from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.lakehouse.schema import Table
 
 MAX_LISTED = 1000
 
@@ -39,6 +41,14 @@ def _at_last_edit(expression: str) -> str:
 
 OF_PAGE = {name: _at_last_edit(name) for name in ("namespace_id", "page_title")}
 OF_EDITOR = {"editor_kind": _at_last_edit(DIMENSIONS["editor_kind"].expression)}
+# A recording of recent changes has no page ids, so there the title tells pages apart.
+_IF_NO_ID = {"title_if_no_id": "if(page_id IS NULL, namespace_id || ':' || page_title, NULL)"}
+_KINDS = "".join(f"\n    WHEN '{kind}' THEN '{label}'" for kind, label in KIND_LABELS.items())
+_IN_TOTALS = {
+    "editor_kind": f"CASE editor_kind{_KINDS}\nEND",
+    "reverted": "reverted_edits",
+    "judged": "judged_edits",
+}
 
 
 def chart(view: View, bind: Bind, wikis: str) -> str:
@@ -87,16 +97,15 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
 
 
 def top_list(view: View, bind: Bind) -> str:
-    """Only those that are listed are then described, as labelling millions is slow."""
-    if view.chart == "pages":
-        # A recording of recent changes has no page ids, so there the title tells pages apart.
-        key, shown = "page_id", OF_PAGE
-        others = {"title_if_no_id": "if(page_id IS NULL, namespace_id || ':' || page_title, NULL)"}
-    else:
-        key, shown, others = "user_text", OF_EDITOR, {}
-    keys = {"wiki_db": "wiki_db", key: key} | others
-    measure = _measure(view, "sum(edits) OVER ()")
+    """Where no totals serve, only those that are listed are described, as that is slow."""
+    key, shown = ("page_id", OF_PAGE) if view.chart == "pages" else ("user_text", OF_EDITOR)
+    keys = {"wiki_db": "wiki_db", key: key} | (_IF_NO_ID if view.chart == "pages" else {})
     order = [*dict.fromkeys([f"{view.measure.name} DESC", "edits DESC", *keys])]
+    measure = _measure(view, "(SELECT sum(edits) FROM counted)")
+    if table := totals_table(view):
+        result = select(["wiki_db", key, *shown, "edits", *measure], "counted", ["edits > 0"])
+        steps = _from_totals(view, bind, table, keys, shown)
+        return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}\nLIMIT {MAX_LISTED}")
     counted = _counted(view, bind, named(keys | _SUMS[view.measure.name]))
     # Unlike single values, rows with a null in the same place are equal.
     is_listed = f"({', '.join(keys.values())}) IN (SELECT ({', '.join(keys)}) FROM listed)"
@@ -111,6 +120,25 @@ def top_list(view: View, bind: Bind) -> str:
     same = " AND ".join(f"listed.{name} IS NOT DISTINCT FROM described.{name}" for name in keys)
     result = select(columns, f"listed JOIN described ON {same}")
     return with_steps(steps, f"{result}\nORDER BY listed.{', listed.'.join(order)}")
+
+
+def _from_totals(
+    view: View, bind: Bind, table: Table, keys: dict[str, str], shown: dict[str, str]
+) -> dict[str, str]:
+    """Returns the steps that give `counted` from stored totals, with any live edits added."""
+    sums = _SUMS[view.measure.name]
+    stored = _IN_TOTALS | {"edits": str(edits_column(view))}
+    columns = keys | {name: stored.get(name, name) for name in (*shown, *sums)}
+    past = select(named(columns), totals_name(view, table), scope(view, bind))
+    if view.snapshot != LIVE:
+        return {"counted": past}
+    live = _counted(view, bind, named(keys | shown | sums), "snapshot = 'live'")
+    both = {name: f"coalesce(live.{name}, past.{name})" for name in (*keys, *shown)} | {
+        name: f"coalesce(live.{name} + past.{name}, live.{name}, past.{name})" for name in sums
+    }
+    same = " AND ".join(f"past.{name} IS NOT DISTINCT FROM live.{name}" for name in keys)
+    counted = select(named(both), f"past FULL JOIN live ON {same}")
+    return {"past": past, "live": f"{live}\nGROUP BY ALL", "counted": counted}
 
 
 def reverts(view: View, bind: Bind) -> str:

@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from wikiedits_assets.explorer.available import AvailableData
 from wikiedits_assets.explorer.clauses import relation_of
-from wikiedits_assets.explorer.sections import Section
+from wikiedits_assets.explorer.sections import PAGE, Section
+from wikiedits_assets.explorer.totals import current_totals, totals_name, totals_table
 from wikiedits_assets.explorer.view import LIVE, View
 from wikiedits_assets.inputs.wiki_options import options_state, wiki_options
 from wikiedits_assets.lakehouse.duckdb.session import Session
@@ -14,6 +16,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.views import create_views
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, WikiProgress
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
@@ -22,10 +25,12 @@ from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.edit_hourly_live.counts import current_rows
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
 from wikiedits_assets.tables.editor_month.retention import retention
+from wikiedits_assets.tables.history.lookups import by_editor, of_page
 from wikiedits_assets.tables.history.table import HISTORY
 
 SECONDS_BETWEEN_LOOKS = 1
 MAX_SECONDS_STALE = 60
+MAX_EDITS_HELD = 200_000
 
 
 class _LiveRows(NamedTuple):
@@ -42,6 +47,7 @@ class Relations:
     _available: dict[str, tuple[object, AvailableData]] = field(default_factory=dict)
     _named: dict[str, object] = field(default_factory=dict)
     """What each relation was last made of."""
+    _totals: dict[str, tuple[object, Relation]] = field(default_factory=dict)
     _live: dict[str, _LiveRows] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -69,9 +75,14 @@ class Relations:
         else:
             stored, live = available.stored, [current_rows(self.lake, self.sql)] if followed else []
         partitions = available.partitions(view)
-        made_of = _state(stored), partitions, live, view.reads_details and options_state(self.lake)
+        if table := totals_table(view):
+            self.sql.create_view(totals_name(view, table), self.totals(table, partitions))
+        options = view.reads_details and options_state(self.lake)
+        made_of = _state(stored), partitions, live, options, view.section.subject, view.subject
         if self._named.pop(name, None) != made_of:
-            if view.reads_details:
+            if view.subject:
+                rows = self._edits_of_subject(view, stored, partitions)
+            elif view.reads_details:
                 rows = stored_details(self.sql, stored, partitions)
             else:
                 rows = self.sql.read_parquet(stored.table.schema, stored.paths_of(partitions))
@@ -79,6 +90,28 @@ class Relations:
                 rows = retention(self.sql, rows)
             self.sql.create_view(name, self.sql.union(rows, *live))
         self._named[name] = made_of
+
+    def totals(self, table: Table, partitions: list[Partition]) -> Relation:
+        """Returns the rows of page_totals or editor_totals."""
+        stored, history = self._open(table), self._open(HISTORY)
+        made_of = _state(stored), _state(history), partitions, options_state(self.lake)
+        if self._totals.get(table.name, (None,))[0] != made_of:
+            rows = current_totals(self.sql, stored, history, partitions)
+            self._totals[table.name] = made_of, rows
+        return self._totals[table.name][1]
+
+    def _edits_of_subject(
+        self, view: View, history: StoredTable, partitions: list[Partition]
+    ) -> Relation:
+        """A profile takes several queries, so its edits are looked up once unless they are many."""
+        if view.section is PAGE:
+            chosen = partial(of_page, self.sql, int(view.subject))
+        else:
+            chosen = partial(by_editor, self.sql, [view.subject, view.subject.replace("_", " ")])
+        rows = stored_details(self.sql, history, partitions, chosen)
+        held = self.sql.materialize(f"FROM $rows LIMIT {MAX_EDITS_HELD}", rows=rows)
+        is_all = self.sql.value("SELECT count(*) FROM $held", held=held) < MAX_EDITS_HELD
+        return held if is_all else rows
 
     def _live_edits(self, wiki: str, progress: WikiProgress) -> Relation:
         """A busy wiki always has new events, so rows that were slow to work out last a while."""

@@ -1,6 +1,6 @@
 """The views edit_details: each edit, with edit_hourly's dimensions and its page and editor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from wikiedits_assets.inputs.wiki_options import ListedEditors, wiki_options
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal
@@ -30,7 +30,13 @@ def details_of(
     )
 
 
-def stored_details(sql: Session, history: StoredTable, partitions: Sequence[Partition]) -> Relation:
+def stored_details(
+    sql: Session,
+    history: StoredTable,
+    partitions: Sequence[Partition],
+    chosen: Callable[[Relation], Relation] = lambda rows: rows,
+) -> Relation:
+    """Returns the view's rows for these partitions, or for those of their rows that are chosen."""
     projects = {
         wiki: project_of(wiki, HistoryCheckpoint.model_validate_json(checkpoint).origin.host)
         for wiki, partition in {partition.wiki: partition for partition in partitions}.items()
@@ -38,7 +44,7 @@ def stored_details(sql: Session, history: StoredTable, partitions: Sequence[Part
     }
     lists = {wiki: wiki_options(history.lake, wiki).editors for wiki in projects}
     rows = sql.read_parquet(HISTORY.schema, history.paths_of(partitions))
-    return details_of(sql, rows, projects, lists)
+    return details_of(sql, chosen(rows), projects, lists)
 
 
 def all_details(lake: Lakehouse, sql: Session) -> Relation:
