@@ -146,16 +146,25 @@ class Session(AnySession):
         return self.connection.sql(relation.text)
 
     def write(self, table: Table, query: str, folder: str | Path, **arguments: object) -> list[str]:
-        given = [column for column, *_ in self.rows(f"DESCRIBE {query}", **arguments)]
         path = f"{folder}/{uuid4().hex}.parquet"
         written = self.value(
-            f"COPY (SELECT {self._casts(table.schema, given)} FROM ({query}\n)) "
+            f"COPY ({self._as_rows_of(table, query, arguments)}) "
             f"TO {literal(path)} (COMPRESSION zstd, COMPRESSION_LEVEL 1)",
             **arguments,
         )
         if not written:
             Path(path).unlink(missing_ok=True)
         return [path] if written else []
+
+    def pieces(self, table: Table, query: str, **arguments: object) -> Iterator[pa.Table]:
+        """Yields the rows that `write` would write. No other query may run meanwhile."""
+        text, values = bind(self._as_rows_of(table, query, arguments), arguments)
+        for batch in self.connection.sql(text, params=values).to_arrow_reader(20_000):
+            yield pa.table(batch).cast(table.schema)
+
+    def _as_rows_of(self, table: Table, query: str, arguments: dict[str, object]) -> str:
+        given = [column for column, *_ in self.rows(f"DESCRIBE {query}", **arguments)]
+        return f"SELECT {self._casts(table.schema, given)} FROM ({query}\n)"
 
     def _temporary(self, kind: str) -> Relation:
         # Dropped here, as a finalizer may run in the middle of another query.

@@ -86,7 +86,9 @@ class SparkSql(AnySession):
             .alias(f.name)
             for f in table.schema
         ]
-        rows.select(cells).write.parquet(target)
+        filters = {f"parquet.bloom.filter.enabled#{name}": "true" for name in table.looked_up_by}
+        filters["parquet.bloom.filter.adaptive.enabled"] = "true"  # Or each takes a megabyte.
+        rows.select(cells).write.options(**filters).parquet(target)
         paths = [path for path in self.storage.files_in(target) if path.endswith(".parquet")]
         paths = [path for path in paths if self.storage.footer(path).num_rows]
         if self.storage.is_s3:  # There it takes a copy, which the commit would make on the driver.

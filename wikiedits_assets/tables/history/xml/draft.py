@@ -1,7 +1,9 @@
 """History from staged revisions and the wiki's log, for a wiki that has no TSV."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import uuid4
 
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import sources_by_wiki, sources_of
@@ -11,7 +13,9 @@ from wikiedits_assets.inputs.staged.revisions import Staged, staged_of, staged_r
 from wikiedits_assets.inputs.staged.upserts import lineage_draft, lineage_rows
 from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.snapshots import Partition
@@ -97,7 +101,7 @@ def draft_from_xml(lake: Lakehouse, sql: AnySession, partition: Partition, due: 
     )
     query, arguments = history_query(sql, partition, inputs)
     folder, slices = sql.new_folder(lake), in_slices(sql, arguments)
-    draft.replace_all(path for part in slices for path in sql.write(HISTORY, query, folder, **part))
+    draft.replace_all(path for part in slices for path in _write(lake, sql, query, folder, part))
 
     history = sql.read_parquet(HISTORY.schema, draft.paths)
     first_edit, last_edit, _ = edit_span(sql, history, partition.snapshot)
@@ -139,3 +143,13 @@ def _revisions(
         return staged.rows
     query = "FROM $rows SEMI JOIN $living AS living USING (page_id)"
     return sql.relation(query, rows=staged.rows, living=staged.of_last(sql, dumps[last:]))
+
+
+def _write(
+    lake: Lakehouse, sql: AnySession, query: str, folder: str, arguments: Mapping[str, object]
+) -> list[str]:
+    if not isinstance(sql, Session):
+        return sql.write(HISTORY, query, folder, **arguments)
+    # DuckDB's own writer gives no bloom filter to a column of many values.
+    pieces = sql.pieces(HISTORY, query, **arguments)
+    return write_rows(pieces, lake.storage, f"{folder}/{uuid4().hex}", HISTORY)
