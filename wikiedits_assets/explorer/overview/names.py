@@ -1,17 +1,19 @@
 """Names pages and editors in a way that is fit to publish: never by an IP address."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.menu import NO_ACCOUNT
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.mediawiki.editors import NOBODYS_NAME
-from wikiedits_assets.mediawiki.namespaces import USER
+from wikiedits_assets.mediawiki.namespaces import USER, as_stored
+from wikiedits_assets.tables.namespaces.sites import site_of, titles_of
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
+from wikiedits_assets.tables.page_totals.table import PAGE_TOTALS
 
 # Unlike the rules for editors, this finds an address anywhere, as in "Archive of 192.0.2.1".
 _HOLDS_ADDRESS = re.compile(
@@ -27,7 +29,9 @@ class Link(NamedTuple):
     url: str = ""
     """In the explorer."""
     title: str = ""
-    """On the wiki, for a report."""
+    """On the wiki, for wikitext. It is a legal one, and so holds no markup."""
+    address: str = ""
+    """That page's URL, for a report in HTML."""
 
 
 class Entry(NamedTuple):
@@ -47,43 +51,74 @@ def to_edits(view: View, **also: object) -> str:
     return f"/explore/edits?{query}" + "".join(f"&{urlencode({k: v})}" for k, v in also.items())
 
 
-@dataclass(frozen=True)
 class Names:
-    prefixes: dict[int, str]
+    """Makes the links to one wiki's pages and editors."""
 
-    @classmethod
-    def of(cls, explorer: Explorer, wiki: str) -> "Names":
-        paths = explorer.lake.open(NAMESPACES).paths((wiki,))
-        rows = explorer.sql.read_parquet(NAMESPACES.schema, paths)
-        return cls(dict(explorer.sql.rows("SELECT namespace_id, namespace_name FROM $r", r=rows)))
+    def __init__(self, explorer: Explorer, wiki: str, snapshot: str) -> None:
+        lake, self._sql = explorer.lake, explorer.sql
+        self._titles = titles_of(lake, wiki)
+        self._article_url = site_of(lake, wiki).article_url or ""
+        paths = lake.open(PAGE_TOTALS).paths((wiki, snapshot))
+        self._totals = self._sql.read_parquet(PAGE_TOTALS.schema, paths)
+        paths = lake.open(NAMESPACES).paths((wiki,))
+        rows = self._sql.read_parquet(NAMESPACES.schema, paths)
+        self._prefixes = dict(self._sql.rows("SELECT namespace_id, namespace_name FROM $r", r=rows))
 
-    def page(self, row: Row, edits: View) -> Link:
-        """Names a row of a top list, and leads to those of `edits` that are the page's."""
-        url = to_edits(edits, page=row["page_id"])
-        if not row["page_title"]:
-            return Link("a page whose title is hidden", url)
-        namespace, name = row["namespace_id"], row["page_title"]
+    def pages(self, rows: Sequence[Row], edits: View) -> list[Entry]:
+        """Names the rows of a top list, each leading to those of `edits` that are its own."""
+        # A top list has the namespace that a page was in then, and a link needs today's.
+        moved = dict(
+            self._sql.rows(
+                "SELECT page_id, namespace_id FROM $totals WHERE page_id IN (SELECT unnest($ids))",
+                totals=self._totals,
+                ids=[row["page_id"] for row in rows],
+            )
+        )
+        return [
+            Entry(
+                self._page(
+                    moved.get(row["page_id"], row["namespace_id"]), row["page_title"]
+                )._replace(url=to_edits(edits, page=row["page_id"])),
+                row["edits"],
+            )
+            for row in rows
+        ]
+
+    def editors(self, rows: Sequence[Row], edits: View) -> list[Entry]:
+        """Does the same for a list of editors, leaving out the hidden ones."""
+        return [
+            Entry(self._editor(row)._replace(url=to_edits(edits, editor=name)), row["edits"])
+            for row in rows
+            if (name := row["user_text"])
+        ]
+
+    def titled(self, title: str) -> Link:
+        """Names a page by its whole title."""
+        if _HOLDS_ADDRESS.search(title):
+            return Link("a page named after an IP address")
+        return self._linked(title.replace("_", " "), title)
+
+    def _page(self, namespace: int, name: str | None) -> Link:
+        if not name:
+            return Link("a page whose title is hidden")
         if namespace in (USER, USER + 1) and re.search(NOBODYS_NAME, name.partition("/")[0]):
-            return Link("a page of an editor without an account", url)
-        prefix = self.prefixes.get(namespace, "")
-        return titled(f"{prefix}:{name}" if prefix else name, url)
+            return Link("a page of an editor without an account")
+        if namespace and not self._prefixes.get(namespace):
+            return Link(f"{self.titled(name).text} (namespace {namespace})")
+        return self.titled(f"{self._prefixes[namespace]}:{name}" if namespace else name)
 
+    def _editor(self, row: Row) -> Link:
+        if row["editor_kind"] == NO_ACCOUNT:
+            return Link("an editor without an account")
+        if _HOLDS_ADDRESS.search(name := row["user_text"]):
+            return Link("an editor named after an IP address")
+        return self._linked(name, f"Special:Contributions/{name}")
 
-def titled(title: str, url: str = "") -> Link:
-    """Names a page by its whole title."""
-    title = title.replace("_", " ")
-    if _HOLDS_ADDRESS.search(title):
-        return Link("a page named after an IP address", url)
-    return Link(title, url, title)
-
-
-def editor(row: Row, edits: View) -> Link:
-    """Names a row of a top list, and leads to those of `edits` that are the editor's."""
-    if not (name := row["user_text"]):
-        return Link("a hidden editor")
-    url = to_edits(edits, editor=name)
-    if row["editor_kind"] == NO_ACCOUNT:
-        return Link("an editor without an account", url)
-    if _HOLDS_ADDRESS.search(name):
-        return Link("an editor named after an IP address", url)
-    return Link(name, url, f"Special:Contributions/{name}")
+    def _linked(self, text: str, title: str) -> Link:
+        """Leads to the wiki only if it would read the title as it is written."""
+        parsed = self._titles.parse(title)
+        if not parsed or parsed.interwiki or not parsed.text.endswith(as_stored(text)):
+            return Link(text)
+        address = self._article_url.replace("$1", quote(parsed.text, safe=":/"))
+        is_fit = address.startswith(("http://", "https://")) and not _HOLDS_ADDRESS.search(address)
+        return Link(text, title=parsed.text.replace("_", " "), address=address * is_fit)

@@ -27,7 +27,7 @@ from wikiedits_assets.explorer.overview.months import (
     period_of,
     spelt,
 )
-from wikiedits_assets.explorer.overview.names import Entry, Link, Names, editor, to_edits
+from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edits
 from wikiedits_assets.explorer.overview.unusual import Finder, Finding, year_before
 from wikiedits_assets.explorer.periods import GRAINS, Period
 from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
@@ -101,7 +101,7 @@ def overview(explorer: Explorer, wiki: str, month: str | None = None) -> Overvie
     month = checked_choice(month, months, wiki) if month else monthly.latest_month()
     figures = list(monthly.of(month))
     edits = during(counted_edits(wiki), period_of(month))
-    names = Names.of(explorer, wiki)
+    names = Names(explorer, wiki, extent.snapshot)
     days = _days(explorer, edits, extent)
     urls = _urls(figures, edits, month)
     lists = _lists(explorer, edits, names)
@@ -184,11 +184,10 @@ def _lists(explorer: Explorer, edits: View, names: Names) -> dict[str, list[Entr
     editors = explorer.rows(replace(people, chart="editors"))[:MAX_LISTED]
     newcomers = explorer.rows(replace(edits, section=EDITORS, filters=()), _newcomers)
     kinds = explorer.rows(replace(edits, chart="ranking", split=kind))
-    every_edit = replace(edits, filters=())
     lists = {
-        "Most edited pages": [Entry(names.page(row, edits), row["edits"]) for row in pages],
-        "Busiest people": [Entry(editor(row, people), row["edits"]) for row in editors],
-        "Newcomers": [Entry(editor(row, every_edit), row["edits"]) for row in newcomers],
+        "Most edited pages": names.pages(pages, edits),
+        "Busiest people": names.editors(editors, edits),
+        "Newcomers": names.editors(newcomers, replace(edits, filters=())),
         "Who edited": [
             Entry(Link(label, to_edits(edits.narrowed(kind, label))), row["edits"])
             for row in kinds

@@ -8,7 +8,7 @@ from statistics import median
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.figures import Figure
 from wikiedits_assets.explorer.overview.months import during, earlier, period_of, spelt
-from wikiedits_assets.explorer.overview.names import Entry, Link, Names, editor, to_edits
+from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edits
 from wikiedits_assets.explorer.periods import Period
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.view import View
@@ -65,8 +65,8 @@ class Finder:
                 finding += self._behind_fall(figure, figure.edits)
             elif figure.edits:
                 finding += self._behind_rise(figure.edits, with_page=figure.name == "edits")
-            elif value > usual and newcomers:
-                finding += _busiest("newcomer", newcomers[0])
+            elif value > usual:
+                finding += _busiest("newcomer", newcomers)
             yield finding
 
     def in_days(self, edits: View, days: dict[Period, int]) -> Iterator[Finding]:
@@ -84,13 +84,9 @@ class Finder:
                 ]
 
     def _behind_rise(self, edits: View, with_page: bool = True) -> Finding:
-        finding: Finding = []
-        for row in self._editors(edits)[:1]:
-            finding += _busiest("editor", Entry(editor(row, edits), row["edits"]))
-        for row in self.explorer.rows(replace(edits, chart="pages"))[:1] if with_page else ():
-            if row["edits"] > 1:
-                finding += _busiest("page", Entry(self.names.page(row, edits), row["edits"]))
-        return finding
+        editors = self.names.editors(self._editors(edits)[:1], edits)
+        pages = self.explorer.rows(replace(edits, chart="pages"))[:1] if with_page else []
+        return _busiest("editor", editors) + _busiest("page", self.names.pages(pages, edits))
 
     def _behind_fall(self, figure: Figure, edits: View) -> Finding:
         """Names the editor whose count fell most since the month before."""
@@ -98,19 +94,22 @@ class Finder:
             return []
         before = during(edits, period_of(month))
         now = {row["user_text"]: row["edits"] for row in self._editors(edits)}
-        falls = [
-            (row["edits"] - now.get(row["user_text"], 0), row) for row in self._editors(before)
-        ]
-        fall, row = max(falls, key=lambda pair: pair[0], default=(0, {}))
-        if fall <= 0:
+
+        def fall(row: Row) -> int:
+            return int(row["edits"] - now.get(row["user_text"], 0))
+
+        if not (row := max(self._editors(before), key=fall, default=None)) or fall(row) <= 0:
             return []
-        drop = counted(fall, "page" if figure.name == "new_pages" else "edit")
-        return [f" Since {spelt(month)}, ", editor(row, before), f" dropped most, by {drop}."]
+        (entry,) = self.names.editors([row], before)
+        drop = counted(fall(row), "page" if figure.name == "new_pages" else "edit")
+        return [f" Since {spelt(month)}, ", entry.link, f" dropped most, by {drop}."]
 
     def _editors(self, edits: View) -> list[Row]:
         rows = self.explorer.rows(replace(edits, chart="editors"))
         return [row for row in rows if row["user_text"]]
 
 
-def _busiest(what: str, entry: Entry) -> Finding:
-    return [f" The busiest {what} was ", entry.link, f" ({entry.written})."]
+def _busiest(what: str, ranked: Sequence[Entry]) -> Finding:
+    if not ranked or ranked[0].value == 1:
+        return []
+    return [f" The busiest {what} was ", ranked[0].link, f" ({ranked[0].written})."]

@@ -11,7 +11,6 @@ from wikiedits_assets.explorer.overview.overview import Overview
 _MARKUP = re.compile(
     r"""[][{}<>|&~_=\x00-\x1f]|'(?=')|^'|'$|:(?! |$)|(?<=ISBN|PMID)\s|(?<=RFC)\s"""
 )
-_NO_TITLE = re.compile(r"[][{}<>|#\x00-\x1f\x7f]|~~~|%[0-9A-Fa-f]{2}|&\w+;|(^|/)\.\.?(/|$)|^:")
 
 
 def as_wikitext(overview: Overview) -> str:
@@ -27,10 +26,11 @@ def _linked(part: str | Link) -> str:
     """The leading colon keeps a category, a file or a language from being more than a link."""
     if isinstance(part, str):
         return escaped(part)
-    if not part.title or _NO_TITLE.search(part.title):
+    if not part.title:
         return escaped(part.text)
-    target = part.title.replace("'", "&#39;")
-    return f"[[:{target}|{escaped(part.text)}]]"
+    if part.text == part.title and "''" not in part.title:
+        return f"[[:{part.title}]]"
+    return f"[[:{part.title}|{escaped(part.text)}]]"
 
 
 def _lines(overview: Overview) -> Iterator[str]:
