@@ -1,12 +1,15 @@
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import dagster as dg
 import pytest
+from typer.testing import CliRunner
 
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import open_test_lake, real, start, wikiedits
+from wikiedits_assets.cli.app import app
 
 TOTALS = "select project, sum(edit_count) from wmf.edit_hourly_latest group by 1"
 
@@ -39,6 +42,7 @@ def test_a_real_wiki_from_load_to_sql(tmp_path, monkeypatch):
         (["load", "2026-07.nnwiki.2020.tsv"], "2020.tsv, line 2: it has 3 columns"),
         (["build", "nnwiki"], "Could not reach http://127.0.0.1:9/"),
         (["sql", "SELEKT 1"], "syntax error"),
+        (["sql", "absent.sql"], "No such file or directory: absent.sql"),
         (["sql", "FROM wmf.edit_daily"], "wmf.edit_hourly_latest"),
         (["sql", "FROM wmf.edit_hourly"], "wmf.edit_hourly_latest"),
     ],
@@ -68,6 +72,16 @@ def test_what_a_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
     assert wikiedits(tmp_path / "lake", "sql", "SELECT 'Blå'").split()[-1] == r"Bl\xe5"
 
 
+def test_a_query_comes_from_a_file_or_standard_input(tmp_path, monkeypatch):
+    monkeypatch.setenv("WIKIEDITS_HOME", str(tmp_path / "lake"))
+    query = "\ufeff-- A comment.\nSELECT 'Blå' AS a;\n"
+    file = str(write(tmp_path / "my query.sql", query))
+    for arguments in ([file], ["--file", file], ["-"], []):
+        result = CliRunner().invoke(app, ["sql", *arguments, "--format", "tsv"], input=query)
+        assert result.stdout == "a\nBlå\n"
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"wikiedits {version('wikiedits')}\n"
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, wikiedits_assets.cli.app; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -79,7 +93,7 @@ def test_help_groups_every_command_by_purpose_and_cuts_no_line():
     sections = re.findall(r"^(\w[\w ]+):\n((?:  \w.*\n)+)", shown.decode(), re.MULTILINE)
     assert {purpose: re.findall(r"(?m)^  (\w+) .*\w\.$", rows) for purpose, rows in sections} == {
         "Fill the lake": ["demo", "build", "load", "replay", "follow"],
-        "Ask it": ["sql", "status", "trending", "blame", "diff"],
+        "Ask it": ["sql", "status", "report", "trending", "blame", "diff", "export"],
         "Run it": ["up", "serve", "editors", "maintain", "drop"],
     }
 

@@ -4,7 +4,9 @@ import json
 
 import pandas as pd
 import pyarrow.parquet as pq
+import pytest
 
+from resources.errors import UserError
 from wikiedits_assets.query.output import MAX_TABLE_ROWS, save, show
 
 TEXTS = ["=1+1", "+x", "-x", "@x", "\tx", "\r=x", " =x", 'a,"b"\n', "plain"]
@@ -40,6 +42,20 @@ def test_tsv_jsonl_and_parquet_are_exact(lake, tmp_path):
     assert pd.read_csv(tmp_path / "c", sep="\t").to_dict("records") == expected
     assert list(map(json.loads, (tmp_path / "a").read_text().splitlines())) == expected
     assert pq.read_table(tmp_path / "b").to_pylist() == expected
+
+
+def test_parquet_keeps_every_digit_of_a_sum(lake, tmp_path):
+    def saved(query):
+        save(lake.session.connection.sql(query), "parquet", tmp_path / "a")
+        return pq.read_table(tmp_path / "a")
+
+    n = 2**53 + 1
+    rows = saved(f"SELECT sum({n}) AS n, [{{'a HUGEINT,': sum({n})}}] AS inner")
+    assert rows.to_pylist() == [{"n": n, "inner": [{"a HUGEINT,": n}]}]
+    assert rows["n"].type == "int64"
+    assert saved(f"SELECT {2**70 + 1} AS n").to_pylist() == [{"n": 2**70 + 1}]
+    with pytest.raises(UserError, match="over 38 digits"):
+        saved(f"SELECT {2**127 - 1}")
 
 
 def test_jsonl_has_null_for_numbers_that_json_lacks(lake, tmp_path):

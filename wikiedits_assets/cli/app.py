@@ -9,7 +9,7 @@ from collections.abc import Callable
 from io import TextIOWrapper
 from itertools import chain
 from threading import Timer
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import typer
 from typer.core import TyperGroup
@@ -35,6 +35,7 @@ _BY_PURPOSE: dict[str, list[Callable[..., None]]] = {
         reading.trending,
         blame.blame,
         diffing.diff,
+        reading.export,
     ],
     "Run it": [serving.up, serving.serve, writing.editors, maintaining.maintain, dropping.drop],
 }
@@ -63,6 +64,24 @@ app = typer.Typer(
 )
 for command in chain.from_iterable(_BY_PURPOSE.values()):
     app.command()(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"wikiedits {version('wikiedits')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:

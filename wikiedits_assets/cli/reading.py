@@ -1,5 +1,6 @@
 """The commands that read the lake."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -23,7 +24,13 @@ _BY_SUFFIX: dict[str, Format] = {
 
 
 def sql(
-    query: Annotated[str, Argument(help="DuckDB SQL. Try: SHOW ALL TABLES")],
+    query: Annotated[
+        str | None,
+        Argument(help="DuckDB SQL, a .sql file, or - for standard input. Try: SHOW ALL TABLES"),
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="FILE", help="Read the query from here.")
+    ] = None,
     file_format: Annotated[
         Format | None, Option("--format", help="Default: by the output's suffix, else table.")
     ] = None,
@@ -34,6 +41,7 @@ def sql(
 ) -> None:
     """Query the lake with DuckDB, in UTC."""
     file_format = format_for(file_format, output)
+    query = _query_text(query, file)
 
     import duckdb
 
@@ -46,6 +54,19 @@ def sql(
                 deliver(rows, file_format or "table", output, lake.scratch)
     except duckdb.Error as error:
         raise UserError(str(error)) from None
+
+
+def _query_text(query: str | None, file: Path | None) -> str:
+    if query is not None and file:
+        raise UserError("Give a query or --file, not both.")
+    if query is None and not file and sys.stdin.isatty():
+        raise UserError("Give a query or a .sql file. Try: wikiedits sql 'SHOW ALL TABLES'")
+    if query and re.fullmatch(r"(?i)(?!.*\b(from|select)\s).*\.sql", query):
+        file = Path(query)
+    elif query not in (None, "-"):
+        return str(query)
+    given = file.read_bytes() if file else sys.stdin.buffer.read()
+    return given.decode("utf-8-sig", "surrogateescape")
 
 
 def format_for(file_format: Format | None, output: Path | None) -> Format | None:
@@ -78,6 +99,29 @@ def deliver(
     else:
         with result.open("rb") as saved:
             shutil.copyfileobj(saved, sys.stdout.buffer)
+
+
+def export(
+    path: Annotated[Path, Argument(help="A new .duckdb file, or a new folder for Parquet files.")],
+    wiki: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this wiki. May be repeated.")
+    ] = None,
+    table: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this table or view. May be repeated.")
+    ] = None,
+) -> None:
+    """Copy the latest tables to files, for R, BI tools or sharing."""
+    from resources.settings import load_settings
+    from wikiedits_assets.notices import notices
+    from wikiedits_assets.query import export as exporting
+    from wikiedits_assets.query.output import print_table
+    from wikiedits_assets.query.run import open_lake
+
+    with open_lake(load_settings()) as (lake, session):
+        counts = exporting.export(lake, session, path, wiki or (), table or ())
+    rows = [(name, f"{count:,}") for name, count in sorted(counts.items())]
+    print_table(sys.stdout, ["table", "rows"], rows, [False, True])
+    notices.warning(f"\nWrote {path}. {exporting.WARNING}")
 
 
 def status(

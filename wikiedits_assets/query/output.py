@@ -12,11 +12,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from wikiedits_assets.lakehouse.duckdb.session import literal
+from resources.errors import UserError
+from wikiedits_assets.lakehouse.duckdb.session import literal, quoted
 
 MAX_TABLE_ROWS = 1000
 _MAX_CELL_CHARACTERS = 2000
 _NUMBER = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
+_HUGEINT = re.compile(r"""'[^']*'|"[^"]*"|\bU?HUGEINT\b(?! )""")
 _FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -62,6 +64,9 @@ def show(rows: duckdb.DuckDBPyRelation, out: TextIO) -> bool:
 
 def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> int:
     """Returns how many cells were given an apostrophe, which only CSV does."""
+    if file_format == "parquet":
+        _save_parquet(rows, path)
+        return 0
     if file_format != "csv":
         _copy(rows, file_format, path)
         return 0
@@ -78,6 +83,30 @@ def save(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> int:
     return int(cells) + sum(bool(re.match(_FORMULA, name)) for name in rows.columns)
 
 
+def with_integers_as(kind: str, rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Casts 128-bit integers, as every sum is, which Parquet and R would round to doubles."""
+
+    def narrowed(given: str) -> str:
+        return _HUGEINT.sub(lambda match: match[0] if match[0][0] in "'\"" else kind, given)
+
+    cells = []
+    for number, (name, given) in enumerate(zip(rows.columns, map(str, rows.types), strict=True), 1):
+        cast = f"::{narrowed(given)}" if narrowed(given) != given else ""
+        cells.append(_labelled(f"#{number}{cast}", name))
+    return rows.project(", ".join(cells))
+
+
+def _save_parquet(rows: duckdb.DuckDBPyRelation, path: Path) -> None:
+    """Tries 64 bits first, as pandas and R read those as numbers."""
+    for kind in ("BIGINT", "DECIMAL(38, 0)"):
+        try:
+            return _copy(with_integers_as(kind, rows), "parquet", path)
+        except duckdb.ConversionException as error:
+            if not re.search(r"INT128|DECIMAL\(38,0\)", str(error)):
+                raise
+    raise UserError("Parquet has no type for a number of over 38 digits. Cast it to VARCHAR.")
+
+
 def _copy(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
     if file_format == "jsonl":
         rows = rows.project(", ".join(_json_safe(rows)))
@@ -85,7 +114,7 @@ def _copy(rows: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
         "csv": "FORMAT csv, HEADER",
         "tsv": "FORMAT csv, HEADER, DELIMITER '\t'",
         "jsonl": "FORMAT json",
-        "parquet": "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384",
+        "parquet": "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '32MB'",
     }[file_format]
     rows.query("result", f"COPY result TO {literal(str(path))} ({options})")
 
@@ -112,4 +141,4 @@ def _json_safe(rows: duckdb.DuckDBPyRelation) -> Iterable[str]:
 
 
 def _labelled(cell: str, label: str) -> str:
-    return cell + ' AS "' + label.replace('"', '""') + '"'
+    return f"{cell} AS {quoted(label)}"

@@ -12,10 +12,20 @@ from wikiedits_assets.lakehouse.duckdb.session import Session, connect
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.migrations import AnyFormatLake
+from wikiedits_assets.notices import notices
+from wikiedits_assets.query.other_tables import create_other_views, other_tables
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
+from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.tables.user_tables import NAMESPACE
+from wikiedits_assets.tables.versions import sql_tokens
 
 _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
+_WRITES = {"CREATE", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP"}
+_WIKI_FILTER = re.compile(
+    r"""\bwiki_(db|id)"?\ (=\ '[^']*'(?!\ [|:])|in\ [(\[](\ '[^']*'(\ ,)?)+\ [)\]])
+    | '[^']*'\ =\ (\w+\ \.\ )?wiki_(db|id)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 @contextmanager
@@ -30,10 +40,11 @@ def open_lake(settings: Settings) -> Iterator[tuple[Lakehouse, Session]]:
 def run_query(
     lake: Lakehouse, sql: Session, query: str, all_snapshots: bool = False
 ) -> duckdb.DuckDBPyRelation | None:
-    """None for a statement that gives no rows. Opens only the tables that the query names."""
+    """Returns the last statement's rows, if it has any. Opens only the tables that are named."""
     if re.search("[\ud800-\udfff]", query):
         raise UserError("The query is not in UTF-8.")
-    duckdb.extract_statements(query)  # DuckDB words a syntax error best.
+    if not (statements := duckdb.extract_statements(query)):  # DuckDB words a syntax error best.
+        raise UserError("The query is empty.")
     words = set(re.findall(r"\w+", query.lower()))
     known = views() | (user_views(lake) if words & {NAMESPACE, *_LISTS_TABLES} else {})
     named = {name: known[name] for name in known if re.findall(r"\w+", name)[1] in words}
@@ -42,12 +53,39 @@ def run_query(
 
         refuse_mixed_snapshots(query, guarded)
     create_views(lake, sql, known if words & _LISTS_TABLES else named)
+    if words & _LISTS_TABLES:
+        create_other_views(lake, sql)
+    for wiki in _named_wikis(query) if named else ():
+        try:
+            refuse_unknown_wiki(lake, wiki)
+        except UserError as error:
+            notices.warning(str(error))
     try:
-        return sql.connection.sql(query)
+        for statement in statements[:-1]:
+            _run(lake, sql, statement, words)
+        return _run(lake, sql, statements[-1], words)
     except duckdb.CatalogException as error:
         if "Table with name" not in str(error):
             raise
-        cause = first_line(error)
-        raise UserError(
-            f"{cause} The lake has {', '.join(sorted(views() | user_views(lake)))}."
-        ) from None
+        names = [*views(), *user_views(lake), *map(".".join, other_tables(lake))]
+        raise UserError(f"{first_line(error)} The lake has {', '.join(sorted(names))}.") from None
+
+
+def _run(
+    lake: Lakehouse, sql: Session, statement: duckdb.Statement, words: set[str]
+) -> duckdb.DuckDBPyRelation | None:
+    if statement.type.name in _WRITES:
+        from wikiedits_assets.query.write_guard import refuse_lost_write  # Slow to import.
+
+        refuse_lost_write(lake, sql, statement.query)
+    try:
+        return sql.connection.sql(statement)
+    except duckdb.CatalogException:  # Only then is a catalog, which may be remote, searched.
+        create_other_views(lake, sql, words)
+        return sql.connection.sql(statement)
+
+
+def _named_wikis(query: str) -> list[str]:
+    """Returns the texts that the query compares with a wiki's column, by = or IN."""
+    compared = (match[0] for match in _WIKI_FILTER.finditer(" ".join(sql_tokens(query))))
+    return list(dict.fromkeys(re.findall(r"'([^']*)'", " ".join(compared))))

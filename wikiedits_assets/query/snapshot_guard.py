@@ -20,7 +20,9 @@ def refuse_mixed_snapshots(query: str, guarded: Collection[str]) -> None:
         for node in statement.walk():
             if isinstance(node, exp.Table) and (name := by_short_name.get(node.name.lower())):
                 is_ours = (
-                    node.db or node.name.lower() not in own_names or node.find_ancestor(exp.CTE)
+                    node.db.lower() in ("memory", name.partition(".")[0])
+                    if node.db
+                    else node.name.lower() not in own_names or node.find_ancestor(exp.CTE)
                 )
                 if is_ours and not _is_safe(node, statement):
                     raise _refusal(name, "this query would mix them")

@@ -12,6 +12,9 @@ from wikiedits_assets.tables.declaration import View
 from wikiedits_assets.tables.discovery import declarations
 from wikiedits_assets.tables.user_tables import NAMESPACE, stored_user_tables
 
+SEARCHED_SCHEMAS = ("wmf", "wmf_content")
+"""A query may leave these out of a name."""
+
 
 @cache
 def views() -> dict[str, View]:
@@ -39,9 +42,9 @@ def snapshot_tables() -> list[str]:
 
 
 def create_views(lake: Lakehouse, sql: Session, named: Mapping[str, View]) -> None:
-    for schema in ("wmf", "wmf_content", NAMESPACE):
+    for schema in (*SEARCHED_SCHEMAS, NAMESPACE):
         sql.connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-    sql.connection.execute("SET search_path = 'main,wmf,wmf_content'")
+    sql.connection.execute(f"SET search_path = 'main,{','.join(SEARCHED_SCHEMAS)}'")
     for name, view in named.items():
         sql.create_view(name, view.rows(lake, sql))
 

@@ -5,8 +5,10 @@ from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
 from pkgutil import iter_modules
+from shlex import quote
 
 from resources.errors import UserError
+from resources.settings import demo_home
 from wikiedits_assets import tables
 from wikiedits_assets.inputs.sources.table import SOURCES
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -49,4 +51,8 @@ def refuse_unknown_wiki(lake: Lakehouse, wiki: str) -> None:
         return
     nearest = get_close_matches(wiki, known, n=5, cutoff=0)
     hint = f"{'The nearest are' if len(known) > 5 else 'It has'} {', '.join(nearest) or 'none'}."
+    if wiki == "madewiki":
+        demo = demo_home(lake.home)
+        builds = "" if demo.is_dir() else "run wikiedits demo, and "
+        hint += f" The demo has a lake of its own: {builds}set WIKIEDITS_HOME={quote(str(demo))}"
     raise UserError(f"The lake has no wiki called {wiki!r}. {hint}")

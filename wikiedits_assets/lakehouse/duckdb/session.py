@@ -109,7 +109,7 @@ class Session(AnySession):
                 SELECT list_position([{names}], parse_filename(file_path)) - 1 AS _file, pos AS _pos
                 FROM {_scan(deletes)}
             ) USING (_file, _pos)"""
-        columns = ", ".join(map(_quoted, schema.names))
+        columns = ", ".join(map(quoted, schema.names))
         return Relation(f"(SELECT {columns}{address} FROM {source})")
 
     def from_arrow(self, rows: pa.Table) -> Relation:
@@ -195,7 +195,7 @@ class Session(AnySession):
 
     def _casts(self, schema: pa.Schema, given: Sequence[str]) -> str:
         return ", ".join(
-            f"CAST({_quoted(name) if name in given else 'NULL'} AS {sql_type}) AS {_quoted(name)}"
+            f"CAST({quoted(name) if name in given else 'NULL'} AS {sql_type}) AS {quoted(name)}"
             for name, sql_type in zip(schema.names, _sql_types(schema), strict=True)
         )
 
@@ -211,11 +211,12 @@ def _sql_type(data_type: pa.DataType) -> str:
     if pa.types.is_list(data_type):
         return f"{_sql_type(data_type.value_type)}[]"
     if pa.types.is_struct(data_type):
-        return f"STRUCT({', '.join(f'{_quoted(f.name)} {_sql_type(f.type)}' for f in data_type)})"
+        return f"STRUCT({', '.join(f'{quoted(f.name)} {_sql_type(f.type)}' for f in data_type)})"
     return type_name(data_type)
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
+    """Returns a name as an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 

@@ -52,7 +52,8 @@ class _SqlCatalog(SqlCatalog):
         return {}
 
     def load_table(self, identifier: str | Identifier) -> Table:
-        namespace, name = key = self.identifier_to_tuple(identifier)
+        key = self.identifier_to_tuple(identifier)
+        namespace, name = ".".join(key[:-1]), key[-1]
         with self.engine.connect() as connection:
             given = {"catalog": self.name, "namespace": namespace, "name": name}
             location = connection.scalar(_METADATA_LOCATION, given)

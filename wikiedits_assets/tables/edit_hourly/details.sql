@@ -11,5 +11,6 @@ SELECT
         list_sort(list_distinct(user_groups)) AS user_groups,
         list_sort(list_distinct(revision_tags)) AS revision_tags
     ),
-    $editor_kind AS editor_kind
+    $editor_kind AS editor_kind,
+    page_title AS page_name  -- In the content views, page_title has the namespace's prefix.
 FROM (SELECT *, 1 AS edit_count, $projects[wiki_db] AS project, $labels FROM $edits)

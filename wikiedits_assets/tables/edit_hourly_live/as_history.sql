@@ -109,6 +109,8 @@ SELECT
     'revision' AS event_entity,
     'create' AS event_type,
     revision_dt AS event_timestamp,
+    revision_comment AS event_comment,
+    edits.user_id AS event_user_id,
     user_text AS event_user_text,
     user_text AS event_user_text_historical,
     if(user_text IS NULL, NULL, user_is_anonymous) AS event_user_is_anonymous,
@@ -128,6 +130,7 @@ SELECT
     if($lacks_moves, coalesce(is_content_now, page_is_content), page_is_content) AS page_namespace_is_content_historical,
     page_id,
     NULL::VARCHAR AS page_title,
+    edits.page_namespace_id AS page_namespace,
     if(edits.page_namespace_id = 0, edits.page_title, regexp_replace(edits.page_title, '^[^:]*:', ''))
         AS page_title_historical,
     is_redirect_now AS page_is_redirect,
