@@ -10,7 +10,8 @@ from tests.support.building import load
 from tests.support.dumps import HIDDEN_TEXT, HIDDEN_USER, page, revision, write, xml
 from tests.support.lake import real
 from wikiedits_assets.inputs.discovery import LoadOptions
-from wikiedits_assets.tables.revision_changes import compute, merge
+from wikiedits_assets.tables import by_page
+from wikiedits_assets.tables.revision_changes import compute
 
 COUNTS = "base_revision_id, word_count, words_added, words_removed, words_new, words_surviving"
 
@@ -127,7 +128,7 @@ def test_current_text_alone_gets_a_message_and_the_table_follows_the_history(
 
 
 def test_a_real_wiki_in_several_processes(lake, monkeypatch):
-    monkeypatch.setattr(merge, "MIN_TASK_BYTES", 1)
+    monkeypatch.setattr(by_page, "MIN_TASK_BYTES", 1)
     dump = real("xml/aawiki-20260101-pages-meta-history.xml.7z")
     load(lake.pipeline, [dump], LoadOptions(changes=True))
     assert lake.value("SELECT count(word_count) FROM revision_changes") == 1307

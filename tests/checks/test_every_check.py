@@ -81,6 +81,10 @@ DAMAGE = {
         "words_add_up": replaced("words_added + 1 AS words_added"),
         "same_revisions_as_history": LESS_ONE,
     },
+    "link_history": {
+        "stretches_in_order": TWICE,
+        "revisions_are_shown": replaced("9 AS first_seen_revision_id"),
+    },
     "edit_hourly_live": {
         "unique_key": TWICE,
         "known_labels": replaced("'Fax' AS platform"),
@@ -101,7 +105,9 @@ def sound_lake(tmp_path_factory):
     cells = {"wiki_db": "my_wiki", "event_user_id": 1, "event_user_text": "User 1"}
     cells["revision_is_deleted_by_page_deletion"] = "false"
     history = tsv(*(edit(number, page_id=PAGES[number], **cells) for number in PAGES))
-    dump = xml(*(page(p, *(revision(n) for n in PAGES if PAGES[n] == p)) for p in (1, 2)))
+    dump = xml(
+        *(page(p, *(revision(n, f"[[Page {n}]]") for n in PAGES if PAGES[n] == p)) for p in (1, 2))
+    )
     events = [
         stream.change(APRIL + timedelta(minutes=n), 10 + n % 3, f"News {n % 3}", editor(n))
         for n in range(61)
@@ -112,7 +118,13 @@ def sound_lake(tmp_path_factory):
     ):
         for month in ("2020-02", "2020-03"):
             lake.load(write(folder / f"{month}.my_wiki.all-time.tsv", history))
-        lake.load(write(folder / "dump.xml", dump), as_of=APRIL, scope="complete", changes=True)
+        lake.load(
+            write(folder / "dump.xml", dump),
+            as_of=APRIL,
+            scope="complete",
+            changes=True,
+            links=True,
+        )
         lake.replay(events)
         yield lake
 

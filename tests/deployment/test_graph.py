@@ -27,6 +27,7 @@ def test_keys_and_edges():
         "history": ["dump_files", "namespaces", "xml_revisions"],
         "edit_hourly": ["history"],
         "content_history": ["edit_events", "history", "xml_revisions"],
+        "link_history": ["content_history"],
         "namespaces": [],
         "content_current": ["content_history"],
         "revision_changes": ["content_history"],

@@ -21,6 +21,9 @@ event_retention_days = 36500  # and keeps its events.
 _Changes = Annotated[
     bool | None, Option(help="Keep what each edit added and removed. Needs every revision's text.")
 ]
+_Links = Annotated[
+    bool | None, Option(help="Keep pages' links and categories over time. Needs page text.")
+]
 _Replace = Annotated[
     bool,
     Option(
@@ -67,6 +70,7 @@ def build(
         bool, Option("--current-only", help="Add only each page's current text.")
     ] = False,
     changes: _Changes = None,
+    links: _Links = None,
     wiki: Annotated[
         str | None, Option(metavar="NAME", help="For an address. Default: its host.")
     ] = None,
@@ -91,6 +95,7 @@ def build(
             wiki,
             deep,
             replace,
+            links,
         )
         _print_status(built)
 
@@ -107,6 +112,7 @@ def load(
         bool, Option("--partial", help="The files are a part: keep what they lack.")
     ] = False,
     changes: _Changes = None,
+    links: _Links = None,
     replace: _Replace = False,
 ) -> None:
     """Build a wiki from dump files that you have."""
@@ -127,6 +133,7 @@ def load(
             as_of=None if as_of is None else parsed_time(as_of),
             scope="complete" if complete else "partial" if partial else None,
             changes=changes,
+            links=links,
             replaces=replace,
         )
         with open_runner(load_settings()) as runner:

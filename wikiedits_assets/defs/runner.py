@@ -60,6 +60,7 @@ class Runner:
             as_of=options.as_of.isoformat() if options.as_of else None,
             scope=options.scope or "unstated",
             changes=options.changes,
+            links=options.links,
             replace=options.replaces,
         )
         return list(self._stage_and_build(staging.load_files, config))
@@ -74,6 +75,7 @@ class Runner:
         name: str | None = None,
         deep: bool = False,
         replace: bool = False,
+        links: bool | None = None,
     ) -> list[Partition]:
         config = staging.WikisToAdd(
             wikis=list(wikis),
@@ -81,6 +83,7 @@ class Runner:
             from_month=from_month,
             content=content or "as_before",
             changes=changes,
+            links=links,
             wiki=name,
             deep=deep,
             replace=replace,

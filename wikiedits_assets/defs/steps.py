@@ -41,6 +41,7 @@ _LAUNCHPAD_FIELDS = {
     "--api": "the field api",
     "--deep": "deep: true",
     "--changes": "changes: true",
+    "--links": "links: true",
 }
 
 

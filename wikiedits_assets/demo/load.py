@@ -28,6 +28,6 @@ def load_synthetic_wiki(pipeline: Pipeline) -> None:
     tsv = folder / f"{wiki.last_month}.{wiki.name}.all-time.tsv.bz2"
     xml = folder / f"{wiki.name}-{end:%Y%m%d}-pages-meta-history.xml.bz2"
     files = [write_bz2(tsv, history_with_creations(wiki)), write_bz2(xml, xml_pieces(wiki))]
-    load(pipeline, files, LoadOptions(changes=True))
+    load(pipeline, files, LoadOptions(changes=True, links=True))
     events = synthetic_afternoon(end - timedelta(minutes=5))
     write_bz2(recording, (f"{json.dumps(e)}\n" for e in events))

@@ -33,6 +33,7 @@ class LoadOptions:
     scope: Scope | None = None
     changes: bool | None = None
     replaces: bool = False
+    links: bool | None = None
 
     def __post_init__(self) -> None:
         if self.wiki is not None:

@@ -45,6 +45,8 @@ class WikiOptions(BaseModel):
     """Snapshots that were dropped, and that nothing but `build` may bring back."""
     changes: bool = False
     """Whether revision_changes is kept for it."""
+    links: bool = False
+    """Whether link_history is."""
     editors: ListedEditors = {}
     api_request: ApiRequest | None = None
     rebuilds: dict[str, int] = {}

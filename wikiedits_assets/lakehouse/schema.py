@@ -51,6 +51,8 @@ class Table:
     """SQL on the other columns, for about the size of that one."""
     varied: tuple[str, ...] = ()
     """Text columns whose values seldom repeat, so that a dictionary would only cost time."""
+    origin: tuple[str, str] = ("revision_id", "revision_dt")
+    """For a table that is merged, the id and time of the revision that a row was made from."""
 
     @property
     def partitioning(self) -> tuple[str, ...]:

@@ -84,7 +84,10 @@ def clear(lake: Lakehouse, tables: list[Table], within: PartitionValues) -> None
         (draft := Draft(lake.open(table), partition)).clear()
         return draft
 
-    for table in reversed(tables):  # Upstream last, so that a killed run finds the rest again.
+    internal = [d.table for d in declarations().values() if d.cleared_with in tables]
+    for table in reversed(
+        [*tables, *internal]
+    ):  # Upstream last, so that a killed run finds the rest again.
         for partition in lake.open(table).partitions(within):
             write_audit_publish(partial(cleared, table, partition), lambda _: ())
 

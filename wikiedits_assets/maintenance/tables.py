@@ -84,9 +84,9 @@ def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[DataPath]
     found = small_files(draft, allowed=2)
     if marked := [path for path in draft.kept if path.deletes]:
         # A restored wiki gives a lost revision's id to another.
-        query = """SELECT DISTINCT _file FROM $rows AS old ANTI JOIN $living AS new
-            ON old.revision_id = new.revision_id
-            AND old.revision_dt IS NOT DISTINCT FROM new.revision_dt"""
+        query = f"""SELECT DISTINCT _file FROM $rows AS old ANTI JOIN $living AS new
+            ON old.{table.origin[0]} = new.revision_id
+            AND old.{table.origin[1]} IS NOT DISTINCT FROM new.revision_dt"""
         whole = [replace(path, deletes=()) for path in marked]
         living = lake.open(CONTENT_HISTORY).paths(draft.partition)
         files = sql.rows(

@@ -11,6 +11,9 @@ from wikiedits_assets.mediawiki.namespaces import Namespace, titles_under
 from wikiedits_assets.mediawiki.titles import Titles
 from wikiedits_assets.mediawiki.wikis import language_of
 
+KEPT_IN_URLS = ";@$!*(),/:"
+"""The signs that MediaWiki does not escape in a page's address."""
+
 
 class Site(BaseModel, frozen=True):
     """A wiki's settings. None is for what its sources have not said: only the API says all."""

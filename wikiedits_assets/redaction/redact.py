@@ -51,7 +51,7 @@ def showing_hidden(
             FROM ({" UNION ALL ".join(f"({link})" for link in _links(table, where))}) GROUP BY ALL
         ) USING (_file, _pos) WHERE {" OR ".join(shows)}""",
         rows=rows,
-        **_hidings(sql, where, rows, hidden),
+        **_hidings(sql, table, where, rows, hidden),
     )
     return sql.materialize(where.amended, rows=rows, found=found) if where.amended else found
 
@@ -77,10 +77,10 @@ def redact(
 
 
 def _hidings(
-    sql: Session, where: Redactable, rows: Relation, hidden: Relation
+    sql: Session, table: Table, where: Redactable, rows: Relation, hidden: Relation
 ) -> dict[str, Relation]:
     """Returns the hidings by entity, less those whose revision the rows have at another time."""
-    if where.time:
+    if where.time and "revision_id" in table.schema.names:
         hidden = sql.materialize(
             f"""FROM $hidden ANTI JOIN (
                 SELECT hiding FROM $hidden AS hidden JOIN $rows AS stored USING (revision_id)

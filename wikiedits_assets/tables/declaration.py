@@ -22,7 +22,7 @@ Drafter = Callable[[Lakehouse, AnySession, PartitionValues, bool], Draft | None]
 """Its last argument asks for a deep run, which trusts nothing that is stored."""
 
 
-PartitionSet = Literal["snapshots", "wikis", "wikis_with_changes"]
+PartitionSet = Literal["snapshots", "wikis", "wikis_with_changes", "wikis_with_links"]
 """In the order in which a wiki is built."""
 
 
@@ -88,6 +88,9 @@ class Declaration:
     is_wanted: Callable[[Lakehouse, str], bool] = lambda lake, wiki: True
     options_version: Callable[[Lakehouse, str], str] = lambda lake, wiki: ""
     """A digest of those of a wiki's options that `draft` reads."""
+
+    cleared_with: Table | None = None
+    """For an internal table, the one of which it keeps the books."""
 
     redactable: Redactable | None = None
     """A table that is made anew whenever its upstream changes needs none."""

@@ -50,3 +50,11 @@ def revision_changes(step: Step) -> None:
     build_from_upstream(
         step.pipeline, "revision_changes", step.partition, step.is_planned, step.config.deep
     )
+
+
+@table_asset("link_history", Depth)
+def link_history(step: Step) -> None:
+    """Reads the links of each page that has changed."""
+    build_from_upstream(
+        step.pipeline, "link_history", step.partition, step.is_planned, step.config.deep
+    )

@@ -36,6 +36,7 @@ from wikiedits_assets.times import parsed_time
 _CHANGES = (
     "Whether to keep revision_changes, which needs every revision's text. By default as before."
 )
+_LINKS = "Whether to keep link_history, which needs page text. By default as before."
 _REPLACE = "Take it in though it contradicts the stored wiki, or lacks much of it."
 
 
@@ -47,6 +48,7 @@ class WikisToAdd(dg.Config):
         default="as_before", description="Which revisions' text to add."
     )
     changes: bool | None = Field(default=None, description=_CHANGES)
+    links: bool | None = Field(default=None, description=_LINKS)
     wiki: str | None = Field(default=None, description="A name for the wiki at an address.")
     deep: bool = Field(default=False, description="Compare all of a wiki with its API now.")
     replace: bool = Field(default=False, description=_REPLACE)
@@ -63,6 +65,7 @@ class FilesToLoad(dg.Config):
         default="unstated", description="Whether the files are the whole wiki."
     )
     changes: bool | None = Field(default=None, description=_CHANGES)
+    links: bool | None = Field(default=None, description=_LINKS)
     replace: bool = Field(default=False, description=_REPLACE)
 
 
@@ -112,6 +115,7 @@ def build_wikis(
             config.wiki,
             config.deep,
             config.replace,
+            config.links,
             rereads=not context.run.tags.get("dagster/sensor_name"),
         )
         # The site's other snapshots can be backfilled.
@@ -127,7 +131,7 @@ def load_paths(
         as_of = parsed_time(config.as_of) if config.as_of else None
         scope = None if config.scope == "unstated" else config.scope
         options = LoadOptions(
-            config.wiki, config.snapshot, as_of, scope, config.changes, config.replace
+            config.wiki, config.snapshot, as_of, scope, config.changes, config.replace, config.links
         )
         return load(pipeline, absolute_paths("paths", config.paths), options)
 

@@ -31,6 +31,9 @@ content_changelog = dg.define_asset_job(
 changes = dg.define_asset_job(
     "changes", ["revision_changes"], description="Works out what a wiki's edits added and removed."
 )
+links = dg.define_asset_job(
+    "links", ["link_history"], description="Reads the links of a wiki's pages, over time."
+)
 unpartitioned_tables = dg.define_asset_job(
     "unpartitioned_tables",
     dg.AssetSelection.assets(LIVE_COUNTS) | dg.AssetSelection.key_prefixes(NAMESPACE),
@@ -57,6 +60,7 @@ _BY_SET = {
     partition_set("history"): snapshots,
     partition_set("content_history"): content,
     partition_set("revision_changes"): changes,
+    partition_set("link_history"): links,
     None: unpartitioned_tables,
 }
 PLANNED_JOBS = tuple(_BY_SET.values())

@@ -40,8 +40,8 @@ def build_from_upstream(
         if if_stale and due == before and not is_damaged:
             return None
         refuse_damaged(source.damaged(partition))
-        # New code, or a text that was repaired, changes rows that look the same.
-        is_unsound = bool(before.code) and (before.code, before.reloads) != (due.code, due.reloads)
+        # New code or options, or a text that was repaired, change rows that look the same.
+        is_unsound = bool(before.code) and before._replace(inputs=due.inputs) != due
         if draft := drafter(lake, sql, partition, deep or is_unsound):
             draft.source_version = str(due)
         return draft

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from resources.api_address import is_address
 from resources.dump_site import DumpSite
 from resources.errors import UserError
-from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.crawl.from_address import request_crawl
 from wikiedits_assets.ingest.dumps.load import refuse_another_site
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
+from wikiedits_assets.ingest.optional_tables import choose_changes, choose_links
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.manifest import BuildOptions, Content
 from wikiedits_assets.inputs.site.downloads import site_paths
@@ -40,6 +40,7 @@ def build(
     name: str | None = None,
     deep: bool = False,
     replaces: bool = False,
+    links: bool | None = None,
     rereads: bool = True,
 ) -> list[Partition]:
     """Stages each wiki. Options left as None are those that it was last built with.
@@ -87,6 +88,7 @@ def build(
                 remembered.api_request = ApiRequest(command=pipeline.command, is_crawl=False)
     for wiki, _ in built + partitions:
         choose_changes(lake, wiki, changes)
+        choose_links(lake, wiki, links)
     return built + partitions
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from resources.errors import UserError
-from wikiedits_assets.ingest.changes import choose_changes
 from wikiedits_assets.ingest.dumps.admission import needs_mending
 from wikiedits_assets.ingest.dumps.logs import judge_log, parse_log, stage_log
 from wikiedits_assets.ingest.dumps.redirect_words import known_redirect_words
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
 from wikiedits_assets.ingest.live.follow_list import follow_none_by_default, has_no_wiki_yet
+from wikiedits_assets.ingest.optional_tables import choose_changes, choose_links
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.apis import is_namesake
 from wikiedits_assets.inputs.discovery import LoadOptions, WikiInputs, discover_inputs
@@ -89,6 +89,7 @@ def _load_wiki(
             loaded += done
             raise
     choose_changes(lake, wiki, options.changes)
+    choose_links(lake, wiki, options.links)
     loaded += done
 
 

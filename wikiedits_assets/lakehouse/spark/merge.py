@@ -31,7 +31,7 @@ def merge_into(
     columns: Sequence[str],
 ) -> None:
     table, (wiki,) = draft.stored.table, draft.partition
-    names, (key,) = table.schema.names, table.key
+    names, key = table.schema.names, table.key[0]
     incoming = _incoming(sql, draft, changes, sources, columns)
     with _branch(draft) as branch:
         spark.sql(
@@ -63,7 +63,7 @@ def _incoming(
 ) -> Relation:
     """An update is a row leaving and a row arriving."""
     table = draft.stored.table
-    names, (key,) = table.schema.names, table.key
+    names, key = table.schema.names, table.key[0]
     copied = pa.schema(field for field in table.schema if field.name not in columns)
     inputs = {
         "changes": changes,

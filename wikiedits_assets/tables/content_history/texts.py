@@ -43,9 +43,16 @@ def how_to_get_old_texts(wiki: str) -> str:
 
 
 def texts_of(
-    lake: Lakehouse, sql: Session, paths: Sequence[AnyPath], chosen: Relation
+    lake: Lakehouse,
+    sql: Session,
+    paths: Sequence[AnyPath],
+    chosen: Relation,
+    models: Sequence[str] = (),
 ) -> Iterator[tuple[Revision, str | None]]:
-    """`chosen` has addressed rows of `paths`. The text is the main slot's, if that is stored."""
+    """`chosen` has addressed rows of `paths`. The text is the main slot's, if that is stored.
+
+    Given content `models`, a text that is known to have another is empty.
+    """
     picks = sql.materialize(
         f"SELECT {', '.join(Revision._fields)}, _file, _pos, revision_size AS _bytes FROM $chosen",
         chosen=chosen,
@@ -55,5 +62,9 @@ def texts_of(
     for rows in RowCopy(lake, sql, schema, paths, picks, order, _BATCH_BYTES, Revision._fields):
         main = pc.map_lookup(rows[SLOTS_COLUMN], "main", "first")
         texts = pc.struct_field(main, "content_body").to_pylist()
+        if models:
+            stated = pc.struct_field(main, "content_model").to_pylist()
+            wanted = {*models, None}
+            texts = [t and (t if m in wanted else "") for t, m in zip(texts, stated, strict=True)]
         columns = (rows[name].to_pylist() for name in Revision._fields)
         yield from zip(map(Revision, *columns), texts, strict=True)

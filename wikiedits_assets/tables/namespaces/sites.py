@@ -6,6 +6,7 @@ from wikiedits_assets.mediawiki.namespaces import Namespace
 from wikiedits_assets.mediawiki.site import Site
 from wikiedits_assets.mediawiki.titles import Titles
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+from wikiedits_assets.mediawiki.wikitext.dialect import Dialect
 from wikiedits_assets.tables.namespaces.table import NAMESPACES, NamespacesCheckpoint
 
 
@@ -23,6 +24,11 @@ def site_of(lake: Lakehouse, wiki: str) -> Site:
 def titles_of(lake: Lakehouse, wiki: str) -> Titles:
     """Returns the wiki's rules for titles. `linked_by` spells one as `page_title` does."""
     return site_of(lake, wiki).titles(_namespaces(lake, wiki))
+
+
+def dialect_of(lake: Lakehouse, wiki: str) -> Dialect:
+    """Returns the wiki's rules for reading its text."""
+    return Dialect(titles_of(lake, wiki), site_of(lake, wiki))
 
 
 def _namespaces(lake: Lakehouse, wiki: str) -> list[Namespace]:

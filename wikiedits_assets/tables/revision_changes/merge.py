@@ -1,6 +1,7 @@
 """Keeps revision_changes in step with content_history, working out only the pages that changed."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.draft import Draft
@@ -9,15 +10,11 @@ from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.lakehouse.storage import AnyPath
-from wikiedits_assets.parallel import WORKERS, in_processes
+from wikiedits_assets.tables.by_page import WORK, outdated_pages, read_pages
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.content_history.texts import has_old_texts
-from wikiedits_assets.tables.revision_changes.compute import CREDITS, PAGES, Task
+from wikiedits_assets.tables.revision_changes.compute import CREDITS, compute_changes
 from wikiedits_assets.tables.revision_changes.table import COPIED, REVISION_CHANGES
-
-MIN_TASK_BYTES = 24 * 2**20
-"""Less text is worked out sooner than a process starts."""
-MAX_TASK_BYTES = 256 * 2**20
 
 
 def is_wanted(lake: Lakehouse, wiki: str) -> bool:
@@ -36,15 +33,16 @@ def draft_changes(
         return None
     draft.sources, draft.checkpoint = history.paths(partition), "built"
     draft.removed.update(draft.stored.damaged(partition))
-    pages = sql.materialize(
-        sql_beside(__file__, "outdated_pages.sql"),
-        content_history=_fingerprinted(
-            sql, CONTENT_HISTORY, draft.sources, "row_content_update_dt IS NULL"
-        ),
-        stored=_fingerprinted(sql, REVISION_CHANGES, draft.paths, "words_removed IS NULL"),
-        deep=deep,
+    due = _fingerprinted(sql, CONTENT_HISTORY, draft.sources, "row_content_update_dt IS NULL")
+    pages = outdated_pages(
+        sql,
+        sql.relation(f"SELECT *, {WORK} AS work FROM $due", due=due),
+        _fingerprinted(sql, REVISION_CHANGES, draft.paths, "words_removed IS NULL"),
+        deep,
     )
-    computed, credited = _compute(lake, sql, draft, pages)
+    done = read_pages(lake, sql, draft.sources, pages, partial(compute_changes, partition[0]))
+    computed = [path for rows, _ in done for path in rows]
+    credited = [path for _, credit in done for path in credit]
     changes = sql.materialize(
         sql_beside(__file__, "changed_rows.sql"),
         stored=sql.read_parquet(REVISION_CHANGES.schema, draft.paths, addressed=True),
@@ -64,29 +62,3 @@ def _fingerprinted(
     compared = [*COPIED, "'....' || page_title", "'....' || user_text", lacks_text]
     query = f"SELECT *, hash({', '.join(compared)}) AS fingerprint FROM $rows"
     return sql.relation(query, rows=sql.read_parquet(table.schema, paths))
-
-
-def _compute(
-    lake: Lakehouse, sql: AnySession, draft: Draft, pages: Relation
-) -> tuple[list[str], list[str]]:
-    if not (work := sql.value("SELECT sum(work) FROM $pages", pages=pages)):
-        return [], []
-    ranges = sql.rows(
-        """SELECT min(page_id), max(page_id) FROM (
-            SELECT page_id, floor(sum(work) OVER (ORDER BY page_id) / $size) AS task FROM $pages
-        ) AS tasks GROUP BY task ORDER BY task""",
-        pages=pages,
-        size=min(max(work // (4 * WORKERS) + 1, MIN_TASK_BYTES), MAX_TASK_BYTES),
-    )
-    folder = sql.new_folder(lake)
-    task = Task(
-        lake.settings,
-        draft.partition[0],
-        draft.sources or [],
-        sql.write(PAGES, "SELECT page_id FROM $pages", folder, pages=pages),
-        folder,
-        scratch=None if sql.is_distributed else lake.scratch,
-    )
-    spans = [(first, last) for first, last in ranges]
-    done = sql.map(task, spans) if sql.is_distributed else list(in_processes(task, spans))
-    return [p for rows, _ in done for p in rows], [p for _, credited in done for p in credited]

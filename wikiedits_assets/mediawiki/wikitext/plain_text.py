@@ -1,0 +1,149 @@
+"""A page's text as a reader sees it, less its templates, references and formulas."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from wikiedits_assets.mediawiki.titles import CATEGORY, FILE, unescaped
+from wikiedits_assets.mediawiki.wikitext.blocks import Blocks
+from wikiedits_assets.mediawiki.wikitext.dialect import Dialect, is_forced
+from wikiedits_assets.mediawiki.wikitext.markup import HTML_TAG, LITERAL_TAGS, Markup, gallery_lines
+from wikiedits_assets.mediawiki.wikitext.redirects import split_redirect
+from wikiedits_assets.mediawiki.wikitext.urls import BRACKETED
+
+_TEMPLATE = "\x80"
+"""Marks where one stood. A title may contain it, so a file that a template names is still one."""
+
+# Patterns begin with a fixed character where they can, which Python finds many times quicker.
+_AS_ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "[]{}<>|'=*#:;!_-()"}
+_TABLE_LINE = re.compile(r"\n[ \t:\x80]*+(\{\||\|[-}+]|[|!])([^\n]*+)")
+_CELLS = re.compile(r"\|\||!!")
+_LINE_START = re.compile(r"\n\x80*+(?:[*#:;]++|-{4,}+)")
+_GLUING_TEMPLATE = re.compile(r'\x80(?<=[\w".,)]\x80)\x80*+(?=\w)')
+_QUOTES = re.compile("'''*")
+_SWITCH = re.compile(r"__(?:[^\W_]++_?){1,4}_(?<=__)")
+_HEADING = re.compile(r"\n(=[^\n]*=)[ \t]*+(?![^\n])")
+_EMPTIED_BRACKETS = re.compile(r" \((?:[ ,;]++\)|\)|(?<=\()[,;][ ,;]*+)")
+_SPACES = re.compile("   *")
+_BLANK_LINES = re.compile("\n\n\n+")
+_BREAKING_TAG = re.compile("blockquote|br|caption|center|d[dlt]|div|h[1-6r]|li|[ou]l|p|table|tr")
+_UNFRAMED = "left right center centre none border frameless top middle bottom baseline sub super"
+_SETTING = re.compile(
+    r"[\dx ]*+[^\W\d]{2,4}(?<=px)|\d++[x\d ]*+[^\W\d]{2,4}|\w++ ?=.*|upright.*", re.DOTALL
+)
+_LONGEST_UNCASED_OPTION = 6
+
+
+class Section(NamedTuple):
+    headings: list[str]
+    """Its own heading, after those that it stands under. Empty for the lead."""
+    text: str
+
+
+def plain_text(text: str, dialect: Dialect) -> str:
+    """Returns the text with each heading, list item and caption on a line of its own."""
+    return _block(Markup(), split_redirect(text)[1], dialect)
+
+
+def plain_text_of_revisions(dialect: Dialect) -> Callable[[str], str]:
+    """Returns a `plain_text` for a page's revisions, which reads only what each has changed."""
+    blocks = Blocks(lambda markup, block: _block(markup, block, dialect))
+    return lambda text: "\n\n".join(filter(None, blocks.of(split_redirect(text)[1])))
+
+
+def sections(text: str, dialect: Dialect) -> Iterator[Section]:
+    """Yields the sections that have text of their own."""
+    lead, *rest = _HEADING.split(_Stripper(dialect).strip(Markup(), split_redirect(text)[1]))
+    if lead := _tidied(lead):
+        yield Section([], lead)
+    above: dict[int, str] = {}
+    for line, body in zip(rest[::2], rest[1::2], strict=True):
+        level, heading = _heading(line)
+        above = {n: name for n, name in above.items() if n < level} | {level: _tidied(heading)}
+        if body := _tidied(body):
+            yield Section(list(above.values()), body)
+
+
+def _block(markup: Markup, text: str, dialect: Dialect) -> str:
+    stripped = _Stripper(dialect).strip(markup, text)
+    return _tidied(_HEADING.sub(lambda line: f"\n\n{_heading(line[1])[1]}", stripped))
+
+
+class _Stripper:
+    """Removes all markup but headings and entities."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    def strip(self, markup: Markup, text: str) -> str:
+        text = markup.split_templates(markup.replace_tags(text, self.tag), _TEMPLATE).around
+        text = "\n" + markup.replace_links(text, self.link, self.dialect.is_file)
+        if "\n|" in text or "{|" in text:
+            text = _TABLE_LINE.sub(_cells, text)
+        text = BRACKETED.sub(lambda link: link[2], _LINE_START.sub("\n", text))
+        text = _QUOTES.sub(lambda quotes: "'" if len(quotes[0]) == 4 else "", text)
+        text = _SWITCH.sub(lambda word: "" if word[0] == word[0].upper() else word[0], text)
+        text = _GLUING_TEMPLATE.sub(" ", text).replace(_TEMPLATE, "")
+        return HTML_TAG.sub(_space_for, text)
+
+    def tag(self, name: str, content: str) -> str:
+        if name in LITERAL_TAGS:
+            return unescaped(content).replace("&", "&amp;").translate(_AS_ENTITIES)
+        if name == "gallery":
+            captions = (self.strip(Markup(), rest) for _, rest in gallery_lines(content))
+            return "".join(_caption(f"thumb|{caption}") for caption in captions)
+        return ""
+
+    def link(self, target: str, label: str | None) -> str | None:
+        if ":" in target:
+            if not (title := self.dialect.linked(target)):
+                return label if target.lstrip().startswith("#") else None
+            if is_forced(target):
+                return label or target.lstrip()[1:]
+            if title.namespace == FILE:
+                return _caption(label or "")
+            if title.namespace == CATEGORY or self.dialect.is_language(title):
+                return ""
+        return label or target or None
+
+
+def _caption(label: str) -> str:
+    """Returns a file's caption if it is shown. Each language has its own words for the options."""
+    parts = [part for part in map(str.strip, label.split("|")) if not _SETTING.fullmatch(part)]
+    options = {part for part in parts if _is_option(part)}
+    captions = [part for part in parts if part not in options]
+    is_framed = options - {"", *_UNFRAMED.split()}
+    return f"<br>{captions[-1]}<br>" if captions and is_framed else ""
+
+
+def _is_option(part: str) -> bool:
+    is_uncased = part == part.upper() == part.lower()
+    return " " not in part and (
+        len(part) <= _LONGEST_UNCASED_OPTION if is_uncased else part.islower()
+    )
+
+
+def _cells(line: re.Match[str]) -> str:
+    """Returns the text of a table's line, with tabs between its cells."""
+    mark, rest = line.groups()
+    if mark in ("{|", "|-"):
+        return "\n"
+    cells = _CELLS.split(rest) if mark == "!" else rest.split("||")
+    return "\n" + "\t".join(cell.split("|", 1)[-1].strip() for cell in cells)
+
+
+def _space_for(tag: re.Match[str]) -> str:
+    name = tag[1].lower()
+    return "\n" if _BREAKING_TAG.fullmatch(name) else " " if name in ("td", "th") else ""
+
+
+def _heading(line: str) -> tuple[int, str]:
+    level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")), 6)
+    return level, line[level:-level]
+
+
+def _tidied(text: str) -> str:
+    """Closes the gaps that markup has left, and decodes the entities."""
+    text = _EMPTIED_BRACKETS.sub(lambda gap: "" if gap[0].endswith(")") else " (", text)
+    lines = map(str.strip, _SPACES.sub(" ", text).split("\n"))
+    return unescaped(_BLANK_LINES.sub("\n\n", "\n".join(lines))).strip()

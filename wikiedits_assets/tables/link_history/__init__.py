@@ -1,0 +1,1 @@
+"""Each link that a page has held, and from when until when."""

@@ -1,0 +1,1 @@
+"""The state of each page when link_history last read it."""
