@@ -1,7 +1,7 @@
 """Months, written as YYYY-MM, and the times that a wiki can plausibly hold."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from resources.errors import UserError
 
@@ -14,7 +14,7 @@ def checked_month(text: str) -> str:
     return text
 
 
-def month_of(time: datetime) -> str:
+def month_of(time: date) -> str:
     return f"{time:%Y-%m}"
 
 
@@ -54,6 +54,21 @@ def parsed_time(text: str) -> datetime:
         return in_utc(datetime.fromisoformat(text))
     except (ValueError, OverflowError):
         raise UserError(f"{text!r} is not a time. Write it as 2026-07-31T12:00:00Z.") from None
+
+
+def parsed_end(text: str) -> datetime:
+    """Reads a time, or else a year, a month or a day as its last second."""
+    if not (match := re.fullmatch(r"([0-9]{4})(-[0-9]{2})?(-[0-9]{2})?", text := text.strip())):
+        return parsed_time(text)
+    year, month, day = match.groups()
+    try:
+        start = datetime.fromisoformat(f"{year}{month or '-12'}{day or '-01'}")
+        end = start + timedelta(days=1) if day else end_of(month_of(start))
+    except (ValueError, OverflowError):
+        raise UserError(
+            f"{text!r} is not a date. Write it as 2026, 2026-07 or 2026-07-31."
+        ) from None
+    return end - timedelta(seconds=1)
 
 
 def tomorrow() -> datetime:

@@ -10,6 +10,9 @@ from tests.support.lake import PROJECT, open_test_lake
 from wikiedits_assets.demo.dump_writers import history_with_creations, xml_pieces
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
+from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.parsing import view_at
+from wikiedits_assets.query.run import open_lake
 
 REAL_WIKIS = {
     "aawiki": "xml/aawiki-20260101-pages-meta-history.xml.7z",
@@ -55,3 +58,18 @@ def full_lake(tmp_path_factory):
                 lake.load(dump, wiki=wiki)
         lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::10])
         yield lake
+
+
+def view_of(url):
+    return view_at("/explore" + url.removeprefix("/explore"))
+
+
+@pytest.fixture(scope="module")
+def explorer(full_lake):
+    with open_lake(full_lake.house.settings) as opened:
+        yield Explorer(*opened)
+
+
+@pytest.fixture
+def ask(explorer):
+    return lambda url: explorer.answer(view_of(url))

@@ -6,34 +6,17 @@ from datetime import datetime
 import pytest
 
 from resources.errors import UserError
-from tests.explorer.conftest import REAL_WIKIS
+from tests.explorer.conftest import REAL_WIKIS, view_of
 from tests.support.lake import real
-from wikiedits_assets.explorer import answers, figures, menu, refusals, wording
+from wikiedits_assets.explorer import figures, menu, refusals, wording
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.parsing import view_at
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.queries import query_for
 from wikiedits_assets.explorer.questions import questions
 from wikiedits_assets.explorer.sections import EDITS, WIKISTATS
 from wikiedits_assets.explorer.series import time_series
 from wikiedits_assets.explorer.view import View
-from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.tables.edit_events.checkpoint import Gap
-
-
-def view_of(url):
-    return view_at("/explore" + url.removeprefix("/explore"))
-
-
-@pytest.fixture(scope="module")
-def explorer(full_lake):
-    with open_lake(full_lake.house.settings) as opened:
-        yield answers.Explorer(*opened)
-
-
-@pytest.fixture
-def ask(explorer):
-    return lambda url: explorer.answer(view_of(url))
 
 
 def total(answer):
@@ -188,7 +171,7 @@ def test_a_share_keeps_its_whole(ask):
     shares = ranks(ask(f"{url}&chart=ranking&split=platform"))
     over_time = ask(shares["Mobile web"].labels[0].url)
     assert total(over_time) == shares["Mobile web"].value < 50
-    assert wording.conditions(over_time.view)[-1] == (
+    assert wording.share(over_time.view) == (
         "Platform: Mobile web, as a share of edits with Bot by group: no in each year"
     )
     url = url.removesuffix("&user_is_bot=no")
@@ -215,15 +198,18 @@ def test_a_snapshot_month_names_the_wikis_that_it_leaves_out(ask):
 
 
 @pytest.mark.parametrize("wiki", REAL_WIKIS)
-def test_each_question_has_a_chart_or_a_reason_on_real_xml(ask, wiki):
+def test_each_question_that_is_offered_has_an_answer_on_real_xml(ask, explorer, wiki):
     real(REAL_WIKIS[wiki])
     urls = {}
     for section in (EDITS, WIKISTATS):
-        urls |= questions(View(section, (wiki,)), ["latest"])
+        urls |= questions(View(section, (wiki,)), ["latest"], explorer.has_rows)
     with pytest.raises(UserError, match="Mobile: unknown here, since this history has no tags"):
-        ask(urls.pop("How has mobile's share grown?"))
-    for url in urls.values():
-        assert any("bots are told by name only" in note for note in ask(url).notes)
+        ask(f"?wiki={wiki}&measure=share&is_mobile=yes")
+    assert (len(urls), "How has mobile's share grown?" in urls) == (8, False)
+    notes = {question: " ".join(ask(url).notes) for question, url in urls.items()}
+    assert "bots are told by name only" in notes["Who edits more, bots or people?"]
+    assert "history of" not in notes["When is the wiki busiest?"]
+    assert not any("tags" in each for each in notes.values())
     assert total(ask(urls["How many editors are active?"])) > 20
 
 
@@ -263,6 +249,11 @@ def test_a_download_is_named_for_its_view(explorer, tmp_path):
         ("/editor?name=Ada", "Name the editor's wiki"),
         ("/editors?split=platform", "no parameter 'split'"),
         ("/editors?wiki=madewiki&chart=retention&from=2026-06-01", "has had its 60 days"),
+        ("/edits?page=1", "Name the page's wiki"),
+        ("/edits?wiki=madewiki&page=Oslo", "page is a whole number"),
+        ("/edits?skip=-1", "skip is a whole number"),
+        ("/edits?editor=Nobody", "No edits match"),
+        ("/edits?editor_status=(unknown)", "Choose from: New, Returning, Active."),
         ("?facet=revision_tags", "no facet 'revision_tags'"),
         ("/wikistats?snapshot=live", "no snapshot 'live'"),
         ("/wikistats?split=activity_level", "Only editors and edited pages"),

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.explorer.conftest import NASTY, REAL_WIKIS
 from tests.support.deployment import browser_page, serving
 from tests.support.lake import real, wikiedits
+from wikiedits_assets.explorer.menu import WIKISTATS_TYPES
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +153,8 @@ def test_wikistats(page, full_lake):
         "SELECT month, editor_type, new_pages FROM wikistats_monthly WHERE snapshot = '2026-06' "
         "AND page_type = 'content' AND editor_type != 'all' AND new_pages > 0"
     )
-    assert figures(page) == {(month, kind): pages for month, kind, pages in rows} != {}
+    worded = WIKISTATS_TYPES["editor_type"].worded
+    assert figures(page) == {(month, worded(kind)): n for month, kind, n in rows} != {}
 
 
 def click_bar(page, plot, number):
@@ -166,15 +168,16 @@ def test_from_a_bar_to_its_pages_and_on_to_an_editor(page):
     page.goto("/explore?wiki=madewiki&grain=year&facet=is_reverted")
     edits = figures(page)["2025", "Reverted: yes · Edits"]
     click_bar(page, ".panels > div:has(h3:text-is('Reverted: yes'))", 1)
-    expect(page.locator("h2")).to_have_text("Top pages by edits")
+    expect(page.locator(".highlights li").first).to_have_text(f"{edits} edits")
+    page.get_by_role("link", name="Top pages").click()
     assert sum(int(row[2]) for row in cells(page, ".ranking")[1:]) == edits
 
     page.get_by_role("link", name=NASTY).click()
     expect(page.locator("h1")).to_contain_text(NASTY)
     expect(page.locator("main img")).to_have_count(0)
-    page.get_by_role("link", name="~2025-1").click()
+    page.get_by_role("link", name="~2025-1").first.click()
     expect(page.locator("h1")).to_have_text("~2025-1 Person without an account madewiki")
-    expect(page.locator("h2").last).to_have_text("Top pages by edits")
+    expect(page.locator("#result .quiet strong")).to_have_text("2025")
     page.get_by_role("link", name="Editors", exact=True).click()
     expect(page.locator("#chart .legendtext")).to_have_text(["New", "Returning", "Active"])
     assert page.url.endswith("/explore/editors?wiki=madewiki")
@@ -195,7 +198,7 @@ def test_no_change_is_lost(page):
     page.get_by_role("link", name="Over time").focus()
     # Three changes, each made before the answer to the last has come.
     page.evaluate("""() => {
-        const { from, measure } = document.forms[0];
+        const { from, measure } = document.getElementById("controls");
         for (const [field, value] of [[from, "2024-02-01"], [measure, "net_bytes"]]) {
             field.value = value;
             field.dispatchEvent(new Event("change", { bubbles: true }));

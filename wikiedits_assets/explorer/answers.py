@@ -1,44 +1,58 @@
 """Answers views, on a connection that stays open between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from wikiedits_assets.explorer import figures, links, refusals
+from resources.errors import UserError
+from wikiedits_assets.explorer import edit_list, figures, highlights, refusals
 from wikiedits_assets.explorer.available import AvailableData, Extent, span_of
 from wikiedits_assets.explorer.caveats import notes
-from wikiedits_assets.explorer.clauses import Bind
-from wikiedits_assets.explorer.edit_queries import MAX_LISTED
-from wikiedits_assets.explorer.figures import HeatMap, Ranking
-from wikiedits_assets.explorer.menu import MEASURES, Dimension, label_of
+from wikiedits_assets.explorer.clauses import Bind, relation_of, scope, select
+from wikiedits_assets.explorer.edit_list import EditList
+from wikiedits_assets.explorer.figures import HeatMap, Names, Ranking
+from wikiedits_assets.explorer.highlights import Highlight
+from wikiedits_assets.explorer.menu import MEASURES, STANDARD_NAMESPACES, Dimension, label_of
 from wikiedits_assets.explorer.periods import GRAINS, fitting_grain
 from wikiedits_assets.explorer.queries import Query, Row, query_for
 from wikiedits_assets.explorer.relations import Relations
-from wikiedits_assets.explorer.sections import Section
-from wikiedits_assets.explorer.series import TimeSeries, facet_of, time_series
+from wikiedits_assets.explorer.sections import EDITS, PAGE, Section
+from wikiedits_assets.explorer.series import TimeSeries, time_series
+from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.subjects import Subject, find_subject
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.explorer.wording import file_name
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.mediawiki.wikis import project_of
 from wikiedits_assets.query.output import save
+from wikiedits_assets.tables.content_history.texts import has_old_texts
 
 _MONTHLY_COHORTS = timedelta(days=3 * 366)
+_PERIODS_AROUND = 3
+
+
+class Paging(NamedTuple):
+    """Which of a list's rows are shown."""
+
+    size: int
+    has_more: bool
 
 
 @dataclass(frozen=True)
 class Answer:
     view: View
-    """With its grain settled."""
+    """With its grain settled, and with whole months if its table knows no days."""
     extents: list[Extent]
     sql: str
-    figure: TimeSeries | HeatMap | Ranking
+    figure: TimeSeries | HeatMap | Ranking | EditList
     notes: list[str]
-    behind: dict[str, str]
-    """By panel, the URL that a click on the chart starts from."""
+    highlights: Sequence[Highlight] = ()
+    paging: Paging | None = None
 
 
 class Explorer:
@@ -52,41 +66,76 @@ class Explorer:
 
     def subject(self, view: View) -> Subject:
         self.available(view.section).extents(view)
-        self._relations.name(replace(view, last_day=None))
-        return find_subject(self.sql, view)
+        self._relations.name(replace(view, last_day=None, filters=()))
+        return find_subject(self.sql, view, self.site(view.wikis[0]))
 
-    def answer(self, asked: View, subject: Subject | None = None) -> Answer:
-        """With a subject, a time series runs only from its first edit to its last."""
+    def site(self, wiki: str) -> WikiSite:
+        return self._relations.site(wiki)
+
+    def titled(self, view: View) -> View:
+        """Returns the view with the titles of the pages that it is filtered by."""
+
+        def title(page_id: str) -> str:
+            return self.subject(View(PAGE, view.wikis, page_id, view.snapshot)).name
+
+        filters = [
+            replace(chosen, titles={id_: title(id_) for id_ in chosen.values if id_.isdigit()})
+            if chosen.dimension.name == "page"
+            else chosen
+            for chosen in view.filters
+        ]
+        return replace(view, filters=tuple(filters))
+
+    def answer(self, asked: View, subject: Subject | None = None, at_most: int = 0) -> Answer:
+        """With a subject, a time series runs only over its edits. `at_most` shortens a list."""
         view, extents, query = self._prepare(asked, subject)
-        periods = []
-        if view.chart == "series":
-            every = GRAINS[view.grain].periods(*_span(view, extents, subject))
-            periods = list(islice(every, refusals.MAX_ROWS + 1))
-            refusals.refuse_too_many(len(periods))
-        rows = self._rows(query)
-        refusals.refuse_nothing(view, extents, rows)
         covered = {extent.wiki for extent in extents}
         wikis = view.wikis or self.available(view.section).wikis
         remarks = list(notes(view, extents, [wiki for wiki in wikis if wiki not in covered]))
-        figure: TimeSeries | HeatMap | Ranking
-        behind = {}
+        if (view.first_day, view.last_day) != (asked.first_day, asked.last_day):
+            remarks.insert(0, "These figures are by month, so the range is widened to whole ones.")
+        answer = partial(Answer, view, extents, query.shown)
         if view.chart == "series":
-            figure = time_series(view, extents, periods, rows)
-            remarks += figure.notes
-            facet = facet_of(view, extents)
-            behind = {panel: links.behind(view, facet, panel) for panel in figure.panels}
-        elif view.chart == "heat":
-            figure, behind = figures.heat_map(view, extents, rows), {"": links.behind(view)}
-        else:
-            figure = figures.ranking(asked, extents, rows)
-            if view.chart == "retention":
-                new, kept = (sum(row[name] for row in rows) for name in ("new_editors", "retained"))
-                remarks.insert(0, f"In all, {kept:,} of {new:,} were retained: {kept / new:.2%}.")
-            elif len(rows) > len(figure.ranks):
-                is_cut = view.reads_details and len(rows) == MAX_LISTED
-                saved = f"{'the first' if is_cut else 'all'} {len(rows):,}"
-                remarks.append(f"The first {len(figure.ranks)} are shown. The CSV has {saved}.")
-        return Answer(view, extents, query.shown, figure, remarks, behind)
+            every = GRAINS[view.grain].periods(*_span_drawn(view, extents, subject))
+            periods = list(islice(every, refusals.MAX_ROWS + 1))
+            refusals.refuse_too_many(len(periods))
+            refusals.refuse_nothing(view, extents, rows := self._rows(query))
+            series = time_series(view, extents, periods, rows, self._values_of)
+            said = highlights.of_series(view, extents, periods, rows)
+            return answer(series, remarks + series.notes, said)
+        if view.chart == "heat":
+            refusals.refuse_nothing(view, extents, rows := self._rows(query))
+            return answer(figures.heat_map(view, extents, rows), remarks)
+
+        size = at_most or (edit_list.EDITS_SHOWN if view.chart == "edits" else figures.MAX_RANKED)
+        is_paged_in_sql = view.chart not in ("ranking", "retention")
+        every_row = query.rows(self.sql, size + 1) if is_paged_in_sql else self._rows(query)
+        rows = every_row if is_paged_in_sql else every_row[view.skip :]
+        refusals.refuse_nothing(view, extents, rows)
+        names, paging = Names(view, len(extents) > 1, self.site), Paging(size, len(rows) > size)
+        if view.chart == "edits":
+            has_text = cache(partial(has_old_texts, self.lake))
+            said = highlights.of_list(*self.rows(view, edit_list.totals))
+            return answer(edit_list.edit_list(rows[:size], names, has_text), remarks, said, paging)
+        said = highlights.of_retention(every_row) if view.chart == "retention" else []
+        ranking = figures.ranking(replace(view, grain=asked.grain), rows[:size], names)
+        return answer(ranking, remarks, said, paging)
+
+    def has_rows(self, view: View, condition: str) -> bool:
+        """Whether any row of the view's wikis meets a condition. It is looked for once."""
+        available = self.available(view.section)
+        key = relation_of(view), view.wikis, view.snapshot, condition
+
+        def probe(view: View, bind: Bind) -> str:
+            return select(["1"], relation_of(view), [*scope(view, bind), condition]) + " LIMIT 1"
+
+        if key not in available.probed:
+            try:
+                whole = replace(view, first_day=None, last_day=None)
+                available.probed[key] = bool(self.rows(whole, probe))
+            except UserError:  # The table lacks these wikis, or this snapshot.
+                return False
+        return available.probed[key]
 
     def rows(self, view: View, write: Callable[[View, Bind], str] | None = None) -> list[Row]:
         """Returns the rows of a view's query, or of another that `write` makes on its relation."""
@@ -111,6 +160,7 @@ class Explorer:
         self, view: View, subject: Subject | None = None
     ) -> tuple[View, list[Extent], Query]:
         extents = self.available(view.section).extents(view)
+        view = view.in_whole_months() if view.is_monthly else view
         refusals.refuse_empty_range(view, extents)
         self._relations.name(view)
         since, until = _span(view, extents, subject)
@@ -121,7 +171,22 @@ class Explorer:
         else:
             grain = "month"
         view = replace(view, grain=grain)
+        if view.chart == "edits":
+            return view, extents, Query.written_by(partial(edit_list.listing, view))
         return view, extents, query_for(view, [extent.wiki for extent in extents])
+
+    def _values_of(self, dimension: Dimension) -> Sequence[str]:
+        """Returns the lake's values of a dimension, in an order that no view changes."""
+        wikis = self.available(EDITS).wikis
+        if dimension.name == "namespace_name":
+            own = self.sql.rows(
+                "SELECT namespace_name FROM wmf.namespaces WHERE namespace_id > 15 "
+                "GROUP BY ALL ORDER BY min(namespace_id), namespace_name"
+            )
+            return [*(STANDARD_NAMESPACES[n] for n in range(16)), *(name for (name,) in own)]
+        if dimension.is_number:
+            return [str(number) for number in range(24)]
+        return {"wiki_db": wikis, "project": list(map(project_of, wikis))}.get(dimension.name, ())
 
     def _rows(self, query: Query) -> list[Row]:
         rows = query.rows(self.sql, refusals.MAX_ROWS + 1)
@@ -134,3 +199,13 @@ def _span(view: View, extents: list[Extent], subject: Subject | None) -> tuple[d
     if subject and subject.first_edit < until and since <= subject.last_edit:
         return max(since, subject.first_edit), min(until, subject.last_edit + timedelta(seconds=1))
     return since, until
+
+
+def _span_drawn(
+    view: View, extents: list[Extent], subject: Subject | None
+) -> tuple[datetime, datetime]:
+    """A few periods on either side of a subject's edits show how brief they were."""
+    since, until = span_of(view, extents)
+    first, last = _span(view, extents, subject)
+    margin = _PERIODS_AROUND * GRAINS[view.grain].longest
+    return max(since, first - margin), min(until, last + margin)

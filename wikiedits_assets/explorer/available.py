@@ -8,7 +8,9 @@ from functools import cached_property
 from itertools import pairwise
 
 from resources.errors import UserError
+from wikiedits_assets.explorer.menu import DIMENSIONS
 from wikiedits_assets.explorer.parsing import checked
+from wikiedits_assets.explorer.sections import EDITS
 from wikiedits_assets.explorer.view import LATEST, LIVE, View
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.snapshots import Partition
@@ -45,6 +47,8 @@ class AvailableData:
 
     stored: StoredTable
     live: dict[str, WikiProgress]
+    probed: dict[object, bool] = field(default_factory=dict)
+    """What has been found out about its rows."""
 
     @cached_property
     def _checkpoints(self) -> dict[str, dict[str, str]]:
@@ -74,7 +78,9 @@ class AvailableData:
         if not given and len(wikis) > FEW_WIKIS:
             first = min(self._checkpoints.keys() & self.live or self._checkpoints or wikis)
             view = replace(view, wikis=(first,))
-        if view.section.subject and not view.wikis and len(wikis) == 1:
+        elif not given and len(wikis) > 1 and view.section is EDITS:
+            view = replace(view, split=DIMENSIONS["wiki_db"])
+        if _needs_one_wiki(view) and not view.wikis and len(wikis) == 1:
             view = replace(view, wikis=tuple(wikis))
         snapshots = self.snapshots(view)
         prefers_live = view.reads_details or LATEST not in snapshots
@@ -97,8 +103,8 @@ class AvailableData:
         wikis = self.wikis
         for wiki in view.wikis:
             checked(wiki, wikis, "wiki")
-        if view.section.subject and len(view.wikis) != 1:
-            raise UserError(f"Name the {view.section.name}'s wiki, as in wiki={wikis[0]}.")
+        if (what := _needs_one_wiki(view)) and len(view.wikis) != 1:
+            raise UserError(f"Name the {what}'s wiki, as in wiki={wikis[0]}.")
         checked(view.snapshot, self.snapshots(view), "snapshot")
         extents = {key.wiki: self._of_snapshot(key) for key in self.partitions(view)}
         if view.snapshot == LIVE:
@@ -147,6 +153,13 @@ class AvailableData:
             gaps=past.gaps
             + gaps_after(past.complete_until, self.live[wiki], self.stored.lake.settings),
         )
+
+
+def _needs_one_wiki(view: View) -> str:
+    """Returns what in the view means something only within one wiki, if anything does."""
+    if view.section.subject:
+        return view.section.name
+    return "page" if any(f.dimension.name == "page" and f.values for f in view.filters) else ""
 
 
 def span_of(view: View, extents: Collection[Extent]) -> tuple[datetime, datetime]:

@@ -5,11 +5,12 @@ from datetime import datetime
 
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.sections import EDITORS
 from wikiedits_assets.explorer.view import LATEST, View
 from wikiedits_assets.explorer.wording import listed
 
 _MAX_NOTED = 4
+_TELL_BOTS = {"editor_kind", "experience", "editor_type", "active_editors"}
 _MEANINGS = {
     "series": "People with accounts or imported names, so no bots or system accounts. New: their "
     "first edit on the wiki was in the month. Returning: it was earlier. Active: either, with 5 or "
@@ -24,16 +25,28 @@ _MEANINGS = {
 
 def mark(period: Period, view: View, extents: Sequence[Extent]) -> str:
     """Empty for a period that every wiki covers whole, and for one that is outside them all."""
-    for extent in extents:
-        if any(gap.since < period.end and period.start < gap.until for gap in extent.gaps):
-            return "gap"
+
+    def of(marked: Sequence[Extent]) -> str:
+        """Names the wikis, unless the mark is for all of them."""
+        if len(marked) == len(extents):
+            return ""
+        return f"{marked[0].wiki} " if len(marked) == 1 else f"{len(marked)} wikis "
+
+    if with_gaps := [
+        e for e in extents if any(g.since < period.end and period.start < g.until for g in e.gaps)
+    ]:
+        return f"{of(with_gaps)}gap"
     if all(is_uncovered(period, extent) for extent in extents):
         return ""
-    if any(period.end > extent.complete_until for extent in extents):
-        return "unfinished"
-    is_cut = view.section.counts_edits and (period.start < view.since or period.end > view.until)
-    if is_cut or any(not e.is_whole and period.start < e.first for e in extents):
+    if ending := [e for e in extents if period.end > e.complete_until and period.start < e.last]:
+        return f"{of(ending)}unfinished"
+    if period.start < view.since or period.end > view.until:
         return "partial"
+    if ended := [extent for extent in extents if period.start >= extent.last]:
+        return f"without {of(ended)}".strip()
+    if starting := [e for e in extents if not e.is_whole and period.start < e.first]:
+        is_begun = any(extent.first < period.end for extent in starting)
+        return f"{of(starting)}partial" if is_begun else f"without {of(starting)}".strip()
     return ""
 
 
@@ -65,8 +78,9 @@ def _on_time(view: View, extents: Sequence[Extent]) -> Iterator[str]:
     if len(ends) > _MAX_NOTED:
         first, last = _minute(min(ends.values())), _minute(max(ends.values()))
         yield f"The wikis' figures end between {first} and {last} UTC."
-    else:
-        yield from (f"The figures of {w} end at {_minute(end)} UTC." for w, end in ends.items())
+    elif ends:
+        each = " and ".join(f"of {wiki} at {_minute(end)}" for wiki, end in ends.items())
+        yield f"The figures {each.replace(' at ', ' end at ', 1)} UTC."
     parts = [f"{e.wiki}, starting {e.first:%Y-%m-%d}" for e in extents if not e.is_whole]
     if parts:
         yield f"The lake has only a part of {listed(parts, '; ')}."
@@ -76,11 +90,19 @@ def _on_time(view: View, extents: Sequence[Extent]) -> Iterator[str]:
 
 
 def _on_sources(view: View, extents: Sequence[Extent]) -> Iterator[str]:
-    consequences = {"groups": "bots are told by name only"}
-    if view.section is WIKISTATS:
-        consequences["log events"] = "new users are unknown"
-    elif view.section.counts_edits:
-        consequences["tags"] = "platform and interface are unknown"
+    """Yields what the histories lack, of what the view uses."""
+    filtered = [chosen.dimension for chosen in view.filters if chosen.values]
+    used = [*filtered, *filter(None, [view.shown_split, view.shown_facet])]
+    consequences = {
+        needed: f"{listed(titles)} {'is' if len(titles) == 1 else 'are'} unknown there"
+        for needed in ("groups", "tags")
+        if (titles := list(dict.fromkeys(d.title.lower() for d in used if d.needs == needed)))
+    }
+    tells_bots = view.section is EDITORS and view.is_monthly
+    if tells_bots or _TELL_BOTS & {view.measure.name, *(dimension.name for dimension in used)}:
+        consequences.setdefault("groups", "bots are told by name only")
+    if view.measure.needs:
+        consequences[view.measure.needs] = f"{view.measure.title.lower()} are unknown"
     for lacking, consequence in consequences.items():
         if wikis := [extent.wiki for extent in extents if lacking in extent.lacks]:
             yield f"The history of {listed(wikis)} has no {lacking}, so {consequence}."

@@ -28,10 +28,13 @@ def scope(view: View, bind: Bind) -> list[str]:
     if view.section is PAGE:
         conditions.append(f"page_id = {bind(int(view.subject))}")
     if view.section is EDITOR:
-        # A name copied from a wiki's URL has underscores for spaces.
-        names = dict.fromkeys([view.subject, view.subject.replace("_", " ")])
-        conditions.append(f"user_text IN ({', '.join(map(bind, names))})")
+        conditions.append(f"user_text IN ({', '.join(map(bind, spellings(view.subject)))})")
     return conditions
+
+
+def spellings(name: str) -> list[str]:
+    """Returns what an editor's name may stand for: in a wiki's URL it has underscores."""
+    return list(dict.fromkeys([name, name.replace("_", " ")]))
 
 
 def during_days(view: View, bind: Bind) -> list[str]:

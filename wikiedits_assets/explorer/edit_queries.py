@@ -2,7 +2,6 @@
 
 from wikiedits_assets.explorer.clauses import (
     Bind,
-    condition,
     during_days,
     named,
     relation_of,
@@ -10,6 +9,7 @@ from wikiedits_assets.explorer.clauses import (
     select,
     with_steps,
 )
+from wikiedits_assets.explorer.lookups import edit_condition
 from wikiedits_assets.explorer.menu import DIMENSIONS, NONE, Dimension
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.totals import KIND_LABELS, edits_column, totals_name, totals_table
@@ -67,7 +67,7 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
     sums = counts = _SUMS[view.measure.name]
     whole = f"sum(edits) OVER ({within})"
     if view.part:
-        tests = [condition(chosen, bind) for chosen in view.part]
+        tests = [edit_condition(view, chosen, bind) for chosen in view.part]
         # With no split to show them as unknown, edits that cannot be judged are left out.
         known = " AND ".join(f"({test}) IS NOT NULL" for test in tests)
         counts = {
@@ -76,11 +76,10 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
         }
         whole = f"sum(all_edits) OVER ({within})"
     if not (view.measure.is_percent or (split and split.is_array)):
-        return (
-            f"{_counted(view, bind, named(keys | counts) + label)}\nGROUP BY ALL\nORDER BY {order}"
-        )
+        counted = select_edits(view, bind, named(keys | counts) + label)
+        return f"{counted}\nGROUP BY ALL\nORDER BY {order}"
 
-    steps = {"counted": f"{_counted(view, bind, named(keys | counts))}\nGROUP BY ALL"}
+    steps = {"counted": f"{select_edits(view, bind, named(keys | counts))}\nGROUP BY ALL"}
     if split and split.is_array:
         # Equal arrays are counted first, so few are unnested. A share is of edits, not of items.
         steps["by_item"] = (
@@ -105,15 +104,15 @@ def top_list(view: View, bind: Bind) -> str:
     if table := totals_table(view):
         result = select(["wiki_db", key, *shown, "edits", *measure], "counted", ["edits > 0"])
         steps = _from_totals(view, bind, table, keys, shown)
-        return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}\nLIMIT {MAX_LISTED}")
-    counted = _counted(view, bind, named(keys | _SUMS[view.measure.name]))
+        return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}\n{limit(view)}")
+    counted = select_edits(view, bind, named(keys | _SUMS[view.measure.name]))
     # Unlike single values, rows with a null in the same place are equal.
     is_listed = f"({', '.join(keys.values())}) IN (SELECT ({', '.join(keys)}) FROM listed)"
     steps = {
         "counted": f"{counted}\nGROUP BY ALL",
         "listed": select([*keys, "edits", *measure], "counted")
-        + f"\nORDER BY {', '.join(order)}\nLIMIT {MAX_LISTED}",
-        "described": f"{_counted(view, bind, named(keys | shown), is_listed)}\nGROUP BY ALL",
+        + f"\nORDER BY {', '.join(order)}\n{limit(view)}",
+        "described": f"{select_edits(view, bind, named(keys | shown), is_listed)}\nGROUP BY ALL",
     }
     columns = ["listed.wiki_db", f"listed.{key}", *shown]
     columns += dict.fromkeys(["edits", *[view.measure.name] * bool(measure)])
@@ -132,7 +131,7 @@ def _from_totals(
     past = select(named(columns), totals_name(view, table), scope(view, bind))
     if view.snapshot != LIVE:
         return {"counted": past}
-    live = _counted(view, bind, named(keys | shown | sums), "snapshot = 'live'")
+    live = select_edits(view, bind, named(keys | shown | sums), "snapshot = 'live'")
     both = {name: f"coalesce(live.{name}, past.{name})" for name in (*keys, *shown)} | {
         name: f"coalesce(live.{name} + past.{name}, live.{name}, past.{name})" for name in sums
     }
@@ -163,11 +162,15 @@ def reverts(view: View, bind: Bind) -> str:
         ["reverter != reverted"],
     )
     order = "reverts DESC, reverted_edits DESC, wiki_db, reverter, reverted"
-    return with_steps(steps, f"{result}\nGROUP BY ALL\nORDER BY {order}\nLIMIT {MAX_LISTED}")
+    return with_steps(steps, f"{result}\nGROUP BY ALL\nORDER BY {order}\n{limit(view)}")
 
 
-def _counted(view: View, bind: Bind, columns: list[str], *also: str) -> str:
-    filters = [*(condition(chosen, bind) for chosen in view.whole), *also]
+def limit(view: View) -> str:
+    return f"LIMIT {MAX_LISTED}" + f" OFFSET {view.skip}" * bool(view.skip)
+
+
+def select_edits(view: View, bind: Bind, columns: list[str], *also: str) -> str:
+    filters = [*(edit_condition(view, chosen, bind) for chosen in view.whole), *also]
     return select(columns, relation_of(view), scope(view, bind) + during_days(view, bind) + filters)
 
 

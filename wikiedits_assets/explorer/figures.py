@@ -11,7 +11,8 @@ from wikiedits_assets.explorer.menu import WEEKDAYS, Measure, label_of
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.series import Cell
-from wikiedits_assets.explorer.subjects import namespace_of, title_of
+from wikiedits_assets.explorer.sites import WikiSite
+from wikiedits_assets.explorer.subjects import title_of
 from wikiedits_assets.explorer.view import View
 
 MAX_RANKED = 100
@@ -22,6 +23,8 @@ class HeatMap:
     weekdays: Sequence[str]
     cells: list[list[Cell]]
     """By weekday, then by hour."""
+    behind: str
+    """The URL that a click starts from. The page adds the weekday and the hour."""
 
     def as_json(self) -> dict[str, object]:
         return vars(self)
@@ -39,6 +42,8 @@ class Rank(NamedTuple):
     width: float
     """Of its bar, in percent."""
     counts: list[int]
+    urls: list[str]
+    """Of what is behind its value, and behind each of its counts."""
 
 
 @dataclass(frozen=True)
@@ -58,56 +63,69 @@ def heat_map(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -> Heat
         values = {(hour.start.isoweekday(), hour.start.hour): 0 for hour in hours}
     values |= {(row["weekday"], row["hour"]): row[view.measure.name] for row in rows}
     cells = [[values.get((day, hour)) for hour in range(24)] for day in range(1, 8)]
-    return HeatMap(WEEKDAYS, cells)
+    return HeatMap(WEEKDAYS, cells, links.behind(view).url())
 
 
-def ranking(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -> Ranking:
-    def tags(row: Row, *others: str) -> list[str]:
-        return [tag for tag in (*others, len(extents) > 1 and row["wiki_db"]) if tag]
+@dataclass(frozen=True)
+class Names:
+    """Labels the pages and editors of a view's rows, with links to their profiles."""
+
+    view: View
+    has_several_wikis: bool
+    site: Callable[[str], WikiSite]
+
+    def page(self, row: Row, column: str = "namespace_id") -> Label:
+        wiki, page_id = row["wiki_db"], row["page_id"]
+        url = links.to_page(self.view, wiki, page_id) if page_id else ""
+        namespace = self.site(wiki).namespace(row[column])
+        return Label(title_of(row), url, self.tags(row, namespace))
+
+    def editor(self, row: Row, column: str = "user_text") -> Label:
+        name, kind = row[column], row.get("editor_kind", "")
+        url = links.to_editor(self.view, row["wiki_db"], name) if name else ""
+        is_notable = kind in ("Bot", "System account")
+        return Label(name or "(hidden)", url, self.tags(row, *[kind] * is_notable))
+
+    def tags(self, row: Row, *others: str) -> list[str]:
+        return [tag for tag in (*others, self.has_several_wikis and row["wiki_db"]) if tag]
+
+
+def ranking(view: View, rows: Sequence[Row], names: Names) -> Ranking:
+    measure, split = view.measure, view.split
+    counts = {} if measure.name == "edits" else {"edits": "Edits"}
 
     def value(row: Row) -> Label:
-        assert view.split
-        label = label_of(row[view.split.name])
-        return Label(label, view.narrowed(view.split, label).url(chart="series"))
+        assert split
+        label = label_of(row[split.name])
+        return Label(split.worded(label), view.narrowed(split, label).url(chart="series"))
 
-    def page(row: Row) -> Label:
-        url = links.to_page(view, row["wiki_db"], row["page_id"]) if row["page_id"] else ""
-        return Label(title_of(row), url, tags(row, namespace_of(row)))
-
-    def editor(row: Row, column: str = "user_text") -> Label:
-        name, kind = row[column], row.get("editor_kind", "")
-        url = links.to_editor(view, row["wiki_db"], name) if name else ""
-        is_notable = kind in ("Bot", "System account")
-        return Label(name or "(hidden)", url, tags(row, *[kind] * is_notable))
-
-    measure, shown = view.measure, rows[:MAX_RANKED]
-    counts = {} if measure.name == "edits" else {"edits": "Edits"}
     labels: dict[str, Callable[[Row], Label]]
     match view.chart:
         case "pages":
-            labels = {"Page": page}
+            labels = {"Page": names.page}
         case "editors":
-            labels = {"Editor": editor}
+            labels = {"Editor": names.editor}
         case "reverts":
             labels = {
-                "Reverter": lambda row: editor(row, "reverter"),
-                "Reverted": lambda row: editor(row, "reverted")._replace(tags=()),
+                "Reverter": lambda row: names.editor(row, "reverter"),
+                "Reverted": lambda row: names.editor(row, "reverted")._replace(tags=()),
             }
             measure, counts = Measure("reverts", "Reverts"), {"reverted_edits": "Edits undone"}
         case "retention":
-            labels, shown = {"Cohort": lambda row: Label(row["cohort"], tags=tags(row))}, rows
+            labels = {"Cohort": lambda row: Label(row["cohort"], tags=names.tags(row))}
             measure = Measure("retention_percent", "Retention", is_percent=True)
             counts = {"retained": "Retained", "new_editors": "New editors"}
         case _:
-            labels = {view.split.title if view.split else "": value}
-    longest = max(abs(row[measure.name] or 0) for row in shown) or 1
+            labels = {split.title if split else "": value}
+    longest = max(abs(row[measure.name] or 0) for row in rows) or 1
     ranks = [
         Rank(
             [label(row) for label in labels.values()],
             row[measure.name],
             100 * abs(row[measure.name] or 0) / longest,
             [row[name] for name in counts],
+            [links.behind_row(view, row, name) for name in (measure.name, *counts)],
         )
-        for row in shown
+        for row in rows
     ]
     return Ranking(list(labels), measure, list(counts.values()), ranks)

@@ -1,6 +1,6 @@
 """All that a request can choose from. No other name or expression reaches the SQL."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from wikiedits_assets.lakehouse.schema import BOOLEAN, INT, STRINGS
 from wikiedits_assets.mediawiki.editors import KINDS
@@ -24,6 +24,18 @@ class Dimension:
     is_array: bool = False
     needs: str = ""
     """What the source must have for it to be known: groups or tags."""
+    wording: dict[str, str] = field(default_factory=dict, compare=False)
+    """How a page words the values whose stored spelling would puzzle a reader."""
+    reads_details: bool = False
+    """Whether only single edits have it, and not their counts by hour."""
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The values that a filter may have, if it lists any."""
+        return (*self.values, UNKNOWN) if self.values and self.expression else self.values
+
+    def worded(self, label: str) -> str:
+        return self.wording.get(label, label)
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,9 @@ class Measure:
     is_percent: bool = False
     has_levels: bool = False
     """Whether Wikistats splits it by activity level."""
+    has_edits: bool = True
+    """Whether there are edits behind its figures."""
+    needs: str = ""
 
 
 def label_of(value: object) -> str:
@@ -52,6 +67,7 @@ def _column(name: str, title: str, needs: str = "") -> Dimension:
         is_number=column.type == INT,
         is_array=column.type == STRINGS,
         needs=needs,
+        wording={"Undefined": "No account, or unknown"} if "Undefined" in column.labels else {},
     )
 
 
@@ -61,10 +77,19 @@ def _classes(name: str, title: str, conditions: dict[str, str]) -> Dimension:
     return Dimension(name, title, f"CASE{cases}\nEND", tuple(conditions))
 
 
-_FIRST_MONTH = "('Under 1 day', '1 to 7 days', '7 to 30 days')"
+IS_NEWCOMER = "user_tenure_bucket IN ('Under 1 day', '1 to 7 days', '7 to 30 days')"
 _NOT_PEOPLE = {"System account": KINDS["system"], "Bot": KINDS["bot"]}
 PERSON, NO_ACCOUNT = "Registered person", "Person without an account"
 IMPORTED = "Imported name"
+
+_NAMESPACE = _column("namespace_name", "Namespace")
+STANDARD_NAMESPACES = dict(zip([*range(16), 122, 123], _NAMESPACE.values, strict=False))
+# Those that every wiki has keep their standard names, so that wikis can be compared.
+_NAMESPACE_NAME = """coalesce((
+    SELECT any_value(name) FROM (
+        SELECT wiki_db AS wiki, namespace_id AS id, namespace_name AS name FROM wmf.namespaces
+    ) WHERE wiki = wiki_db AND id = namespace_id AND id > 15
+), namespace_name)"""
 
 GROUPS = {
     "Who": (
@@ -86,7 +111,7 @@ GROUPS = {
                 IMPORTED: KINDS["imported"],
                 "Temporary account": KINDS["temporary"],
                 "IP address": KINDS["anonymous"],
-                "Newcomer (under 30 days)": f"user_tenure_bucket IN {_FIRST_MONTH}",
+                "Newcomer (under 30 days)": IS_NEWCOMER,
                 "Established": "user_tenure_bucket != 'Undefined'",
             },
         ),
@@ -105,7 +130,7 @@ GROUPS = {
     "Where": (
         _column("wiki_db", "Wiki"),
         _column("project", "Project"),
-        _column("namespace_name", "Namespace"),
+        replace(_NAMESPACE, expression=_NAMESPACE_NAME, values=()),
         _column("namespace_id", "Namespace number"),
         _column("namespace_is_content", "Content page"),
         _column("namespace_is_talk", "Talk page"),
@@ -128,6 +153,25 @@ GROUPS = {
     ),
 }
 DIMENSIONS = {dimension.name: dimension for group in GROUPS.values() for dimension in group}
+_LEVELS = {level: f"{level} edits" for level in ACTIVITY_LEVELS.values()}
+FILTERS = DIMENSIONS | {
+    dimension.name: replace(dimension, reads_details=True)
+    for dimension in (
+        Dimension("page", "Page", "page_id", is_number=True),
+        Dimension("editor", "Editor", "user_text"),
+        Dimension("is_revert", "A revert", "is_revert", ("yes", "no"), is_flag=True),
+        # Those with no expression are in lookups.py.
+        Dimension("reverted_by", "Reverted by", ""),
+        Dimension("editor_status", "Editors", "", ("New", "Returning", "Active")),
+        Dimension("cohort", "New editors of", ""),
+        Dimension("retained", "Retained editors of", ""),
+        Dimension("editor_edits", "Editor's month", "", tuple(_LEVELS), wording=_LEVELS),
+        Dimension("page_edits", "Page's month", "", tuple(_LEVELS), wording=_LEVELS),
+    )
+}
+"""The dimensions, and what a view can be filtered by but not split by."""
+
+ORDERS = {"newest": "Newest first", "oldest": "Oldest first", "largest": "Largest change first"}
 
 MEASURES = {
     measure.name: measure
@@ -147,14 +191,22 @@ WIKISTATS_MEASURES = {
         Measure("active_editors", "Active editors"),
         Measure("edited_pages", "Edited pages", has_levels=True),
         Measure("new_pages", "New pages"),
-        Measure("new_users", "New users"),
+        Measure("new_users", "New users", has_edits=False, needs="log events"),
         Measure("net_bytes", "Net bytes"),
         Measure("absolute_bytes", "Absolute bytes"),
     )
 }
+_TYPES_IN_WORDS = {
+    "anonymous": NO_ACCOUNT,
+    "group-bot": "Bot by group",
+    "name-bot": "Bot by name, or system account",
+    "user": PERSON,
+    "content": "Articles",
+    "non-content": "Other pages",
+}
 WIKISTATS_TYPES = {
-    column.name: Dimension(column.name, title, column.name, column.labels)
+    column.name: Dimension(column.name, title, column.name, column.labels, wording=_TYPES_IN_WORDS)
     for column, title in ((EDITOR_TYPE, "Editor type"), (PAGE_TYPE, "Page type"))
 }
-ACTIVITY = Dimension("activity_level", "Activity level", "", tuple(ACTIVITY_LEVELS.values()))
+ACTIVITY = Dimension("activity_level", "Activity level", "", tuple(_LEVELS), wording=_LEVELS)
 WIKISTATS_SPLITS = WIKISTATS_TYPES | {ACTIVITY.name: ACTIVITY}

@@ -18,6 +18,11 @@ from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS
 
 IS_NEW = "strftime(first_edit_dt, '%Y-%m') >= month"
 """Whether a row of editor_month is of the month of its editor's first edit."""
+EDITORS_IN_MONTH = {
+    "New": IS_NEW,
+    "Returning": f"NOT {IS_NEW}",
+    "Active": "edits - deleted_edits >= 5",
+}
 
 
 def wikistats(view: View, bind: Bind) -> str:
@@ -47,9 +52,7 @@ def wikistats(view: View, bind: Bind) -> str:
 
 def editors(view: View, bind: Bind) -> str:
     counts = {
-        "new_editors": f"count_if({IS_NEW})",
-        "returning_editors": f"count_if(NOT {IS_NEW})",
-        "active_editors": "count_if(edits - deleted_edits >= 5)",
+        f"{kind.lower()}_editors": f"count_if({test})" for kind, test in EDITORS_IN_MONTH.items()
     }
     conditions = [*scope(view, bind), *during_months(view, bind), IS_PERSON_BY_NAME]
     counted = select(["month", "wiki_db", *named(counts)], relation_of(view), conditions)

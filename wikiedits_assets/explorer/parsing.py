@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from resources.errors import UserError
 from wikiedits_assets.explorer import menu
-from wikiedits_assets.explorer.menu import UNKNOWN, Dimension
+from wikiedits_assets.explorer.menu import UNKNOWN
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.sections import (
     EDITOR,
@@ -21,8 +21,8 @@ from wikiedits_assets.explorer.sections import (
 )
 from wikiedits_assets.explorer.view import LATEST, Filter, View
 
-_SETTINGS = ("wiki", "snapshot", "from", "to", "chart", "measure")
-_EDITS_SETTINGS = ("split", "facet", "grain", "filter", "exclude")
+_SETTINGS = ("wiki", "snapshot", "from", "to", "chart", "measure", "skip")
+_EDITS_SETTINGS = ("split", "facet", "grain", "filter", "exclude", "order")
 # Mail, chat and social sites add these to a shared link. Any other stray name may be a typo.
 _TRACKING = re.compile(
     r"(utm|mc|mtm|pk|hsa|mkt)_.*|_.*|.*(clid|braid|shid)|igsh|ref(_src|_url)?|si|source|trk|wprov"
@@ -48,6 +48,11 @@ class Parameters:
         value = self.one(name, default)
         return value and checked(value, known, name)
 
+    def count(self, name: str) -> int:
+        if not re.fullmatch("[0-9]{1,9}", text := self.one(name, "0")):
+            raise UserError(f"{name} is a whole number, and {text!r} is not.")
+        return int(text)
+
     def day(self, name: str) -> date | None:
         if not (text := self.one(name)):
             return None
@@ -68,8 +73,9 @@ def parse_view(asked: Parameters, section: Section) -> View:
         snapshot=asked.one("snapshot", LATEST),
         first_day=asked.day("from"),
         last_day=asked.day("to"),
-        chart=asked.choice("chart", section.charts, "series"),
+        chart=asked.choice("chart", section.charts, next(iter(section.charts))),
         measure=section.measures[measure],
+        skip=asked.count("skip"),
     )
     if section is EDITORS:
         _refuse_others(asked, "grain")
@@ -101,9 +107,10 @@ def _of_edits(view: View, asked: Parameters) -> View:
     return replace(
         view,
         grain=asked.choice("grain", GRAINS),
-        split=_dimension(split) if split else None,
+        split=menu.DIMENSIONS[checked(split, menu.DIMENSIONS, "column")] if split else None,
         facet=menu.DIMENSIONS.get(asked.choice("facet", facets)),
-        filters=tuple(_filter(_dimension(name), asked) for name in filtered),
+        filters=tuple(_filter(name, asked) for name in filtered),
+        order=asked.choice("order", menu.ORDERS, view.order),
     )
 
 
@@ -124,16 +131,13 @@ def _refuse_others(asked: Parameters, *settings: str) -> None:
         checked(name, (*_SETTINGS, *settings), "parameter")
 
 
-def _dimension(name: str) -> Dimension:
-    return menu.DIMENSIONS[checked(name, menu.DIMENSIONS, "column")]
-
-
-def _filter(dimension: Dimension, asked: Parameters) -> Filter:
+def _filter(name: str, asked: Parameters) -> Filter:
+    dimension = menu.FILTERS[checked(name, menu.FILTERS, "column")]
     values = asked.every(dimension.name)
     for value in values:
         if dimension.values:
-            checked(value, [*dimension.values, UNKNOWN], f"{dimension.name} value")
-        elif dimension.is_number and value != UNKNOWN and not re.fullmatch("-?[0-9]{1,9}", value):
+            checked(value, dimension.choices, f"{dimension.name} value")
+        elif dimension.is_number and value != UNKNOWN and not re.fullmatch("-?[0-9]{1,18}", value):
             raise UserError(f"{dimension.name} is a whole number, and {value!r} is not.")
     return Filter(dimension, values, dimension.name in asked.every("exclude"))
 

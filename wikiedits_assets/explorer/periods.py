@@ -19,6 +19,10 @@ class Grain:
     """A period's label, from `ts`. Cutting that text is far faster than parsing it."""
     pattern: str
     longest: timedelta
+    wording: str
+
+    def in_words(self, period: Period) -> str:
+        return period.start.strftime(self.wording)
 
     def start_of(self, time: datetime) -> datetime:
         hour = time.replace(minute=0, second=0, microsecond=0)
@@ -49,11 +53,11 @@ _MONDAY = "date_trunc('week', left(ts, 10)::DATE)::DATE::VARCHAR"
 GRAINS = {
     grain.name: grain
     for grain in (
-        Grain("hour", "left(ts, 16)", "%Y-%m-%d %H:00", timedelta(hours=1)),
-        Grain("day", "left(ts, 10)", "%Y-%m-%d", timedelta(days=1)),
-        Grain("week", _MONDAY, "%Y-%m-%d", timedelta(days=7)),
-        Grain("month", "left(ts, 7)", "%Y-%m", timedelta(days=31)),
-        Grain("year", "left(ts, 4)", "%Y", timedelta(days=366)),
+        Grain("hour", "left(ts, 16)", "%Y-%m-%d %H:00", timedelta(hours=1), "%-d %B %Y, %H:00"),
+        Grain("day", "left(ts, 10)", "%Y-%m-%d", timedelta(days=1), "%-d %B %Y"),
+        Grain("week", _MONDAY, "%Y-%m-%d", timedelta(days=7), "the week from %-d %B %Y"),
+        Grain("month", "left(ts, 7)", "%Y-%m", timedelta(days=31), "%B %Y"),
+        Grain("year", "left(ts, 4)", "%Y", timedelta(days=366), "%Y"),
     )
 }
 

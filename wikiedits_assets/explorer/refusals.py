@@ -1,17 +1,18 @@
 """Why a view has no answer, and what to try instead."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from resources.errors import UserError
 from wikiedits_assets.explorer.available import Extent, span_of
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.sections import EDITORS
 from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.times import month_of, start_of
 
 MAX_ROWS = 20_000
 _NO_EDITORS = {
     "series": "No person with an account edited in this range.",
-    "retention": "No cohort in this range has had its 60 days, or the history lacks its start.",
     "reverts": "Nobody reverted another editor in this range.",
 }
 _REMEDIES = {
@@ -40,9 +41,14 @@ def refuse_too_many(rows: int) -> None:
 
 
 def refuse_nothing(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -> None:
+    if view.skip and not rows:
+        raise UserError(f"This list ends before row {view.skip + 1:,}.")
+    if view.chart == "edits" and rows:
+        return
     if view.section is EDITORS:
         if not rows:
-            raise UserError(f"{_NO_EDITORS[view.chart]} {_covered(extents)}")
+            reason = _NO_EDITORS.get(view.chart) or _why_no_cohort(view, extents)
+            raise UserError(f"{reason} {_covered(extents)}")
         return
     matched = [row for row in rows if row["edits"]] if view.part else rows
     is_known = any(row[view.measure.name] is not None for row in matched)
@@ -53,8 +59,7 @@ def refuse_nothing(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -
         return
     dimensions = [*(chosen.dimension for chosen in view.filters if chosen.values), split]
     needs = {dimension.title: dimension.needs for dimension in dimensions if dimension}
-    if view.measure.name == "new_users":
-        needs[view.measure.title] = "log events"
+    needs[view.measure.title] = view.measure.needs
     for title, needed in needs.items():
         if all(needed in extent.lacks for extent in extents):
             raise UserError(
@@ -67,6 +72,22 @@ def refuse_nothing(view: View, extents: Sequence[Extent], rows: Sequence[Row]) -
     if view.snapshot == LIVE and not view.reads_details:
         advice += " Live edits reach the charts every 5 minutes, and the top lists sooner."
     raise UserError(f"No edits match this view. {advice} {_covered(extents)}")
+
+
+def _why_no_cohort(view: View, extents: Sequence[Extent]) -> str:
+    # A cohort is counted once the history runs 60 days past the end of its month.
+    too_young = start_of(month_of(max(e.complete_until for e in extents) - timedelta(days=60)))
+    since, until = span_of(view, extents)
+    if since >= too_young:
+        return "No cohort in this range has had its 60 days yet."
+    if not any(extent.is_whole for extent in extents):
+        return "The lake has only a part of this history, and it shows nobody's first 30 days."
+    if until <= too_young:
+        return "No new editor began in this range."
+    return (
+        f"No new editor began in this range before {too_young:%B %Y}, "
+        "and later cohorts have not had their 60 days."
+    )
 
 
 def _covered(extents: Sequence[Extent]) -> str:

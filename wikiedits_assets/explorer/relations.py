@@ -6,8 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from wikiedits_assets.explorer.available import AvailableData
-from wikiedits_assets.explorer.clauses import relation_of
-from wikiedits_assets.explorer.sections import PAGE, Section
+from wikiedits_assets.explorer.clauses import relation_of, spellings
+from wikiedits_assets.explorer.lookups import editors_view, only_subject
+from wikiedits_assets.explorer.sections import Section
+from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.totals import current_totals, totals_name, totals_table
 from wikiedits_assets.explorer.view import LIVE, View
 from wikiedits_assets.inputs.wiki_options import options_state, wiki_options
@@ -16,8 +18,10 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.stored_table import StoredTable
+from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.query.views import create_views
+from wikiedits_assets.tables.coverage import latest_partitions
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint, WikiProgress
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
 from wikiedits_assets.tables.edit_hourly.details import stored_details
@@ -25,8 +29,11 @@ from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.edit_hourly_live.counts import current_rows
 from wikiedits_assets.tables.edit_hourly_live.cube import Cube
 from wikiedits_assets.tables.editor_month.retention import retention
+from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.lookups import by_editor, of_page
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.namespaces.sites import site_of
+from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 SECONDS_BETWEEN_LOOKS = 1
 MAX_SECONDS_STALE = 60
@@ -49,6 +56,7 @@ class Relations:
     """What each relation was last made of."""
     _totals: dict[str, tuple[object, Relation]] = field(default_factory=dict)
     _live: dict[str, _LiveRows] = field(default_factory=dict)
+    _sites: dict[str, tuple[object, WikiSite]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         create_views(self.lake, self.sql, {})  # The schemas alone.
@@ -64,6 +72,9 @@ class Relations:
 
     def name(self, view: View) -> None:
         """Under the name that `wikiedits sql` knows, with only the files that the view needs."""
+        self._name_whole(NAMESPACES)
+        if editors := editors_view(view):
+            self.name(editors)
         available, name = self.available(view.section), relation_of(view)
         wikis = (view.wikis or available.live) if view.snapshot == LIVE else ()
         followed = {wiki: available.live[wiki] for wiki in wikis if wiki in available.live}
@@ -78,10 +89,10 @@ class Relations:
         if table := totals_table(view):
             self.sql.create_view(totals_name(view, table), self.totals(table, partitions))
         options = view.reads_details and options_state(self.lake)
-        made_of = _state(stored), partitions, live, options, view.section.subject, view.subject
+        made_of = _state(stored), partitions, live, options, (subject := only_subject(view))
         if self._named.pop(name, None) != made_of:
-            if view.subject:
-                rows = self._edits_of_subject(view, stored, partitions)
+            if subject:
+                rows = self._edits_of_subject(*subject, stored, partitions)
             elif view.reads_details:
                 rows = stored_details(self.sql, stored, partitions)
             else:
@@ -101,17 +112,36 @@ class Relations:
         return self._totals[table.name][1]
 
     def _edits_of_subject(
-        self, view: View, history: StoredTable, partitions: list[Partition]
+        self, kind: str, subject: str, history: StoredTable, partitions: list[Partition]
     ) -> Relation:
         """A profile takes several queries, so its edits are looked up once unless they are many."""
-        if view.section is PAGE:
-            chosen = partial(of_page, self.sql, int(view.subject))
+        if kind == "page":
+            chosen = partial(of_page, self.sql, int(subject))
         else:
-            chosen = partial(by_editor, self.sql, [view.subject, view.subject.replace("_", " ")])
+            chosen = partial(by_editor, self.sql, spellings(subject))
         rows = stored_details(self.sql, history, partitions, chosen)
         held = self.sql.materialize(f"FROM $rows LIMIT {MAX_EDITS_HELD}", rows=rows)
         is_all = self.sql.value("SELECT count(*) FROM $held", held=held) < MAX_EDITS_HELD
         return held if is_all else rows
+
+    def site(self, wiki: str) -> WikiSite:
+        history = self._open(HISTORY)
+        made_of = _state(history), self._name_whole(NAMESPACES)
+        if self._sites.get(wiki, (None,))[0] != made_of:
+            held = HistoryCheckpoint.stored_in(history, wiki)
+            origins = (held[key].origin for key in latest_partitions(history, wiki))
+            query = "SELECT namespace_id, namespace_name FROM wmf.namespaces WHERE wiki_db = $wiki"
+            names, url = dict(self.sql.rows(query, wiki=wiki)), site_of(self.lake, wiki).article_url
+            self._sites[wiki] = made_of, WikiSite(wiki, next(origins, Origin()), url, names)
+        return self._sites[wiki][1]
+
+    def _name_whole(self, table: Table) -> str:
+        """Names all the rows of a table that queries only look things up in. Returns its state."""
+        stored = self._open(table)
+        if self._named.get(table.name) != _state(stored):
+            self.sql.create_view(table.name, self.sql.read_parquet(table.schema, stored.paths()))
+            self._named[table.name] = _state(stored)
+        return _state(stored)
 
     def _live_edits(self, wiki: str, progress: WikiProgress) -> Relation:
         """A busy wiki always has new events, so rows that were slow to work out last a while."""

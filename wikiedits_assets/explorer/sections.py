@@ -29,6 +29,7 @@ class Section:
 
 _OVER_TIME = {"series": "Over time"}
 _TOP_PAGES, _TOP_EDITORS = {"pages": "Top pages"}, {"editors": "Top editors"}
+_EVERY_EDIT = {"edits": "Every edit"}
 
 EDITS = Section(
     "explore",
@@ -38,12 +39,10 @@ EDITS = Section(
     _OVER_TIME | {"ranking": "Ranking", "heat": "Hour by weekday"} | _TOP_PAGES | _TOP_EDITORS,
     MEASURES,
 )
-PAGE = Section(
-    "page", "/explore/page", "Page", EDIT_HOURLY, _OVER_TIME | _TOP_EDITORS, MEASURES, "page_id"
-)
-EDITOR = Section(
-    "editor", "/explore/editor", "Editor", EDIT_HOURLY, _OVER_TIME | _TOP_PAGES, MEASURES, "name"
-)
+EDIT_LIST = Section("edits", "/explore/edits", "Edits", EDIT_HOURLY, _EVERY_EDIT, MEASURES)
+_OF_PAGE, _OF_EDITOR = (_OVER_TIME | top | _EVERY_EDIT for top in (_TOP_EDITORS, _TOP_PAGES))
+PAGE = Section("page", "/explore/page", "Page", EDIT_HOURLY, _OF_PAGE, MEASURES, "page_id")
+EDITOR = Section("editor", "/explore/editor", "Editor", EDIT_HOURLY, _OF_EDITOR, MEASURES, "name")
 EDITORS = Section(
     "editors",
     "/explore/editors",
@@ -60,4 +59,4 @@ WIKISTATS = Section(
     _OVER_TIME,
     WIKISTATS_MEASURES,
 )
-SECTIONS = (EDITS, PAGE, EDITOR, EDITORS, WIKISTATS)
+SECTIONS = (EDITS, EDIT_LIST, PAGE, EDITOR, EDITORS, WIKISTATS)

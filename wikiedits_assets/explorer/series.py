@@ -1,13 +1,15 @@
 """Shapes a query's rows as time series, in one panel or several."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wikiedits_assets.explorer import links
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.caveats import is_uncovered, mark
-from wikiedits_assets.explorer.menu import DIMENSIONS, UNKNOWN, Dimension, label_of
+from wikiedits_assets.explorer.colours import colours_of
+from wikiedits_assets.explorer.menu import DIMENSIONS, FILTERS, UNKNOWN, Dimension, label_of
 from wikiedits_assets.explorer.periods import Period
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
@@ -30,6 +32,9 @@ class Series:
     marks: list[str]
     is_bar: bool
     """Bars are stacked, so only series that add up are bars."""
+    colour: str
+    behind: str
+    """The URL that a click on it starts from. The page adds the period."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +42,10 @@ class TimeSeries:
     periods: list[str]
     bounds: list[str]
     """Where each period starts, and where the last one ends."""
-    names: list[str]
-    """Of the series. A name has the same colour in every panel."""
-    panels: list[str]
+    colours: list[tuple[str, str]]
+    """The name of each series and its colour, in order."""
+    panels: dict[str, str]
+    """Maps each to the URL that a click beside its series starts from."""
     panel_prefix: str
     """Says what a panel's label is of, where that is only a number, yes or no."""
     series: list[Series]
@@ -66,8 +72,13 @@ def facet_of(view: View, extents: Sequence[Extent]) -> Dimension | None:
 
 
 def time_series(
-    view: View, extents: Sequence[Extent], periods: Sequence[Period], rows: Sequence[Row]
+    view: View,
+    extents: Sequence[Extent],
+    periods: Sequence[Period],
+    rows: Sequence[Row],
+    values_of: Callable[[Dimension], Sequence[str]] = lambda dimension: (),
 ) -> TimeSeries:
+    """`values_of` lists the values that the lake has for a dimension that lists none itself."""
     facet, split = facet_of(view, extents), view.split
     if view.section is WIKISTATS and not split and len(extents) > 1:
         split = DIMENSIONS["wiki_db"]
@@ -81,8 +92,16 @@ def time_series(
         by_name[point.name] += point.weight
     panels = _largest(by_panel, MAX_PANELS, facet.values if facet else ())
     names = _largest(by_name, MAX_SERIES, split.values if split else tuple(_EDITORS))
-    has_bars = len(periods) <= _MAX_BARS and len(names) == len(by_name) and _adds_up(view, split)
+    has_bars = len(periods) <= _MAX_BARS and len(names) == len(by_name) and adds_up(view, split)
     with_edits = {(point.panel, point.period) for point in points}
+    named_by = FILTERS["editor_status"] if view.section is EDITORS else split
+    colours = colours_of(names, split, values_of(split) if split else ())
+
+    def worded(dimension: Dimension | None, label: str) -> str:
+        return dimension.worded(label) if dimension else label
+
+    def behind(*clicked: tuple[Dimension | None, str]) -> str:
+        return links.behind(view, *clicked).url() if view.measure.has_edits else ""
 
     def series(panel: str, name: str) -> Series:
         chosen = [Filter(d, (label,)) for d, label in ((facet, panel), (split, name)) if d]
@@ -101,7 +120,15 @@ def time_series(
         values = [own[p.label] if p.label in own else absent(p) for p in periods]
         marks = [mark(period, view, sources) for period in periods]
         is_overlay = view.section is EDITORS and name == "Active"
-        return Series(name, panel, values, marks, has_bars and not is_overlay)
+        return Series(
+            worded(split, name),
+            worded(facet, panel),
+            values,
+            marks,
+            is_bar=has_bars and not is_overlay,
+            colour=colours[name],
+            behind=behind((facet, panel), (named_by, name)),
+        )
 
     notes = [
         f"The {len(shown)} largest of {len(every):,} {what} are shown. The CSV has all."
@@ -113,8 +140,8 @@ def time_series(
     return TimeSeries(
         periods=[period.label for period in periods],
         bounds=[*(str(period.start) for period in periods), str(periods[-1].end)],
-        names=names,
-        panels=panels,
+        colours=[(worded(split, name), colours[name]) for name in names],
+        panels={worded(facet, panel): behind((facet, panel)) for panel in panels},
         panel_prefix=f"{facet.title}: " if facet and (facet.is_flag or facet.is_number) else "",
         series=[series(p, name) for p in panels for name in names if (p, name) in cells],
         notes=notes,
@@ -147,7 +174,7 @@ def _passes(extent: Extent, chosen: Filter) -> bool:
     return chosen.excludes == {extent.wiki, project_of(extent.wiki)}.isdisjoint(chosen.values)
 
 
-def _adds_up(view: View, split: Dimension | None) -> bool:
+def adds_up(view: View, split: Dimension | None) -> bool:
     """Whether a stack's height means anything."""
     if view.section is WIKISTATS:
         is_distinct = view.measure.has_levels or view.measure.name == "active_editors"

@@ -6,13 +6,13 @@ from datetime import datetime
 from resources.errors import UserError
 from wikiedits_assets.explorer.clauses import named, relation_of, scope, select
 from wikiedits_assets.explorer.edit_queries import OF_EDITOR, OF_PAGE
-from wikiedits_assets.explorer.menu import DIMENSIONS, UNKNOWN
+from wikiedits_assets.explorer.menu import UNKNOWN
 from wikiedits_assets.explorer.queries import Query, Row
 from wikiedits_assets.explorer.sections import PAGE
+from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.lakehouse.duckdb.session import Session
 
-_NAMESPACES = dict(zip([*range(16), 122, 123], DIMENSIONS["namespace_name"].values, strict=False))
 _TOTALS = {
     "edits": "count(*)",
     "reverted": "count(*) FILTER (is_reverted)",
@@ -40,13 +40,7 @@ def title_of(row: Row) -> str:
     return str(row["page_title"] or UNKNOWN).replace("_", " ")
 
 
-def namespace_of(row: Row) -> str:
-    """Empty for an article."""
-    number = row["namespace_id"]
-    return _NAMESPACES.get(number, f"Namespace {number}") if number else ""
-
-
-def find_subject(sql: Session, view: View) -> Subject:
+def find_subject(sql: Session, view: View, site: WikiSite) -> Subject:
     is_page = view.section is PAGE
     columns = named(_TOTALS | (_OF_PAGE if is_page else _OF_EDITOR))
     query = Query.written_by(lambda bind: select(columns, relation_of(view), scope(view, bind)))
@@ -54,7 +48,10 @@ def find_subject(sql: Session, view: View) -> Subject:
     if not row["edits"]:
         whose = f"of a page with id {view.subject}" if is_page else f"by {view.subject!r}"
         raise UserError(f"{view.wikis[0]} has no edits {whose} in this snapshot.")
-    tags = [namespace_of(row), row["is_deleted"] and "Deleted"] if is_page else [row["editor_kind"]]
+    if is_page:
+        tags = [site.namespace(row["namespace_id"]), row["is_deleted"] and "Deleted"]
+    else:
+        tags = [row["editor_kind"]]
     return Subject(
         name=title_of(row) if is_page else view.subject.replace("_", " "),
         tags=[tag for tag in (*tags, view.wikis[0]) if tag],

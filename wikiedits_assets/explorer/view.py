@@ -1,13 +1,14 @@
 """What a URL asks to see."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from typing import Any, Self
 from urllib.parse import urlencode
 
 from wikiedits_assets.explorer.menu import MEASURES, Dimension, Measure
 from wikiedits_assets.explorer.sections import EDITS, WIKISTATS, Section
+from wikiedits_assets.times import end_of, month_of
 
 LATEST, LIVE = "latest", "live"
 
@@ -18,9 +19,14 @@ class Filter:
     values: tuple[str, ...]
     """With none, the filter is on the page but holds nothing back."""
     excludes: bool = False
+    titles: dict[str, str] = field(default_factory=dict, compare=False)
+    """What the lake calls the values that are only ids."""
+
+    def worded(self, value: str) -> str:
+        return self.titles.get(value) or self.dimension.worded(value)
 
     def __str__(self) -> str:
-        listed = ", ".join(self.values) or "any"
+        listed = ", ".join(map(self.worded, self.values)) or "any"
         return f"{self.dimension.title}: {'not ' if self.excludes and self.values else ''}{listed}"
 
 
@@ -42,6 +48,10 @@ class View:
     facet: Dimension | None = None
     """A second split, with a panel for each value."""
     filters: tuple[Filter, ...] = ()
+    order: str = "newest"
+    """Of a list of edits."""
+    skip: int = 0
+    """The rows of a list that are on its earlier pages."""
 
     @property
     def since(self) -> datetime:
@@ -56,7 +66,22 @@ class View:
     @property
     def reads_details(self) -> bool:
         """Whether it is about single pages or editors, which edit_hourly does not have."""
-        return bool(self.section.subject) or self.chart in ("pages", "editors", "reverts")
+        is_list = self.chart in ("pages", "editors", "edits", "reverts")
+        is_narrowed = any(f.dimension.reads_details and f.values for f in self.filters)
+        return bool(self.section.subject) or is_list or is_narrowed
+
+    @property
+    def is_monthly(self) -> bool:
+        """Whether it reads a table that knows only whole months."""
+        return not (self.section.counts_edits or self.reads_details)
+
+    def in_whole_months(self) -> Self:
+        first, last = self.first_day, self.last_day
+        return replace(
+            self,
+            first_day=first and first.replace(day=1),
+            last_day=last and end_of(month_of(last)).date() - timedelta(days=1),
+        )
 
     @property
     def shown_split(self) -> Dimension | None:
@@ -80,8 +105,8 @@ class View:
         return [f for f in self.filters if f.values and f not in self.part]
 
     def url(self, suffix: str = "", **changes: Any) -> str:
-        """Of this view with some fields changed. Defaults are left out."""
-        view = replace(self, **changes)
+        """Returns its URL, less defaults. With any field changed, a list starts over."""
+        view = replace(self, **{"skip": 0, **changes}) if changes else self
         section = view.section
         # With no snapshot named, pages and editors would take in live edits.
         names_snapshot = view.snapshot != LATEST or (view.reads_details and section.counts_edits)
@@ -91,7 +116,7 @@ class View:
             ("snapshot", names_snapshot and view.snapshot),
             ("from", view.first_day),
             ("to", view.last_day),
-            ("chart", view.chart != "series" and view.chart),
+            ("chart", view.chart != next(iter(section.charts)) and view.chart),
             ("grain", section is not WIKISTATS and view.grain),
             ("measure", view.measure.name),
             ("split", view.split and view.split.name),
@@ -101,15 +126,19 @@ class View:
             name = chosen.dimension.name
             pairs += [(name, value) for value in chosen.values] or [("filter", name)]
             pairs.append(("exclude", chosen.excludes and name))
+        pairs += [("order", view.order != "newest" and view.order), ("skip", view.skip)]
         return f"{section.path}{suffix}?{urlencode([pair for pair in pairs if all(pair)])}"
 
     def cleared(self, known_wikis: Collection[str]) -> "View":
         wikis = tuple(wiki for wiki in self.wikis if wiki in known_wikis)
         measure = next(iter(self.section.measures.values()))
-        return View(self.section, wikis, self.subject, measure=measure)
+        chart = next(iter(self.section.charts))
+        return View(self.section, wikis, self.subject, chart=chart, measure=measure)
 
     def without(self, dimension: Dimension) -> Self:
-        return replace(self, filters=tuple(f for f in self.filters if f.dimension != dimension))
+        others = tuple(f for f in self.filters if f.dimension != dimension)
+        return replace(self, filters=others, skip=0)
 
     def narrowed(self, dimension: Dimension, *values: str) -> Self:
-        return replace(self, filters=(*self.without(dimension).filters, Filter(dimension, values)))
+        wider = self.without(dimension)
+        return replace(wider, filters=(*wider.filters, Filter(dimension, values)))

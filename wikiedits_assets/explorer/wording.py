@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 
+from wikiedits_assets.explorer.menu import ORDERS
 from wikiedits_assets.explorer.sections import EDITORS
 from wikiedits_assets.explorer.view import View
 
@@ -25,6 +27,8 @@ def heading(view: View) -> str:
     measure = view.measure.title
     if view.chart in ("pages", "editors"):
         return f"{view.section.charts[view.chart]} by {measure.lower()}"
+    if view.chart == "edits":
+        return f"Edits, {ORDERS[view.order].lower()}"
     if view.chart == "heat":
         return f"{measure} by hour and weekday"
     splits = [split.title.lower() for split in (view.shown_split, view.shown_facet) if split]
@@ -34,13 +38,26 @@ def heading(view: View) -> str:
     return " ".join(words).removesuffix(",")
 
 
-def conditions(view: View) -> list[str]:
-    """The range and the filters. For a share, which of them make its whole."""
+def period(view: View) -> str:
+    """Words the range, by its months or years if it has them whole."""
     first, last = view.first_day, view.last_day
-    days = f"{first} to {last}" if first and last else f"from {first}" if first else f"to {last}"
-    phrases = [str(first) if first == last else days] if first or last else []
-    if view.measure.name != "share":
-        return phrases + [str(chosen) for chosen in view.whole]
+    pattern = "%-d %B %Y"
+    if view == view.in_whole_months():
+        is_years = (not first or first.month == 1) and (not last or last.month == 12)
+        pattern = "%Y" if is_years else "%B %Y"
+
+    def worded(day: date | None) -> str:
+        return day.strftime(pattern) if day else ""
+
+    if first and last:
+        return " to ".join(dict.fromkeys(map(worded, (first, last))))
+    return f"From {worded(first)}" if first else f"Up to {worded(last)}" if last else "All time"
+
+
+def share(view: View) -> str:
+    """Says what a share is a share of. It is empty for the other measures."""
+    if view.measure.name != "share" or view.chart == "edits":
+        return ""
     whole = f"edits with {' and '.join(map(str, view.whole))}" if view.whole else "all edits"
     if view.part and not view.split:
         whole += " for which that is known,"
@@ -48,7 +65,7 @@ def conditions(view: View) -> list[str]:
         places = [view.grain or "period", *["panel"] * bool(view.shown_facet)]
         whole += f" in each {' and '.join(places)}"
     part = " and ".join(map(str, view.part))
-    return [*phrases, f"{part}, as a share of {whole}" if part else f"as a share of {whole}"]
+    return f"{part}, as a share of {whole}" if part else f"As a share of {whole}"
 
 
 def file_name(view: View, wikis: Sequence[str]) -> str:

@@ -12,9 +12,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from resources.errors import UserError, first_line
-from wikiedits_assets.explorer import menu, wording
+from wikiedits_assets.explorer import links, menu, wording
 from wikiedits_assets.explorer.answers import Answer, Explorer
-from wikiedits_assets.explorer.available import FEW_WIKIS
+from wikiedits_assets.explorer.available import FEW_WIKIS, Extent
 from wikiedits_assets.explorer.parsing import Parameters, parse_view
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.questions import questions
@@ -27,6 +27,10 @@ from wikiedits_assets.web.explorer_worker import Worker, disconnected
 from wikiedits_assets.web.pages import render
 
 MAX_CHOICES = 500
+IN_PROFILE = 10
+"""The rows of each list in a profile. A link leads to the rest."""
+LEADERS = 3
+"""The editors and the pages that are named above a list of edits."""
 
 
 def add_explorer_routes(app: FastAPI, worker: Worker) -> None:
@@ -60,8 +64,11 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
     view: View | None = None
     subject: Subject | None = None
     answers: list[Answer] = []
+    leaders: list[Answer] = []
+    extents: list[Extent] = []
     wikis: list[str] = []
     snapshots: list[str] = []
+    offered: dict[str, str] = {}
     problem, is_outdated = None, False
     try:
         with explained():
@@ -70,29 +77,39 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
             is_outdated = available.stored.exists and bool(available.stored.new_columns)
             if wikis:
                 view = _view(section, request, explorer)
-                snapshots = available.snapshots(view)
-                subject = explorer.subject(view) if section.subject else None
-                charts = section.charts if subject else [view.chart]
-                answers = [explorer.answer(replace(view, chart=c), subject) for c in charts]
+                snapshots, extents = available.snapshots(view), available.extents(view)
+                offered = questions(view, snapshots, explorer.has_rows)
+                view = explorer.titled(view)
+                if section.subject:
+                    subject = explorer.subject(view)
+                    charts = [replace(view, chart=chart, skip=0) for chart in section.charts]
+                    answers = [explorer.answer(each, subject, IN_PROFILE) for each in charts]
+                else:
+                    answers = [explorer.answer(view)]
+                    leaders = [explorer.answer(top, at_most=LEADERS) for top in _top_lists(view)]
     except UserError as error:
         problem = str(error)
     shown = view or View(section)
     page = render(
         "explorer_profile.html" if section.subject and wikis else "explorer.html",
-        section=EDITS.name if section.subject else section.name,
+        section=EDITS.name if section.counts_edits else section.name,
         view=shown,
         url=view.url() if view else "",
         subject=subject,
         answers=answers,
+        leaders=leaders,
+        site=explorer.site(extents[0].wiki) if len(extents) == 1 else None,
+        lacking=set.intersection(*(set(extent.lacks) for extent in extents)) if extents else (),
         problem=problem,
         is_outdated=is_outdated,
         wikis=wikis,
         has_many_wikis=len(wikis) > FEW_WIKIS,
         chosen_wikis=shown.wikis,
         snapshots=snapshots,
-        questions=questions(shown, snapshots),
+        questions=offered,
         demo=None if wikis else demo_command(explorer.lake.settings),
         menu=menu,
+        links=links,
         wording=wording,
         grains=GRAINS,
     )
@@ -100,6 +117,15 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
     # Plotly styles its charts inline. Scripts stay as restricted as on every page.
     page.headers["Content-Security-Policy"] += "; style-src 'self' 'unsafe-inline'"
     return page
+
+
+def _top_lists(view: View) -> list[View]:
+    """Returns the top lists that sum up a list of edits, on its first page."""
+    if view.chart != "edits" or view.skip:
+        return []
+    given = {f"{f.dimension.name}s" for f in view.filters if len(f.values) == 1 and not f.excludes}
+    by_edits = replace(view, measure=menu.MEASURES["edits"])
+    return [links.as_chart(by_edits, chart) for chart in ("editors", "pages") if chart not in given]
 
 
 def _download(section: Section, request: Request, explorer: Explorer) -> Response:

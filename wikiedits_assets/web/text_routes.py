@@ -20,7 +20,7 @@ from wikiedits_assets.query.output import save
 from wikiedits_assets.query.wiki_text import WikiText
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.content_history.texts import has_old_texts
-from wikiedits_assets.times import parsed_time
+from wikiedits_assets.times import parsed_end
 from wikiedits_assets.web import explorer_worker
 from wikiedits_assets.web.explorer_worker import Worker, disconnected
 from wikiedits_assets.web.pages import render
@@ -42,7 +42,7 @@ class TextPages:
     def authors(self, explorer: Explorer, request: Request, values: Values) -> None:
         wiki, asked = _wiki_text(explorer, request), request.query_params
         page_id = wiki.page_titled(asked["title"]) if "title" in asked else _id(request, "page_id")
-        at = parsed_time(asked["at"]) if asked.get("at") else None
+        at = parsed_end(asked["at"]) if asked.get("at") else None
         skipped = _id(request, "skip") if "skip" in asked else 0
         values |= {"page_id": page_id, "at": at, "only": asked.get("author"), "skip": skipped}
         values["revisions"] = revisions.newest_revisions(wiki, page_id, skipped, LISTED)

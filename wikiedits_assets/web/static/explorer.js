@@ -6,7 +6,14 @@ import { current, go, rebased, replaceAll } from "./navigation.js";
 
 const byId = (id) => document.getElementById(id);
 
+// On a small screen the controls are folded away. The state is on the body, which no view replaces.
+function foldControls(isOpen = document.body.classList.contains("with-controls")) {
+  document.body.classList.toggle("with-controls", isOpen);
+  byId("show-controls")?.setAttribute("aria-expanded", isOpen);
+}
+
 function show() {
+  foldControls();
   if (!byId("figure")) return;
   const answer = JSON.parse(byId("figure").textContent);
   draw(byId("chart"), answer, follow);
@@ -18,7 +25,7 @@ function show() {
 
 // On a small screen, the result may be out of sight of the link that changed it.
 async function follow(url) {
-  if (url.pathname !== location.pathname) return location.assign(url);
+  if (url.origin + url.pathname !== location.origin + location.pathname) return location.assign(url);
   if (!(await go(url))) return;
   const { top } = byId("result")?.getBoundingClientRect() ?? {};
   if (top < 0 || top > innerHeight - 360) byId("result").scrollIntoView();
@@ -43,10 +50,12 @@ function narrowWikis() {
 let typedIn;
 
 async function submit(control) {
-  if (!control.name || !control.validity.valid) return; // As when a year is half typed.
+  if (!control.name || !control.closest("#explorer")) return;
+  if (!control.validity.valid) return; // As when a year is half typed.
   const url = current();
   const { name, value } = control;
   const { searchParams: parameters } = url;
+  parameters.delete("skip");
   if (name === "filter") parameters.append(name, value);
   else if (control.type !== "checkbox") parameters.set(name, value);
   else {
@@ -82,7 +91,8 @@ document.addEventListener("focusout", ({ target }) => target === typedIn && (typ
 document.addEventListener("submit", (event) => event.target.closest("#explorer") && event.preventDefault());
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("#explorer a:not([download])");
+  if (event.target.id === "show-controls") foldControls(event.target.ariaExpanded !== "true");
+  const link = event.target.closest("#explorer a[href]:not([download])");
   for (const picker of document.querySelectorAll(".picker[open]")) {
     if (link || !picker.contains(event.target)) picker.open = false;
   }

@@ -5,8 +5,8 @@ export const instant = (time) => Date.parse(`${time.replace(" ", "T")}Z`);
 export const asDate = (milliseconds) => new Date(milliseconds).toISOString().slice(0, -1);
 
 // The period's days, within the range that the view already has.
-export function behindPeriod({ behind, figure, grain }, panel, n) {
-  const url = new URL(behind[panel], location);
+export function behindPeriod({ figure, grain }, behind, n) {
+  const url = new URL(behind, location);
   const { searchParams: parameters } = url;
   const [first, last] = [figure.bounds[n], asDate(instant(figure.bounds[n + 1]) - 1)];
   parameters.set("from", [first.slice(0, 10), ...parameters.getAll("from")].sort().at(-1));
@@ -14,8 +14,8 @@ export function behindPeriod({ behind, figure, grain }, panel, n) {
   return grain === "hour" ? only(url, { hour_of_day: Number(first.slice(11, 13)) }) : url;
 }
 
-export const behindHour = ({ behind, figure }, day, hour) =>
-  only(new URL(behind[""], location), { weekday: figure.weekdays[day], hour_of_day: hour });
+export const behindHour = ({ figure }, day, hour) =>
+  only(new URL(figure.behind, location), { weekday: figure.weekdays[day], hour_of_day: hour });
 
 function only(url, values) {
   for (const [name, value] of Object.entries(values)) {
@@ -49,8 +49,8 @@ export function tabulate(answer) {
     names = [grain, ...figure.series.map(({ panel, name }) => (panel ? `${figure.panel_prefix}${panel} · ${name}` : name))];
     lines = figure.periods.map((period, n) => [
       marked(period, shared[n]),
-      ...figure.series.map(({ panel, values, marks }) =>
-        linked(marked(shown(values[n]), !shared[n] && marks[n]), values[n] && behindPeriod(answer, panel, n)),
+      ...figure.series.map(({ behind, values, marks }) =>
+        linked(marked(shown(values[n]), !shared[n] && marks[n]), values[n] && behind && behindPeriod(answer, behind, n)),
       ),
     ]);
   }

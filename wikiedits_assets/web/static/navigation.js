@@ -36,7 +36,6 @@ function selectorOf(element) {
 function swap(old, fresh) {
   const focused = old.contains(document.activeElement) && document.activeElement;
   const scrolled = focused && focused.closest(".choices")?.scrollTop;
-  const rows = [".questions", ".fields"].map((row) => [row, old.querySelector(row)?.scrollLeft]);
   for (const details of old.querySelectorAll("details[open]")) {
     const successor = fresh.querySelector(`#${details.id}`);
     successor?.setAttribute("open", "");
@@ -46,7 +45,6 @@ function swap(old, fresh) {
   }
   for (const plot of old.querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
   old.replaceWith(fresh);
-  for (const [row, left] of rows) if (left) fresh.querySelector(row)?.scrollTo(left, 0);
   if (!focused) return;
   const selector = selectorOf(focused);
   const successor = (selector && fresh.querySelector(selector)) || fresh.querySelector("#result h2");
@@ -79,7 +77,7 @@ export async function go(url, { record = "pushState" } = {}) {
   byId("explorer").dataset.url = fresh.dataset.url;
   // Replacing a date field would interrupt whoever is typing in it.
   const isTyping = record && document.activeElement.type === "date";
-  for (const part of ["#pages", ...(isTyping ? [".questions", ".filters", "#result"] : ["#explorer"])]) {
+  for (const part of ["#pages", ...(isTyping ? [".questions", "#result"] : ["#explorer"])]) {
     const [old, successor] = [document, page].map((each) => each.querySelector(part));
     if (old && successor) swap(old, successor);
   }

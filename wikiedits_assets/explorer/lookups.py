@@ -1,0 +1,110 @@
+"""The filters that pick edits by a look at other rows, such as those of a month's newcomers."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from textwrap import indent
+
+from wikiedits_assets.explorer.clauses import (
+    Bind,
+    condition,
+    during_days,
+    relation_of,
+    scope,
+    select,
+    spellings,
+)
+from wikiedits_assets.explorer.menu import UNKNOWN
+from wikiedits_assets.explorer.monthly_queries import EDITORS_IN_MONTH
+from wikiedits_assets.explorer.sections import EDITORS, EDITS
+from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
+from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
+
+_MONTH = "strftime(event_timestamp, '%Y-%m')"
+_OF_OTHER_EDITS = ("reverted_by", "editor_edits", "page_edits")
+_IN_LEVEL = {
+    "1-4": "count(*) < 5",
+    "5-24": "count(*) BETWEEN 5 AND 24",
+    "25-99": "count(*) BETWEEN 25 AND 99",
+    "100+": "count(*) >= 100",
+}
+
+
+def edit_condition(view: View, chosen: Filter, bind: Bind) -> str:
+    """Returns the SQL of one of a view's filters on edits."""
+    if chosen.dimension.name == "editor":
+        names = tuple(spelling for name in chosen.values for spelling in spellings(name))
+        return condition(replace(chosen, values=names), bind)
+    if not (lookup := _LOOKUPS.get(chosen.dimension.name)):
+        return condition(chosen, bind)
+    key, query = lookup(replace(view, section=EDITS, subject=""), chosen, bind)
+    return f"({key}) {'NOT IN' if chosen.excludes else 'IN'} (\n{indent(query, ' ' * 8)}\n    )"
+
+
+def only_subject(view: View) -> tuple[str, str] | None:
+    """Returns "page" and its id, or "editor" and their name, if a view reads no other's edits."""
+    if any(chosen.dimension.name in _OF_OTHER_EDITS for chosen in view.filters):
+        return None
+    if view.subject:
+        return view.section.name, view.subject
+    for chosen in view.whole:
+        (value, *others), name = chosen.values, chosen.dimension.name
+        if name in ("page", "editor") and not (others or chosen.excludes or value == UNKNOWN):
+            return name, value
+    return None
+
+
+def editors_view(view: View) -> View | None:
+    """Returns the view of editor_month that a view's filters look editors up in, if they do."""
+    if not any(_LOOKUPS.get(f.dimension.name) in (_in_month, _cohort) for f in view.filters):
+        return None
+    return View(EDITORS, view.wikis, snapshot=LATEST if view.snapshot == LIVE else view.snapshot)
+
+
+def _people(view: View, bind: Bind, key: str, condition: str) -> str:
+    editors = editors_view(view)
+    assert editors
+    conditions = [*scope(editors, bind), IS_PERSON_BY_NAME, condition]
+    return select([f"({key})"], relation_of(editors), conditions)
+
+
+def _in_month(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
+    either = " OR ".join(EDITORS_IN_MONTH[value] for value in chosen.values)
+    people = _people(view, bind, "wiki_db, user_text, month", f"({either})")
+    return f"wiki_db, user_text, {_MONTH}", people
+
+
+def _cohort(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
+    key = "wiki_db, user_text"
+    began = " OR ".join(f"starts_with(min(cohort), {bind(value)})" for value in chosen.values)
+    stayed = " AND sum(second_month_edits) > 0" * (chosen.dimension.name == "retained")
+    people = _people(view, bind, key, "second_month_edits IS NOT NULL")
+    return key, f"{people}\nGROUP BY {key}\nHAVING ({began}) AND sum(first_month_edits) > 0{stayed}"
+
+
+def _reverter(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
+    by_them = f"user_text IN ({', '.join(map(bind, chosen.values))})"
+    conditions = [*scope(view, bind), "is_revert", by_them]
+    reverts = select(["(wiki_db, revision_id)"], relation_of(view), conditions)
+    return "wiki_db, reverting_revision_id", reverts
+
+
+def _activity(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
+    """As Wikistats does, it counts the whole month's edits of the kinds that the view has."""
+    who = "user_text" if chosen.dimension.name == "editor_edits" else "page_id"
+    key = f"wiki_db, {who}, {_MONTH}"
+    conditions = scope(view, bind) + during_days(view.in_whole_months(), bind)
+    conditions += [condition(f, bind) for f in view.whole if not f.dimension.reads_details]
+    levels = " OR ".join(_IN_LEVEL[value] for value in chosen.values)
+    counted = select([f"({key})"], relation_of(view), conditions)
+    return key, f"{counted}\nGROUP BY {key}\nHAVING {levels}"
+
+
+# Each gives some columns of an edit, and a query of the values that they must have.
+_LOOKUPS: dict[str, Callable[[View, Filter, Bind], tuple[str, str]]] = {
+    "editor_status": _in_month,
+    "cohort": _cohort,
+    "retained": _cohort,
+    "reverted_by": _reverter,
+    "editor_edits": _activity,
+    "page_edits": _activity,
+}

@@ -1,0 +1,39 @@
+"""How a wiki calls itself and its namespaces, and where its own pages are."""
+
+from dataclasses import dataclass
+
+from wikiedits_assets.explorer.menu import STANDARD_NAMESPACES
+from wikiedits_assets.mediawiki.origin import Origin
+from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+
+
+@dataclass(frozen=True)
+class WikiSite:
+    wiki: str
+    origin: Origin
+    article_url: str | None
+    namespaces: dict[int, str]
+
+    @property
+    def title(self) -> str:
+        """Its name. One of Wikimedia's goes by its domain, as hundreds are called Wikipedia."""
+        domain = wikimedia_domain(self.wiki)
+        is_wikimedia = self.origin.host in (domain, None)
+        return domain if domain and is_wikimedia else self.origin.title or self.wiki
+
+    def namespace(self, number: int | None) -> str:
+        """Returns the name that the wiki gives a namespace. It is empty for articles."""
+        if not number:
+            return ""
+        return self.namespaces.get(number) or STANDARD_NAMESPACES.get(number, f"Namespace {number}")
+
+    def change_url(self, revision_id: int) -> str:
+        return self._url(f"Special:Diff/{revision_id}")
+
+    def page_url(self, page_id: str) -> str:
+        return self._url(f"Special:Redirect/page/{page_id}")
+
+    def _url(self, title: str) -> str:
+        """It is empty if the wiki's address is unknown, or is not on the web."""
+        pattern = self.article_url or ""
+        return pattern.replace("$1", title) if pattern.startswith(("https://", "http://")) else ""
