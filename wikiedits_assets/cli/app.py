@@ -17,6 +17,7 @@ from typer.core import TyperGroup
 from resources.errors import for_the_user, is_interruption
 from wikiedits_assets.cli import (
     blame,
+    corpus,
     diffing,
     dropping,
     maintaining,
@@ -36,6 +37,7 @@ _BY_PURPOSE: dict[str, list[Callable[..., None]]] = {
         blame.blame,
         diffing.diff,
         reading.export,
+        corpus.corpus,
     ],
     "Run it": [serving.up, serving.serve, writing.editors, maintaining.maintain, dropping.drop],
 }

@@ -18,6 +18,7 @@ def blame(
     wiki: Annotated[str, Argument(help="Its name in this lake.")],
     title: Annotated[str, Argument(help="The page's title today, as in 'Talk:Tree frog'.")],
     at: Annotated[str | None, Option(metavar="TIME", help="The page as it stood then.")] = None,
+    prose: Annotated[bool, Option("--prose", help="Leave markup and templates out.")] = False,
     file_format: Annotated[
         Format | None,
         Option("--format", help="Give the text, run by run. Default: sum up the authors."),
@@ -37,7 +38,7 @@ def blame(
     time = None if at is None else parsed_time(at)
     with open_lake(load_settings()) as (lake, session):
         text = WikiText(lake, session, wiki)
-        found = blaming.blame(text, text.page_titled(title), time)
+        found = blaming.blame(text, text.page_titled(title), time, prose)
         if file_format:
             rows = session.result("FROM $runs", runs=session.from_arrow(found.rows()))
             deliver(rows, file_format, output, lake.scratch)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -41,6 +42,10 @@ class Site(BaseModel, frozen=True):
         }
         unknown = {name: value for name, value in usual.items() if getattr(self, name) is None}
         return self.model_copy(update=unknown)
+
+    def url_of(self, title: str) -> str | None:
+        """Returns the address of the page with this `page_title`, if the wiki's is known."""
+        return self.article_url and self.article_url.replace("$1", quote(title, KEPT_IN_URLS))
 
     def titles(self, namespaces: Iterable[Namespace]) -> Titles:
         return replace(

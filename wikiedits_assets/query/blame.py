@@ -10,9 +10,11 @@ import pyarrow as pa
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
 from wikiedits_assets.mediawiki.text.authorship import Authorship, Run
+from wikiedits_assets.mediawiki.wikitext.plain_text import plain_text_of_revisions
 from wikiedits_assets.notices import counted
 from wikiedits_assets.query.wiki_text import WikiText
 from wikiedits_assets.tables.content_history.texts import Revision, how_to_get_old_texts
+from wikiedits_assets.tables.namespaces.sites import dialect_of
 
 _RUNS = pa.schema(
     {"text": STRING, "revision_id": BIGINT, "user_text": STRING, "revision_dt": TIMESTAMP}
@@ -57,14 +59,16 @@ class Blame:
         return pa.Table.from_pylist(rows, _RUNS)
 
 
-def blame(wiki: WikiText, page_id: int, at: datetime | None = None) -> Blame:
+def blame(wiki: WikiText, page_id: int, at: datetime | None = None, prose: bool = False) -> Blame:
+    """Credits the page's wikitext, or with `prose` its plain text."""
+    read = plain_text_of_revisions(dialect_of(wiki.lake, wiki.wiki)) if prose else str
     page, revisions, without_text = Authorship(), {}, []
     for revision, text in wiki.texts(wiki.of_page(page_id, at)):
         revisions[revision.revision_id] = revision
         if text is None:
             without_text.append(revision)
         else:
-            page.add(revision.revision_id, text)
+            page.add(revision.revision_id, read(text))
     if not revisions:
         raise UserError(_why_no_revision(wiki, page_id))
     shown = next(reversed(revisions.values()))

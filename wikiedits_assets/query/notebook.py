@@ -10,6 +10,7 @@ from resources.errors import UserError
 from resources.settings import load_settings
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.query.functions import create_functions
 from wikiedits_assets.query.other_tables import create_other_views
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
@@ -30,6 +31,7 @@ def open_connection(
         shown = {n: v for n, v in views().items() if all_snapshots or n not in snapshot_tables()}
         create_views(lake, sql, shown | user_views(lake))
         create_other_views(lake, sql)
+        create_functions(lake, sql)
         if snapshot is not None:
             _name_one_snapshot(lake, sql, checked_month(snapshot))
         # DuckDB spills into the scratch folder for as long as the caller keeps the connection.

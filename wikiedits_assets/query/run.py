@@ -13,6 +13,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.migrations import AnyFormatLake
 from wikiedits_assets.notices import notices
+from wikiedits_assets.query.functions import create_functions
 from wikiedits_assets.query.other_tables import create_other_views, other_tables
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
@@ -53,6 +54,7 @@ def run_query(
 
         refuse_mixed_snapshots(query, guarded)
     create_views(lake, sql, known if words & _LISTS_TABLES else named)
+    create_functions(lake, sql, words)
     if words & _LISTS_TABLES:
         create_other_views(lake, sql)
     for wiki in _named_wikis(query) if named else ():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Generic
+from typing import Generic, Literal
 from uuid import uuid4
 
 import pyarrow as pa
@@ -30,7 +30,7 @@ Texts = Iterator[tuple[Revision, str | None]]
 Write = Callable[[Table, Iterable[pa.Table]], list[str]]
 """Stages rows as a table's files."""
 
-_CHOSEN = Table("chosen", "The pages to read.", (Column("page_id", BIGINT, ""),), None)
+_CHOSEN = Table("chosen", "The pages or revisions to read.", (Column("id", BIGINT, ""),), None)
 
 
 def outdated_pages(sql: AnySession, due: Relation, stored: Relation, deep: bool) -> Relation:
@@ -64,11 +64,12 @@ def read_pages(
     pages: Relation,
     read: Callable[[Texts, Write], Result],
     models: Sequence[str] = (),
+    by: Literal["page_id", "revision_id"] = "page_id",
 ) -> list[Result]:
     """Runs `read` on ranges of pages, on all of the engine's cores. Results are in page order.
 
-    `sources` are a wiki's files of content, and `pages` has `page_id` and `work`. Given
-    content `models`, the texts of any other are empty.
+    `sources` are a wiki's files of content, and `pages` has `page_id` and `work`. With
+    `by`, it chooses single revisions. Given content `models`, the texts of any other are empty.
     """
     if not (work := sql.value("SELECT sum(work) FROM $pages", pages=pages)):
         return []
@@ -80,9 +81,9 @@ def read_pages(
         size=min(max(work // (4 * WORKERS) + 1, MIN_TASK_BYTES), MAX_TASK_BYTES),
     )
     folder = sql.new_folder(lake)
-    chosen = sql.write(_CHOSEN, "SELECT page_id FROM $pages", folder, pages=pages)
+    chosen = sql.write(_CHOSEN, f"SELECT {by} AS id FROM $pages", folder, pages=pages)
     scratch = None if sql.is_distributed else lake.scratch
-    task = _Task(lake.settings, list(sources), chosen, folder, scratch, read, models)
+    task = _Task(lake.settings, list(sources), chosen, by, folder, scratch, read, models)
     spans = [(first, last) for first, last in ranges]
     return sql.map(task, spans) if sql.is_distributed else list(in_processes(task, spans))
 
@@ -94,6 +95,7 @@ class _Task(Generic[Result]):
     settings: Settings
     sources: list[DataPath]
     chosen: list[str]
+    by: str
     folder: str
     scratch: Path | None
     """None for the machine's own temporary folder."""
@@ -107,7 +109,7 @@ class _Task(Generic[Result]):
         ):
             lake, sql = Lakehouse(self.settings, Path(scratch)), Session(connection)
             revisions = sql.relation(
-                "FROM $rows SEMI JOIN $chosen USING (page_id) "
+                f"FROM $rows SEMI JOIN $chosen ON {self.by} = id "
                 f"WHERE page_id BETWEEN {page_ids[0]} AND {page_ids[1]}",
                 rows=sql.read_parquet(CONTENT_HISTORY.schema, self.sources, addressed=True),
                 chosen=sql.read_parquet(_CHOSEN.schema, self.chosen),

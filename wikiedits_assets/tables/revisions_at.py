@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
-from uuid import uuid4
-
-from duckdb.func import FunctionNullHandling
 
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -13,6 +10,7 @@ from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.wikitext.redirects import REDIRECT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.namespaces.sites import titles_of
+from wikiedits_assets.tables.python_functions import python_function
 
 MOMENT = "moment::TIMESTAMPTZ::TIMESTAMP"
 """SQL for the parameter of a view such as `pages_at(moment)`, in UTC."""
@@ -21,13 +19,7 @@ MOMENT = "moment::TIMESTAMPTZ::TIMESTAMP"
 def revisions_at(lake: Lakehouse, sql: Session, wikis: Sequence[str]) -> Relation:
     """Returns each page's newest revision at `moment`, with the redirect that it had then."""
     stored, titles = lake.open(CONTENT_HISTORY), cache(partial(titles_of, lake))
-    sql.connection.create_function(
-        spelt := f"title_{uuid4().hex}",
-        lambda wiki, target: target and titles(wiki).linked_by(target),
-        ["VARCHAR", "VARCHAR"],
-        "VARCHAR",
-        null_handling=FunctionNullHandling.SPECIAL,
-    )
+    spelt = python_function(sql, lambda target, wiki: titles(wiki).linked_by(target), "VARCHAR")
     query = sql_beside(__file__, "revisions_at.sql").replace("$spelt", spelt)
     paths = [path for wiki in wikis for path in stored.paths((wiki,))]
     return sql.relation(

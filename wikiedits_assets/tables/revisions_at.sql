@@ -6,7 +6,7 @@
 SELECT * EXCLUDE (is_current, written) REPLACE (
     CASE
         WHEN is_current THEN page_redirect_target
-        WHEN written.target != '' AND written.next_item = '' THEN $spelt(wiki_id, written.target)
+        WHEN written.target != '' AND written.next_item = '' THEN $spelt(written.target, wiki_id)
     END AS page_redirect_target
 )
 FROM (

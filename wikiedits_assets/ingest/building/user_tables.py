@@ -12,11 +12,13 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.stored_table import digest
+from wikiedits_assets.query.functions import create_functions
 from wikiedits_assets.query.user_queries import ALL_SNAPSHOTS, UserQuery, user_queries
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
 from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.user_tables import stored_user_table, stored_user_tables, user_table
+from wikiedits_assets.tables.versions import sql_tokens
 
 
 def build_user_table(pipeline: Pipeline, asset: str) -> None:
@@ -59,6 +61,7 @@ def _build(lake: Lakehouse, sql: Session, query: UserQuery) -> None:
         refuse_mixed_snapshots(query.text, guarded)
     known = views() | user_views(lake)
     create_views(lake, sql, {name: known[name] for name in query.reads if name in known})
+    create_functions(lake, sql, sql_tokens(query.text.lower()))
     sql.connection.sql(query.text)  # On its own, so that an error shows the user's own lines.
     rows = sql.materialize(query.text)
     table = user_table(query.name, sql.arrow("FROM $rows LIMIT 0", rows=rows).schema)

@@ -7,12 +7,18 @@ from typing import Literal, NamedTuple
 from wikiedits_assets.mediawiki.titles import CATEGORY, FILE, MEDIA, SPECIAL, Title
 from wikiedits_assets.mediawiki.wikitext.blocks import Blocks
 from wikiedits_assets.mediawiki.wikitext.dialect import Dialect, is_forced
-from wikiedits_assets.mediawiki.wikitext.markup import GAP, HTML_TAG, Markup, gallery_lines
+from wikiedits_assets.mediawiki.wikitext.markup import (
+    GAP,
+    HTML_TAG,
+    WIKITEXT_MODELS,
+    Markup,
+    gallery_lines,
+)
 from wikiedits_assets.mediawiki.wikitext.redirects import split_redirect
 from wikiedits_assets.mediawiki.wikitext.urls import SCHEME, domain_of, spelt, urls_in
 
 Kind = Literal["page", "category", "file", "template", "language", "interwiki", "external"]
-MODELS_WITH_LINKS = ("wikitext", "proofread-page", "proofread-index", "css", "javascript")
+MODELS_WITH_LINKS = (*WIKITEXT_MODELS, "css", "javascript")
 """The content models in which MediaWiki looks for links."""
 _LINK_OPTION = re.compile(r"\|\s*+link=([^|]*+)")
 _ENDS_A_PARAMETER = re.compile(r"[|}]")
@@ -92,7 +98,7 @@ class _Found:
             rest = Markup().replace_links(template, self.link, self.dialect.is_file)
             self.urls(_ENDS_A_PARAMETER.sub(" ", _UNFINISHED_URL.sub(" ", rest)))
 
-    def tag(self, name: str, content: str) -> str:
+    def tag(self, name: str, content: str, _: str) -> str:
         if name == "ref":
             outer, self.is_in_reference = self.is_in_reference, True
             self.read(Markup(), content)

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+WIKITEXT_MODELS = ("wikitext", "proofread-page", "proofread-index")
+"""The content models whose text is wikitext."""
 GAP = "\x7f"
 """Stands for something that was taken out. No title or address can contain it."""
 
@@ -34,10 +36,11 @@ _HTML_TAGS = """
     section small span strike strong sub sup table tabber tbody td templatestyles th thead time tr
     tt u ul var wbr"""
 HTML_TAG = re.compile(
-    rf"</?({'|'.join(_HTML_TAGS.split())}|[a-z]++-[a-z-]++)(?![^\s/>])[^<>]*+>",
+    rf"</?({'|'.join(_HTML_TAGS.split())}|[a-z]++(?:-[a-z-]++|(?=[^<>]*+(?<=/)>)))(?![^\s/>])"
+    r"(?:[^<>\n]++|\n(?!\n))*+>",
     re.IGNORECASE | re.ASCII,
 )
-"""A tag whose content is wikitext. Names with a hyphen are those of wiki farms' own tags."""
+"""A tag whose content is wikitext. An empty or hyphenated one is taken for a farm's own."""
 
 
 class Templates(NamedTuple):
@@ -55,8 +58,8 @@ class Markup:
     is_open = False
     """Whether something was still open at the end, so that more text could change its meaning."""
 
-    def replace_tags(self, text: str, replace: Callable[[str, str], str]) -> str:
-        """Removes comments, and replaces each extension tag by its name and content."""
+    def replace_tags(self, text: str, replace: Callable[[str, str, str], str]) -> str:
+        """Removes comments, and replaces each extension tag, given its name, content and whole."""
         pieces, done, position, unclosed = list[str](), 0, 0, set[str]()
         while opening := _OPENING.search(text, position):
             position, replacement = opening.end(), ""
@@ -71,7 +74,8 @@ class Markup:
                         self.is_open = True
                         unclosed.add(name)
                         continue
-                replacement = "" if name == "includeonly" else replace(name, content)
+                if name != "includeonly":
+                    replacement = replace(name, content, text[opening.start() : position])
             elif opening[0] == "<!--":
                 end = text.find("-->", position)
                 self.is_open |= end < 0

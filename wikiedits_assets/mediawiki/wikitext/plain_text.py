@@ -86,7 +86,7 @@ class _Stripper:
         text = _GLUING_TEMPLATE.sub(" ", text).replace(_TEMPLATE, "")
         return HTML_TAG.sub(_space_for, text)
 
-    def tag(self, name: str, content: str) -> str:
+    def tag(self, name: str, content: str, _: str) -> str:
         if name in LITERAL_TAGS:
             return unescaped(content).replace("&", "&amp;").translate(_AS_ENTITIES)
         if name == "gallery":

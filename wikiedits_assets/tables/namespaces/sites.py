@@ -23,7 +23,7 @@ def site_of(lake: Lakehouse, wiki: str) -> Site:
 
 def titles_of(lake: Lakehouse, wiki: str) -> Titles:
     """Returns the wiki's rules for titles. `linked_by` spells one as `page_title` does."""
-    return site_of(lake, wiki).titles(_namespaces(lake, wiki))
+    return site_of(lake, wiki).titles(namespaces_of(lake, wiki))
 
 
 def dialect_of(lake: Lakehouse, wiki: str) -> Dialect:
@@ -31,8 +31,8 @@ def dialect_of(lake: Lakehouse, wiki: str) -> Dialect:
     return Dialect(titles_of(lake, wiki), site_of(lake, wiki))
 
 
-def _namespaces(lake: Lakehouse, wiki: str) -> list[Namespace]:
-    """Reads them with no session, so that this can be called in the middle of a query."""
+def namespaces_of(lake: Lakehouse, wiki: str) -> list[Namespace]:
+    """Returns the stored namespaces. It needs no session, so a running query can call it."""
     found = []
     for path in lake.open(NAMESPACES).paths((wiki,)):
         with lake.storage.parquet(path.location) as file:
