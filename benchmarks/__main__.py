@@ -4,6 +4,7 @@ import sys
 
 from benchmarks import (
     authorship,
+    build,
     changes,
     content,
     crawl,
@@ -21,13 +22,18 @@ from benchmarks import (
 )
 
 BENCHMARKS = {
-    "history": history.against_lbzip2,
+    "history": history.against_bare_duckdb,
     "history-tenfold": history.tenfold,
+    "sixteen-workers": history.sixteen_workers,
+    "build-history": build.history_while_downloading,
+    "build-xml": build.xml_while_downloading,
+    "resume": build.after_a_fault,
     "start-up": history.start_up,
     "disk": disk.against_the_download,
     "many-wikis": many_wikis.nine_hundred,
     "further-wikis": many_wikis.further_wikis,
     "xml": content.against_mwxml,
+    "xml-processor": content.against_last_release,
     "merge": content.merges,
     "merge-tenfold": content.tenfold,
     "reverts": reverts.against_no_repeats,

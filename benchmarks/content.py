@@ -15,29 +15,41 @@ from benchmarks.measure import (
     command,
     empty_home,
     in_empty_lake,
+    last_release,
     report,
     seconds,
 )
-from benchmarks.xml_inputs import current_pages, full_history
+from benchmarks.xml_inputs import current_pages, full_history, in_parts, one_long_page
 from wikiedits_assets.ingest.building.derived import build_from_upstream
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 
 WIKI = "benchwiki"
-_MWXML = (
-    "import mwxml, sys\nfor page in mwxml.Dump.from_file(open(sys.argv[1])):\n  for _ in page: 0"
-)
+_MWXML = """import bz2, mwxml, sys
+for path in sys.argv[1:]:
+    for page in mwxml.Dump.from_file((bz2.open if path.endswith(".bz2") else open)(path, "rt")):
+        for _ in page: 0"""
 
 
 def against_mwxml():
-    dump = full_history(10**9)
-    ours, peer = between_peers(
-        partial(in_empty_lake, "load", dump), sys.executable, "-c", _MWXML, dump
-    )
-    detail = f"{peer:.1f} s against {ours.seconds:.1f} s"
-    ratio = peer / ours.seconds
-    report("mwxml iterating 1 GB ÷ `load` of it", ratio, at_least=4, detail=detail)
-    report("Peak memory of that `load`, MiB", ours.peak_mib, 2048)
+    for form, dump in ("plain", [full_history(10**9)]), ("in .bz2 files", in_parts(10**9, 20)):
+        load = partial(in_empty_lake, "load", *dump)
+        ours, peer = between_peers(load, sys.executable, "-c", _MWXML, *dump)
+        detail = f"{peer:.1f} s against {ours.seconds:.1f} s"
+        ratio = peer / ours.seconds
+        report(f"mwxml iterating 1 GB, {form}, ÷ `load` of it", ratio, at_least=4, detail=detail)
+        report("Peak memory of that `load`, MiB", ours.peak_mib, 2048)
+
+
+def against_last_release():
+    dumps = {"one long page": one_long_page(), "short pages": full_history(10**9)}
+    for what, dump in dumps.items():
+        old, ours = (
+            in_empty_lake("load", dump, program=program).processor_seconds
+            for program in (last_release(), [WIKIEDITS])
+        )
+        detail = f"{ours:.1f} s against {old:.1f} s"
+        report(f"Processor time for 1 GB of {what} ÷ 0.2.0's", ours / old, 0.8, detail=detail)
 
 
 def upsert_seconds(lake, pages):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -24,10 +25,11 @@ NOWHERE = "http://127.0.0.1:9"
 class Cost:
     seconds: float
     peak_mib: float
+    processor_seconds: float
 
 
-def command(*arguments, home=None, **settings):
-    """Runs a whole command, start-up included."""
+def command(*arguments, home=None, watch=None, fails=False, **settings):
+    """Runs a whole command, start-up included. `watch` is given its process four times a second."""
     settings = {
         "home": home,
         "dumps_url": NOWHERE,
@@ -36,19 +38,34 @@ def command(*arguments, home=None, **settings):
         **settings,
     }
     variables = {f"WIKIEDITS_{name.upper()}": str(value) for name, value in settings.items()}
-    start = time.perf_counter()
+    start, used = time.perf_counter(), _used_by_children()
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             arguments, env=os.environ | variables, stdout=subprocess.DEVNULL, stderr=errors
         )
         with ThreadPoolExecutor(1) as thread:
-            sampled = thread.submit(_peak_of_tree, process)
+            sampled = thread.submit(_peak_of_tree, process, watch)
             process.wait()
             elapsed = time.perf_counter() - start
-        if process.returncode:
+        if bool(process.returncode) != fails:
             errors.seek(0)
             raise RuntimeError(errors.read().decode())
-    return Cost(elapsed, sampled.result() / 2**20)
+    return Cost(elapsed, sampled.result() / 2**20, _used_by_children() - used)
+
+
+def _used_by_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def last_release():
+    """Returns the command of version 0.2.0, which runs on today's libraries."""
+    if not (source := WORK / "0.2.0").exists():
+        WORK.mkdir(exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", "--prefix=0.2.0/", "d5d7b91"])
+        subprocess.run(["tar", "-x", "-C", WORK], input=archive, check=True)
+        subprocess.run([sys.executable, "-m", "compileall", "-q", source], check=True)
+    return "env", f"PYTHONPATH={source}", WIKIEDITS
 
 
 def between_peers(ours, *peer):
@@ -57,12 +74,12 @@ def between_peers(ours, *peer):
     return cost, (before.seconds + after.seconds) / 2
 
 
-def in_empty_lake(*arguments):
+def in_empty_lake(*arguments, program=(WIKIEDITS,), **options):
     with empty_home() as home:
-        return command(WIKIEDITS, *arguments, home=home)
+        return command(*program, *arguments, home=home, **options)
 
 
-def _peak_of_tree(process):
+def _peak_of_tree(process, watch):
     """Sampled, as `ru_maxrss` leaves the workers out and starts at the benchmark's own size."""
     peak = 0
     while process.returncode is None:
@@ -74,6 +91,8 @@ def _peak_of_tree(process):
                 r"VmHWM:\s*(\d+)", Path(f"/proc/{parent.pid}/status").read_text()
             )
             peak = max(peak, together, *(1024 * int(kib) for kib in own_peaks))
+            if watch:
+                watch(parent)
         time.sleep(0.25)
     return peak
 

@@ -2,6 +2,7 @@
 
 import io
 import random
+import subprocess
 from functools import cache
 from itertools import count, cycle
 from pathlib import Path
@@ -54,7 +55,9 @@ def full_history(size):
                 previous = None
                 for revision in page.iter("revision"):
                     if (parent := revision.find("parentid")) is not None:
-                        parent.text = previous or "0"
+                        parent.text = previous
+                        if not previous:  # As MediaWiki writes a first revision.
+                            revision.remove(parent)
                     previous = revision.find("id").text = str(next(revision_ids))
                 file.write(etree.tostring(page, encoding="utf-8"))
                 if file.tell() >= size:
@@ -62,6 +65,30 @@ def full_history(size):
             file.write(b"</mediawiki>\n")
 
     return made_once(f"xml-{size}/benchwiki-20260101-pages-meta-history.xml", write)
+
+
+def in_parts(size, parts):
+    """That history as a content export: in .bz2 files, each of a range of pages."""
+
+    def write(listing):
+        pages = full_history(size).read_bytes().removeprefix(_HEADER).split(b"</page>")[:-1]
+        step = -(-len(pages) // parts)
+        for first in range(0, len(pages), step):
+            own = pages[first : first + step]
+            name = f"benchwiki-2026-01-01-p{first + 1}p{first + len(own)}.xml.bz2"
+            xml = b"".join([_HEADER, b"</page>".join(own), b"</page></mediawiki>\n"])
+            listing.with_name(name).write_bytes(subprocess.check_output(["lbzip2"], input=xml))
+        listing.touch()
+
+    return sorted(made_once(f"parts-{size}-{parts}/made", write).parent.glob("*.bz2"))
+
+
+def one_long_page():
+    def write(path):
+        with path.open("wb") as file:
+            file.writelines(text_blocks(REAL_XML / "enwiki-anarchism.xml.lzma"))
+
+    return made_once("anarchism/enwiki-20260101-pages-meta-history.xml", write)
 
 
 def current_pages(pages, changed_share=0.0, only_changed=False):

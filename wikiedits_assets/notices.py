@@ -9,13 +9,6 @@ from tqdm import tqdm
 notices = logging.getLogger("wikiedits")
 
 
-def byte_progress(label: str, total: int | None) -> "tqdm[Never]":
-    """A bar that shows only on a terminal, and only when there is a wait."""
-    return tqdm(
-        desc=label, total=total, unit="B", unit_scale=True, disable=None, delay=1, leave=False
-    )
-
-
 def count_progress(label: str, unit: str, total: int, done: int) -> "tqdm[Never]":
     return tqdm(
         desc=label, total=total, initial=done, unit=f" {unit}", disable=None, delay=1, leave=False

@@ -24,7 +24,7 @@ def in_threads(
 ) -> Iterator[Result]:
     """For work that lets go of the interpreter lock. `waiting` items queue for a free worker."""
     with ThreadPoolExecutor(workers) as pool:
-        yield from _in_order(pool, work, items, workers + waiting)
+        yield from in_order(pool, work, items, workers + waiting)
 
 
 def in_processes(
@@ -39,7 +39,7 @@ def in_processes(
     # Idle workers end by themselves, so a killed command leaves none behind.
     with loky.ProcessPoolExecutor(workers, timeout=20) as pool:
         items = chain((first_two.popleft() for _ in range(2)), items)
-        yield from _in_order(pool, work, items, workers + 2)
+        yield from in_order(pool, work, items, workers + 2)
 
 
 @contextmanager
@@ -52,9 +52,10 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _in_order(
+def in_order(
     pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], most: int
 ) -> Iterator[Result]:
+    """Yields the results, with at most so many items taken and not yet given back."""
     pending: deque[Future[Result]] = deque()
     for item in items:
         with _interrupts_held():

@@ -13,11 +13,13 @@ from wikiedits_assets.inputs.site.downloads import site_paths
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import change_sources, sources_of
 from wikiedits_assets.inputs.staged.log import LOG
+from wikiedits_assets.inputs.staged.read_files import unfinished_wikis
 from wikiedits_assets.inputs.wiki_options import options_path, wiki_options
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import downloads_of
 from wikiedits_assets.maintenance.drop import drop_snapshot, drop_wiki
+from wikiedits_assets.maintenance.unfinished import drop_unfinished
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import checked_wiki
 from wikiedits_assets.redaction.table import REDACTIONS
@@ -40,20 +42,24 @@ def drop(
     context = MaintenanceContext(lake, pipeline.duckdb, now, now, False, is_dry_run)
     if snapshot is not None and source is not None:
         raise UserError("Pass --snapshot or --source, not both.")
-    has_leftovers = lake.open(REDACTIONS).paths((checked_wiki(wiki),)) or downloads_of(
-        lake, wiki, None
+    has_leftovers = (
+        lake.open(REDACTIONS).paths((checked_wiki(wiki),))
+        or downloads_of(lake, wiki, None)
+        or wiki in unfinished_wikis(lake)
     )
     if not (has_leftovers or wiki in followed(lake.settings) or options_path(lake, wiki).exists()):
         refuse_unknown_wiki(lake, wiki)
     if not is_dry_run:
         pipeline.claim(wiki)
+    reports = [drop_unfinished(context, wiki, snapshot)] if source is None else []
     with lake.lock(f"xml-{wiki}"):
         if source is not None:
-            reports = _drop_source(context, wiki, source)
+            reports += _drop_source(context, wiki, source)
         elif snapshot is not None:
-            reports = _drop_snapshot(context, Partition(wiki, checked_month(snapshot)))
+            partition = Partition(wiki, checked_month(snapshot))
+            reports += _drop_snapshot(context, partition, was_unfinished=reports[0].count > 0)
         else:
-            reports = _drop_wiki(context, wiki)
+            reports += _drop_wiki(context, wiki)
     if not is_dry_run:
         settle(pipeline, wiki)
     return [report for report in reports if report.count]
@@ -71,12 +77,16 @@ def _drop_wiki(context: MaintenanceContext, wiki: str) -> list[StepReport]:
     return reports
 
 
-def _drop_snapshot(context: MaintenanceContext, partition: Partition) -> list[StepReport]:
+def _drop_snapshot(
+    context: MaintenanceContext, partition: Partition, was_unfinished: bool
+) -> list[StepReport]:
     lake, (wiki, snapshot) = context.lake, partition
     sources = sources_of(lake, wiki)
     months = {key.snapshot for key in due_checkpoints(lake, wiki)}
     months |= {source.snapshot for source in sources.kept("tsv", "xml", "crawl")}
     if snapshot not in {*months, *wiki_options(lake, wiki).dropped}:
+        if was_unfinished:
+            return []
         held = ", ".join(sorted(months)) or "none"
         raise UserError(f"{wiki} has no snapshot {snapshot}. It has {held}.")
     # A log serves all of a wiki's snapshots, so it goes only with the last.

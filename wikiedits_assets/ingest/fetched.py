@@ -12,8 +12,9 @@ from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.staged.upserts import spooled
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.parquet import LARGE_ROW_GROUP_BYTES
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.xml.reader import REVISIONS, TEXT_ROW_GROUP_BYTES
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.tables.content_history.checkpoint import ContentCheckpoint
 from wikiedits_assets.tables.content_history.merge import Merge, merge_fetched
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
@@ -95,7 +96,7 @@ def merge_from_api(
 
 
 def spool_revisions(lake: Lakehouse, pieces: Iterable[pa.Table]) -> list[str]:
-    return spooled(lake, pieces, TEXT_ROW_GROUP_BYTES)
+    return spooled(lake, pieces, LARGE_ROW_GROUP_BYTES)
 
 
 def page_relation(sql: Session, pages: list[Json]) -> Relation:

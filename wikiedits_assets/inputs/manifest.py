@@ -80,17 +80,12 @@ class BuildOptions(Record):
 
 
 class InputManifest(Record):
-    """The files that one run brings to a wiki."""
+    """The TSV files that one run brings to a snapshot."""
 
     tsv: tuple[TsvFile, ...] = ()
-    xml: tuple[XmlDump, ...] = ()
     scope: Scope | None = None
     build: BuildOptions | None = None
     """Set if the files came from the dump site."""
     is_rebuild: bool = False
     is_all: bool = False
     """Whether the snapshot's other TSV files go."""
-
-    @property
-    def files(self) -> list[DumpFile]:
-        return [*self.tsv, *(file for dump in self.xml for file in dump.files)]

@@ -202,8 +202,12 @@ class Storage:
         else:
             self.copy(source, target)
             source_system.delete_file(origin)
-        if not target.startswith(_S3):
-            _sync(target)
+        self.sync(target)
+
+    def sync(self, path: str) -> None:
+        """Waits until the file would outlast a power cut."""
+        if not path.startswith(_S3):
+            _sync(self._locate(path)[1])
 
     def delete(self, path: str) -> None:
         system, inner = self._locate(path)

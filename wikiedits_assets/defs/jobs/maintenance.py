@@ -23,6 +23,7 @@ from wikiedits_assets.maintenance import tables
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.maintenance.downloads import clear_downloads
 from wikiedits_assets.maintenance.drop import drop_old_snapshots
+from wikiedits_assets.maintenance.unfinished import expire_unfinished
 from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.notices import in_bytes, notices
 from wikiedits_assets.tables.discovery import stored_wikis
@@ -58,7 +59,7 @@ def tidy(
     ask_for_next_job(context, free_disk.name)
     keep = config.keep_snapshots
     steps: list[Step] = [partial(drop_old_snapshots, keep=keep)] if keep else []
-    steps += [tables.redact_tables, tables.expire_events, finish_removals]
+    steps += [tables.redact_tables, expire_unfinished, tables.expire_events, finish_removals]
     with pipeline_for(context, lake, duckdb, engine) as pipeline:
         for wiki, sources in sources_by_wiki(lake).items():
             if outdated := [str(source) for source in sources.kept() if source.is_outdated]:

@@ -6,8 +6,9 @@ from wikiedits_assets.ingest.dumps.staging import stage_tsv
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.manifest import InputManifest
 from wikiedits_assets.inputs.site.history import SiteHistory
-from wikiedits_assets.inputs.site.snapshots import download
+from wikiedits_assets.inputs.site.snapshots import download_history
 from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.read_files import resumable
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -33,15 +34,10 @@ def build_history(
 ) -> None:
     """Publishes what is staged. With nothing staged, it reads the recorded inputs again."""
     lake = pipeline.lake
+    staged = lake.open(STAGED_HISTORY)
+    if staged.damaged(partition) or not (if_stale or staged.checkpoint(partition)):
+        _read_again(pipeline, site, partition)
     with lake.lock(f"xml-{partition.wiki}"):
-        staged = lake.open(STAGED_HISTORY)
-        rereads = staged.damaged(partition) or not (if_stale or staged.checkpoint(partition))
-        if rereads and (manifest := fetch_inputs(lake, site, partition)):
-            for problem in filter(None, (file.problem() for file in manifest.tsv)):
-                notices.warning(
-                    f"{problem}, so its rows stay as they are. Load it to replace them."
-                )
-            stage_tsv(pipeline, partition, manifest)
         if lake.open(STAGED_HISTORY).checkpoint(partition):
             _adopt_staged(pipeline, partition)
         elif due := due_snapshots(lake, partition.wiki).get(partition):
@@ -59,11 +55,22 @@ def fetch_inputs(lake: Lakehouse, site: DumpSite, partition: Partition) -> Input
             )
     options = stored.build if stored else build_options(lake, partition.wiki)
     if options and (stored or partition.snapshot in SiteHistory(site, partition.wiki).listings):
-        manifest = download(lake, site, partition, options, content="none")
+        manifest = download_history(site, partition, options)
         return manifest.model_copy(update={"is_rebuild": True})
     if stored or partition in due_snapshots(lake, partition.wiki):
         return None
     raise UserError(f"{partition} is neither in the lake nor on the dump site.")
+
+
+def _read_again(pipeline: Pipeline, site: DumpSite, partition: Partition) -> None:
+    lake = pipeline.lake
+    with resumable(lake, partition.wiki) as read_files, lake.lock(f"xml-{partition.wiki}"):
+        if manifest := fetch_inputs(lake, site, partition):
+            for problem in filter(None, (file.problem() for file in manifest.tsv)):
+                notices.warning(
+                    f"{problem}, so its rows stay as they are. Load it to replace them."
+                )
+            stage_tsv(pipeline, read_files, partition, manifest)
 
 
 def _adopt_staged(pipeline: Pipeline, partition: Partition) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from resources.errors import UserError
+from wikiedits_assets.ingest.dumps.parsing import ParsedDump
 from wikiedits_assets.ingest.lineage import (
     held_revisions,
     history_revisions,
@@ -15,7 +16,6 @@ from wikiedits_assets.ingest.lineage import (
 )
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import sources_of
-from wikiedits_assets.inputs.staged.parsing import ParsedDump
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, staged_rows
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse

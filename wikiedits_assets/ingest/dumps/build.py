@@ -6,20 +6,19 @@ from resources.api_address import is_address
 from resources.dump_site import DumpSite
 from resources.errors import UserError
 from wikiedits_assets.ingest.crawl.from_address import request_crawl
+from wikiedits_assets.ingest.dumps.from_site import read_from_site
 from wikiedits_assets.ingest.dumps.load import refuse_another_site
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
 from wikiedits_assets.ingest.optional_tables import choose_changes, choose_links
 from wikiedits_assets.ingest.pipeline import Pipeline
-from wikiedits_assets.inputs.manifest import BuildOptions, Content
+from wikiedits_assets.inputs.manifest import BuildOptions, Content, DumpFile
 from wikiedits_assets.inputs.site.downloads import site_paths
 from wikiedits_assets.inputs.site.history import SiteHistory
 from wikiedits_assets.inputs.site.snapshots import (
-    discarding_damaged_downloads,
-    download,
     unread_xml,
 )
 from wikiedits_assets.inputs.sources.table import mend_sources, sources_of
-from wikiedits_assets.inputs.staged.parsing import parse_dump
+from wikiedits_assets.inputs.staged.read_files import resumable
 from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options, wiki_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
@@ -70,18 +69,7 @@ def build(
         if not snapshot and (newest := max(history.listings)) != partition.snapshot:
             notices.info(f"{history.wiki} {newest} is still being copied to the dump site.")
         options = chosen[history.wiki]
-        manifest = download(lake, site, partition, options, options.content, rereads)
-        mend_sources(lake, partition.wiki, {file.sha256 for file in manifest.files})
-        if not replaces:
-            way_out = "Use another lake for one of them."
-            refuse_another_site(lake, partition.wiki, manifest.files, way_out)
-        with discarding_damaged_downloads(lake.home):
-            xml = [
-                parse_dump(lake, pipeline.engine, dump, (), partition.snapshot)
-                for dump in manifest.xml
-            ]
-        with taking_in(pipeline, partition.wiki, is_build=True):
-            stage_snapshot(pipeline, partition, manifest, xml, replaces)
+        _stage(pipeline, site, partition, options, replaces, rereads)
         _note_offered(lake, history)
         if options.content != "none":
             with changing_options(lake, partition.wiki) as remembered:
@@ -119,6 +107,29 @@ def buildable_snapshots(lake: Lakehouse, wiki: str) -> list[Partition]:
         if built_with and snapshot not in options.dropped
         if snapshot >= (built_with.from_month or "")
     ]
+
+
+def _stage(
+    pipeline: Pipeline,
+    site: DumpSite,
+    partition: Partition,
+    options: BuildOptions,
+    replaces: bool,
+    rereads: bool,
+) -> None:
+    lake, wiki = pipeline.lake, partition.wiki
+
+    def check(file: DumpFile) -> None:
+        mend_sources(lake, wiki, {file.sha256})
+        if not replaces:
+            refuse_another_site(lake, wiki, [file], "Use another lake for one of them.")
+
+    with resumable(lake, wiki) as read_files:
+        manifest, xml = read_from_site(
+            pipeline, site, read_files, partition, options, rereads, check
+        )
+        with taking_in(pipeline, wiki, is_build=True):
+            stage_snapshot(pipeline, read_files, partition, manifest, xml, replaces)
 
 
 def _note_offered(lake: Lakehouse, history: SiteHistory) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from resources.errors import UserError
 from wikiedits_assets.ingest.dumps.admission import needs_mending
 from wikiedits_assets.ingest.dumps.logs import judge_log, parse_log, stage_log
+from wikiedits_assets.ingest.dumps.parsing import ParsedDump, XmlReader, parse_dump
 from wikiedits_assets.ingest.dumps.redirect_words import known_redirect_words
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
 from wikiedits_assets.ingest.live.follow_list import follow_none_by_default, has_no_wiki_yet
@@ -16,29 +17,36 @@ from wikiedits_assets.inputs.discovery import LoadOptions, WikiInputs, discover_
 from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, XmlDump
 from wikiedits_assets.inputs.sources.source import Source
 from wikiedits_assets.inputs.sources.table import mend_sources, sources_of
-from wikiedits_assets.inputs.staged.parsing import ParsedDump, parse_dump
+from wikiedits_assets.inputs.staged.read_files import ReadFiles, resumable
 from wikiedits_assets.inputs.staged.revisions import staged_of, staged_rows
 from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 from wikiedits_assets.notices import notices
+from wikiedits_assets.progress import progress
 from wikiedits_assets.tables.history.xml.draft import has_tsv
 
 
 def load(pipeline: Pipeline, paths: Sequence[Path], options: LoadOptions) -> list[Partition]:
     loaded: list[Partition] = []
     is_first = has_no_wiki_yet(pipeline.lake)
-    for wiki, inputs in discover_inputs(paths, options).items():
-        try:
-            _load_wiki(pipeline, wiki, inputs, options, loaded)
-        except UserError as error:
-            if not loaded:
-                raise
-            raise UserError(f"{error} Loaded before it: {', '.join(map(str, loaded))}.") from None
-        if is_first and (not wikimedia_domain(wiki) or is_namesake(pipeline.lake, wiki)):
-            follow_none_by_default(pipeline.lake)
-        is_first = False
+    found = discover_inputs(paths, options)
+    sizes = {f.path: f.path.stat().st_size for inputs in found.values() for f in inputs.files}
+    with progress("Loading", sizes):
+        for wiki, inputs in found.items():
+            try:
+                with resumable(pipeline.lake, wiki) as read_files:
+                    _load_wiki(pipeline, read_files, inputs, options, loaded)
+            except UserError as error:
+                if not loaded:
+                    raise
+                raise UserError(
+                    f"{error} Loaded before it: {', '.join(map(str, loaded))}."
+                ) from None
+            if is_first and (not wikimedia_domain(wiki) or is_namesake(pipeline.lake, wiki)):
+                follow_none_by_default(pipeline.lake)
+            is_first = False
     return loaded
 
 
@@ -54,15 +62,20 @@ def refuse_another_site(lake: Lakehouse, wiki: str, files: list[DumpFile], way_o
 
 
 def _load_wiki(
-    pipeline: Pipeline, wiki: str, inputs: WikiInputs, options: LoadOptions, loaded: list[Partition]
+    pipeline: Pipeline,
+    read_files: ReadFiles,
+    inputs: WikiInputs,
+    options: LoadOptions,
+    loaded: list[Partition],
 ) -> None:
     """Adds to `loaded` each snapshot that got in."""
     lake, replaces, done = pipeline.lake, options.replaces, list[Partition]()
+    wiki = read_files.wiki
     mend_sources(lake, wiki, {file.sha256 for file in inputs.files})
     if not (options.wiki or replaces):
         way_out = f"Give it a name of its own with --wiki, or insist with --wiki {wiki}."
         refuse_another_site(lake, wiki, inputs.files, way_out)
-    xml = _parse_by_snapshot(pipeline, wiki, inputs)
+    xml = _parse_by_snapshot(pipeline, read_files, inputs)
     if (needs_no_log := bool(inputs.tsv) or has_tsv(lake, wiki)) and inputs.logs:
         notices.info(f"{wiki} has Wikimedia's own history, which has the events of its log.")
     pages = [path for dumps in xml.values() for parsed in dumps for path in parsed.paths]
@@ -78,7 +91,13 @@ def _load_wiki(
                 )
                 partition, items = Partition(wiki, snapshot), [log.items for log in logs]
                 stage_snapshot(
-                    pipeline, partition, manifest, xml.get(snapshot, ()), replaces, items
+                    pipeline,
+                    read_files,
+                    partition,
+                    manifest,
+                    xml.get(snapshot, ()),
+                    replaces,
+                    items,
                 )
                 done.append(partition)
             for log in logs:
@@ -94,16 +113,16 @@ def _load_wiki(
 
 
 def _parse_by_snapshot(
-    pipeline: Pipeline, wiki: str, inputs: WikiInputs
+    pipeline: Pipeline, read_files: ReadFiles, inputs: WikiInputs
 ) -> dict[str, list[ParsedDump]]:
-    by_snapshot: dict[str, list[ParsedDump]] = {}
+    wiki, by_snapshot = read_files.wiki, dict[str, list[ParsedDump]]()
     for dump in inputs.xml:
         if source := _loaded_unchanged(pipeline, wiki, dump):
             notices.info(f"{dump} is already loaded, as source {source.number}.")
             by_snapshot.setdefault(source.snapshot, [])
         else:
             words = known_redirect_words(pipeline, wiki)
-            parsed = parse_dump(pipeline.lake, pipeline.engine, dump, words)
+            parsed = parse_dump(pipeline.engine, XmlReader(read_files, dump.labels, words), dump)
             by_snapshot.setdefault(parsed.source.snapshot, []).append(parsed)
     return by_snapshot
 

@@ -139,5 +139,5 @@ def stage_log(pipeline: Pipeline, wiki: str, log: ParsedLog, replaces: bool) -> 
     add_source(
         lake, wiki, source, outdated=[o for o in others if is_foreign and o.number != source.number]
     )
-    store_namespaces(pipeline, wiki, source.files[0])
+    store_namespaces(pipeline, wiki, read_header(source.files[0].path).listing)
     return source

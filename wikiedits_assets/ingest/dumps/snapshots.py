@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from wikiedits_assets.ingest.dumps.admission import admit
+from wikiedits_assets.ingest.dumps.parsing import ParsedDump
 from wikiedits_assets.ingest.dumps.staging import stage_tsv, stage_xml
 from wikiedits_assets.ingest.dumps.taking_back import take_back
 from wikiedits_assets.ingest.lineage import noting_refusal
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.manifest import InputManifest
-from wikiedits_assets.inputs.staged.parsing import ParsedDump
+from wikiedits_assets.inputs.staged.read_files import ReadFiles
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.notices import notices
@@ -32,6 +33,7 @@ def taking_in(pipeline: Pipeline, wiki: str, is_build: bool) -> Iterator[None]:
 
 def stage_snapshot(
     pipeline: Pipeline,
+    read_files: ReadFiles,
     partition: Partition,
     manifest: InputManifest,
     xml: Sequence[ParsedDump],
@@ -44,7 +46,7 @@ def stage_snapshot(
     if manifest.tsv:
         for parsed in xml[:1]:  # If that is refused, so is the history that it came with.
             admit(lake, pipeline.duckdb, wiki, parsed, replaces, logs)
-        stage_tsv(pipeline, partition, manifest, replaces)
+        stage_tsv(pipeline, read_files, partition, manifest, replaces)
     for parsed in xml:
         dump = stage_xml(pipeline, wiki, parsed, replaces, logs)
         if dump.is_current_only and not manifest.build:

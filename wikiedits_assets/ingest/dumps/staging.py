@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from wikiedits_assets.ingest.dumps.admission import admit
+from wikiedits_assets.ingest.dumps.parsing import ParsedDump
 from wikiedits_assets.ingest.lineage import history_revisions, overlap_with_lake
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.manifest import DumpFile, InputManifest
 from wikiedits_assets.inputs.site.snapshots import discarding_damaged_downloads
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import change_sources, sources_of
-from wikiedits_assets.inputs.staged.parsing import ParsedDump
+from wikiedits_assets.inputs.staged.read_files import ReadFiles
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, draft_with
 from wikiedits_assets.inputs.wiki_options import changing_options
 from wikiedits_assets.lakehouse.draft import Draft
@@ -18,7 +19,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.maintenance.staged import unstage_outdated
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.xml.chunks import read_header
+from wikiedits_assets.mediawiki.xml.chunks import Listing
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.redaction.history_losses import note_history
@@ -52,7 +53,7 @@ def stage_xml(
     redacted = redact_draft(sql, "xml_revisions", files, hidden, files.added)
     pipeline.publish("xml_revisions", partial(draft_with, lake, partition, dump, files.added))
     add_source(lake, wiki, dump)
-    store_namespaces(pipeline, wiki, dump.files[0])
+    store_namespaces(pipeline, wiki, parsed.listing)
 
     # The dump before the last stays, so that the last can be taken back.
     own = [other for other in before.dumps(dump.snapshot) if other.number != dump.number]
@@ -64,7 +65,11 @@ def stage_xml(
 
 
 def stage_tsv(
-    pipeline: Pipeline, partition: Partition, manifest: InputManifest, replaces: bool = False
+    pipeline: Pipeline,
+    read_files: ReadFiles,
+    partition: Partition,
+    manifest: InputManifest,
+    replaces: bool = False,
 ) -> None:
     """Reads TSV files into staged_history, unless history already has just their rows."""
     lake, sql, wiki = pipeline.lake, pipeline.duckdb, partition.wiki
@@ -72,7 +77,7 @@ def stage_tsv(
     own = [tsv for tsv in sources.kept("tsv") if tsv.snapshot == partition.snapshot]
 
     def prepare() -> Draft | None:
-        draft, held, paths = stage_files(lake, pipeline.engine, partition, manifest)
+        draft, held, paths = stage_files(lake, pipeline.engine, read_files, partition, manifest)
         if _checksums(manifest.tsv) <= _checksums([file for tsv in own for file in tsv.files]):
             source = own[-1]
         else:
@@ -96,8 +101,8 @@ def stage_tsv(
     add_source(lake, wiki, placed[-1], outdated=replaced)
 
 
-def store_namespaces(pipeline: Pipeline, wiki: str, file: DumpFile) -> None:
-    prepare = partial(draft_from_dump, pipeline.lake, pipeline.duckdb, wiki, read_header(file.path))
+def store_namespaces(pipeline: Pipeline, wiki: str, listed: Listing | None) -> None:
+    prepare = partial(draft_from_dump, pipeline.lake, pipeline.duckdb, wiki, listed)
     pipeline.publish("namespaces", prepare, pipeline.duckdb)
 
 

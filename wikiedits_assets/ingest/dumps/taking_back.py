@@ -7,6 +7,7 @@ from wikiedits_assets.inputs.sources.items import recorded_items
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import change_sources, sources_of
 from wikiedits_assets.inputs.staged.log import LOG, LogCheckpoint, log_checkpoint
+from wikiedits_assets.inputs.staged.read_files import ReadFiles
 from wikiedits_assets.inputs.staged.revisions import given_only_by, staged_of
 from wikiedits_assets.inputs.staged.upserts import remove_rows
 from wikiedits_assets.lakehouse.audit import write_audit_publish
@@ -105,6 +106,7 @@ def _from_history(pipeline: Pipeline, wiki: str, sources: Sources, dropped: list
         )
         files = tuple(file for file in held.files if file.sha256 not in gone - kept)
         if files and files != held.files:
-            stage_tsv(pipeline, partition, InputManifest(tsv=files, is_all=True))
+            scratch = ReadFiles(lake.storage, wiki, pipeline.engine.new_folder(lake))
+            stage_tsv(pipeline, scratch, partition, InputManifest(tsv=files, is_all=True))
         elif gone and not files and (held.files or not due_of(sources, staged, partition.snapshot)):
             clear(lake, snapshot_tables(), partition)

@@ -1,4 +1,4 @@
-"""Downloads the files that a snapshot is built from."""
+"""Chooses the files on the dump site that a snapshot is built from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,43 +6,29 @@ from pathlib import Path
 
 from resources.dump_site import DumpSite
 from resources.errors import UserError
-from wikiedits_assets.inputs.classifier import Labels
-from wikiedits_assets.inputs.discovery import tsv_file, xml_file
-from wikiedits_assets.inputs.manifest import BuildOptions, Content, InputManifest, XmlDump
-from wikiedits_assets.inputs.site.content import is_read, newest_xml_dump, why_no_xml
-from wikiedits_assets.inputs.site.downloads import RemoteFile, download_all, site_paths
+from wikiedits_assets.inputs.discovery import tsv_file
+from wikiedits_assets.inputs.manifest import BuildOptions, Content, InputManifest
+from wikiedits_assets.inputs.site.content import is_read, newest_xml_dump
+from wikiedits_assets.inputs.site.downloads import RemoteFile, downloading, site_paths
 from wikiedits_assets.inputs.site.history import SiteHistory
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.packing.unpack import DamagedFileError
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.notices import notices
 
 
-def download(
-    lake: Lakehouse,
-    site: DumpSite,
-    partition: Partition,
-    options: BuildOptions,
-    content: Content,
-    rereads: bool = False,
-) -> InputManifest:
-    """Fetches the snapshot's history and, as `content` asks, the wiki's newest XML if unread."""
-    tsv = SiteHistory(site, partition.wiki, options.from_month).files(partition.snapshot)
-    if (options.from_month or "") > partition.snapshot or not tsv:
+def history_files(site: DumpSite, partition: Partition, options: BuildOptions) -> list[RemoteFile]:
+    files = SiteHistory(site, partition.wiki, options.from_month).files(partition.snapshot)
+    if (options.from_month or "") > partition.snapshot or not files:
         raise UserError(f"{partition} ends before --from {options.from_month}.")
-    if (xml := unread_xml(lake, site, partition.wiki, content, rereads)) is None:
-        notices.warning(why_no_xml(partition.wiki, content))
-        xml = []
-    download_all(site, str(partition), tsv + xml)
-    with discarding_damaged_downloads(lake.home):
-        files = tuple(xml_file(file.local_path(lake.home)) for file in xml)
-        labels = Labels(tuple(str(file.path) for file in files), is_listed=True)
-        return InputManifest(
-            tsv=tuple(tsv_file(file.local_path(lake.home)) for file in tsv),
-            xml=(XmlDump(files=files, labels=labels),) if files else (),
-            build=options,
-        )
+    return files
+
+
+def download_history(site: DumpSite, partition: Partition, options: BuildOptions) -> InputManifest:
+    home, files = site.settings.home, history_files(site, partition, options)
+    with downloading(site, str(partition), files) as arriving, discarding_damaged_downloads(home):
+        tsv = tuple(tsv_file(file.local_path(home)) for file in arriving)
+    return InputManifest(tsv=tsv, build=options)
 
 
 def unread_xml(

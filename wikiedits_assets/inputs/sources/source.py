@@ -68,6 +68,11 @@ class Source(Dump):
         return Span(first=first, last=last)
 
     @property
+    def row_date(self) -> datetime:
+        """The date that its rows get. A stated one is known before it is read."""
+        return self.date if self.is_undated else self.stated.first
+
+    @property
     def is_whole_history(self) -> bool:
         return self.scope == "complete" and not self.is_current_only
 
@@ -164,7 +169,8 @@ class Sources:
 
     def from_api(self, column: str) -> str:
         """Returns SQL for a row's date if the API wrote the row, and for null if a dump did."""
-        dates = {source.date for source in self.all if source.kind == "xml"} | {FIRST_WIKI_EDIT}
+        dates = {date for s in self.all if s.kind == "xml" for date in (s.date, s.row_date)}
+        dates.add(FIRST_WIKI_EDIT)
         listed = ", ".join(f"TIMESTAMP '{date}'" for date in sorted(dates))
         return f"CASE WHEN {column} NOT IN ({listed}) THEN {column} END"
 

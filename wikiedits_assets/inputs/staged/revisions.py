@@ -76,7 +76,7 @@ def staged_rows(
                 conditions.append(f"(_file >= {len(paths)} OR {key} NOT IN ({listed}))")
         paths += dump.own(stored)
         is_own = f"WHEN _file < {len(paths)} THEN TIMESTAMP"
-        dates.append(f"{is_own} '{dump.date}'")
+        dates.append(f"{is_own} '{dump.row_date}'")
         outdates.append(f"{is_own} '{sources.outdates_api_until(dump)}'")
     never = "WHEN false THEN CAST(NULL AS TIMESTAMP)"
     query = f"""SELECT *,
@@ -125,6 +125,7 @@ def list_staged(draft: Draft, staged: Staged) -> None:
 
 def draft_with(lake: Lakehouse, partition: Partition, source: Source, paths: list[str]) -> Draft:
     draft = Draft(lake.open(XML_REVISIONS), partition, added=list(paths), borrowed=set(paths))
+    draft.keeps_field_ids = source.kind == "xml"
     list_staged(draft, staged_in(draft.checkpoint) | {source.prefix: source.kind == "xml"})
     return draft
 

@@ -13,11 +13,12 @@ import indexed_bzip2
 
 from resources.files import version_of
 from wikiedits_assets.parallel import WORKERS
+from wikiedits_assets.progress import note_done
 
 Blocks = Generator[bytes, None, None]
 
-BLOCK_BYTES = 4 * 2**20
-_BLOCKS_AHEAD = 96
+BLOCK_BYTES = 2 * 2**20
+_BLOCKS_AHEAD = 192
 """About what one core unpacks while another imports."""
 _EMPTY_STREAMS = re.compile(rb"(BZh[1-9]\x17rE8P\x90\0{4})*")
 
@@ -68,7 +69,11 @@ def unpacking_ahead(paths: Sequence[Path]) -> Iterator[None]:
     with ExitStack() as stack:
         # Whoever reads the file later meets the error, and reports it.
         with suppress(OSError, RuntimeError):
-            if len(paths) == 1 and (file := paths[0].expanduser()).is_file() and is_bzip2(file):
+            if (
+                len(paths) == 1
+                and (file := paths[0].expanduser().absolute()).is_file()
+                and is_bzip2(file)
+            ):
                 _ahead[version_of(file)] = stack.enter_context(closing(_ReadAhead(file)))
                 stack.callback(_ahead.clear)
         yield
@@ -86,6 +91,7 @@ def bzip2_blocks(path: Path) -> Blocks:
 def _unpack(path: Path) -> Blocks:
     with indexed_bzip2.open(str(path), parallelization=max(WORKERS, 2)) as unpacked:
         while block := unpacked.read(BLOCK_BYTES):
+            note_done(path, unpacked.tell_compressed() // 8)
             yield block
         end = unpacked.tell_compressed() // 8
     # At a damaged header of a later stream, the library stops as if at the end.

@@ -10,6 +10,7 @@ import py7zr
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
 from resources.errors import UserError
+from wikiedits_assets.progress import open_with_progress
 
 
 class _Into(NullIO, WriterFactory):
@@ -38,7 +39,7 @@ def extract(path: Path, name: str, stream: BinaryIO) -> None:
 def _opened(path: Path) -> Iterator[py7zr.SevenZipFile]:
     try:
         # Given a path, the library would extract in threads of its own.
-        with path.open("rb") as file, py7zr.SevenZipFile(file) as archive:
+        with open_with_progress(path) as file, py7zr.SevenZipFile(file) as archive:
             yield archive
     except py7zr.PasswordRequired:
         raise UserError(f"{path} needs a password. Unpack it first.") from None

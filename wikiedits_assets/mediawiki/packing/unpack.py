@@ -23,7 +23,7 @@ from resources.files import version_of
 from wikiedits_assets.mediawiki.packing import archives
 from wikiedits_assets.mediawiki.packing.bzip2 import BLOCK_BYTES, Blocks, bzip2_blocks, is_bzip2
 from wikiedits_assets.mediawiki.packing.signatures import START_BYTES, Format, format_starting_with
-from wikiedits_assets.notices import byte_progress
+from wikiedits_assets.progress import open_with_progress, progress
 
 Decompressor = bz2.BZ2Decompressor | lzma.LZMADecompressor | zstd.ZstdDecompressor
 
@@ -40,10 +40,8 @@ class DamagedFileError(UserError):
 def text_blocks(path: Path) -> Blocks:
     """Blocks of any size up to BLOCK_BYTES, less a byte-order mark. Of an archive, its dump."""
     try:
-        with closing(_content(path)) as blocks, byte_progress(path.name, total=None) as bar:
-            for block in _as_utf8(blocks):
-                bar.update(len(block))
-                yield block
+        with closing(_content(path)) as blocks, progress(path.name, {path: path.stat().st_size}):
+            yield from _as_utf8(blocks)
     except (PermissionError, FileNotFoundError) as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except NotImplementedError as error:
@@ -124,7 +122,7 @@ def _unpacked_file(path: Path) -> Blocks:
     if is_bzip2(path):
         yield from bzip2_blocks(path)
         return
-    with path.open("rb") as file:
+    with open_with_progress(path) as file:
         yield from _unpacked(_plain(file))
 
 

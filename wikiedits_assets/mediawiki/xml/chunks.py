@@ -6,12 +6,14 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
 from lxml import etree
 
 from resources.errors import UserError
+from wikiedits_assets.mediawiki.namespaces import Namespace, namespaces_of_dump
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.packing.signatures import END_OF_XML_HEADER, START_BYTES, XML_ROOT
 from wikiedits_assets.mediawiki.packing.unpack import count_line_feeds, text_blocks, text_start
@@ -23,10 +25,11 @@ from wikiedits_assets.mediawiki.xml.redirects import (
     words_saved_beside,
 )
 from wikiedits_assets.notices import notices
+from wikiedits_assets.parallel import WORKERS
 
 MAX_REVISION_BYTES = 256 * 2**20
-CHUNK_BYTES = 12 * 2**20
-"""Large, since threads take turns in the Python that is run for each chunk."""
+CHUNK_BYTES = min(WORKERS, 16) * 3 * 2**18
+"""Small chunks reuse memory, but threads take turns in the Python that is run for each."""
 
 _END_OF_DUMP = b"</mediawiki>"
 _PROLOG = re.compile(rb"<\?xml.*?(?:\?>|\Z)|<!--.*?(?:-->|\Z)|<br ?/?>|</?b>", re.DOTALL)
@@ -34,6 +37,13 @@ _PART_OF_A_DUMP = re.compile(rb"</?(mediawiki|page|revision|logitem)[\s>]")
 _WRITTEN_FROM_THE_API = re.compile(rb"<page arvcontinue=|<sha1>[0-9a-f]{40}<")
 _PAGE_OPENING = re.compile(rb"<page[\s>].*?(?=<revision[\s>])", re.DOTALL)
 _OPAQUE = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
+
+
+class Listing(NamedTuple):
+    """The namespaces and settings that a dump's header lists."""
+
+    namespaces: list[Namespace]
+    site: Site
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,11 @@ class Header:
     """In lower case."""
     size: int
     is_log: bool
+
+    @property
+    def listing(self) -> Listing | None:
+        lists_none = self.titles.namespaces == canonical_namespaces(self.origin.title)
+        return None if lists_none else Listing(namespaces_of_dump(self.titles), self.site)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,12 @@
 """Reads the chunks of an XML dump as Arrow tables, with one row per revision."""
 
-import sys
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wikiedits_assets.lakehouse.parquet import write_parquet
 from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP
-from wikiedits_assets.lakehouse.storage import Storage
 from wikiedits_assets.mediawiki.editors import ADDRESS
 from wikiedits_assets.mediawiki.xml.chunks import Chunk, Header
 from wikiedits_assets.mediawiki.xml.redirects import shown_by_text
@@ -27,9 +23,7 @@ from wikiedits_assets.mediawiki.xml.tree import (
 )
 from wikiedits_assets.mediawiki.xml.values import numbers, times
 
-__all__ = ["REVISIONS", "SLOTS", "TEXT_ROW_GROUP_BYTES", "read_chunk", "write_chunk"]
-
-TEXT_ROW_GROUP_BYTES = 8 * 2**20
+__all__ = ["REVISIONS", "SLOTS", "read_chunk"]
 
 _PAGE = pa.struct(
     {
@@ -71,24 +65,6 @@ def read_chunk(header: Header, chunk: Chunk) -> pa.Table:
         return rows_of(header, _tree(chunk))
     except MalformedError as error:
         raise chunk.error(error.line, error.cause) from None
-
-
-def write_chunk(storage: Storage, header: Header, job: tuple[str, Chunk]) -> None:
-    stem, chunk = job
-    write_revisions(storage, stem, [read_chunk(header, chunk)])
-
-
-def write_revisions(storage: Storage, stem: str, tables: Iterable[pa.Table]) -> list[str]:
-    """As one file, or none if there are no rows."""
-    return write_parquet(
-        tables,
-        storage,
-        stem,
-        row_group_bytes=TEXT_ROW_GROUP_BYTES,
-        row_groups_per_file=sys.maxsize,
-        repetitive=("page_title", "user_text", "revision_content_model"),
-        with_bounds=("page_id", "revision_id"),
-    )
 
 
 def _tree(chunk: Chunk) -> Tree:

@@ -13,10 +13,15 @@ from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.mediawiki.identity import SAME_REVISION
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
+from wikiedits_assets.tables.content_history.adoption import adopt_files
 from wikiedits_assets.tables.content_history.completeness import COMPLETE, completeness
 from wikiedits_assets.tables.content_history.fills import Fills
 from wikiedits_assets.tables.content_history.merged_revisions import merged_revisions
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
+from wikiedits_assets.tables.content_history.table import (
+    CONTENT_HISTORY,
+    NARROW_COLUMNS,
+    SLOTS_COLUMN,
+)
 from wikiedits_assets.times import utc_now
 
 ALL_REVISIONS = Check(
@@ -93,9 +98,13 @@ def merge_rows(sql: AnySession, merge: Merge, incoming: Incoming, deep: bool = F
         as_of=incoming.as_of,
         **pages,
     )
-    narrow = [name for name in CONTENT_HISTORY.schema.names if name != SLOTS_COLUMN]
     files = [*paths, *given.paths, *(incoming.fills.paths if incoming.fills else ())]
-    sql.apply_changes(merge, changes, files, narrow)
+    adopted, inserts = list[str](), 0
+    if not (incoming.is_small or sql.is_distributed):
+        adopted, inserts, changes = adopt_files(sql, merge, changes, given.paths, len(paths))
+    sql.apply_changes(merge, changes, files, NARROW_COLUMNS)
+    merge.added += adopted
+    merge.report["inserts"] += inserts
     merge.expected = sql.relation(
         "SELECT revision_id FROM $given SEMI JOIN $source_pages USING (page_id)",
         given=given.rows,

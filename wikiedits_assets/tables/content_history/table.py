@@ -36,6 +36,7 @@ COLUMNS = (
     Column("row_move_update_dt", TIMESTAMP, "Likewise for the page and its title."),
 )
 SLOTS_COLUMN = "revision_content_slots"
+NARROW_COLUMNS = [column.name for column in COLUMNS if column.name != SLOTS_COLUMN]
 
 CONTENT_HISTORY = Table(
     name="wmf_content.mediawiki_content_history_v1",

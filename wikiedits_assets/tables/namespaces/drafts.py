@@ -10,9 +10,8 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo
-from wikiedits_assets.mediawiki.namespaces import Namespace, namespaces_of_dump
-from wikiedits_assets.mediawiki.titles import canonical_namespaces
-from wikiedits_assets.mediawiki.xml.chunks import Header
+from wikiedits_assets.mediawiki.namespaces import Namespace
+from wikiedits_assets.mediawiki.xml.chunks import Listing
 from wikiedits_assets.tables.namespaces.table import NAMESPACES, NamespacesCheckpoint
 
 _ROW = pa.struct(field for field in NAMESPACES.schema if field.name != WIKI.name)
@@ -29,25 +28,27 @@ def draft_from_api(lake: Lakehouse, sql: Session, wiki: str, site: SiteInfo) -> 
     return draft
 
 
-def draft_from_dump(lake: Lakehouse, sql: Session, wiki: str, header: Header) -> Draft | None:
-    """None if it would change nothing."""
-    if header.titles.namespaces == canonical_namespaces(header.origin.title):
-        return None  # The dump lists none.
+def draft_from_dump(
+    lake: Lakehouse, sql: Session, wiki: str, listed: Listing | None
+) -> Draft | None:
+    """Returns the draft that adds a dump's namespaces, or None if it would change nothing."""
+    if not listed:
+        return None
     draft = Draft(lake.open(NAMESPACES), (wiki,))
     checkpoint = NamespacesCheckpoint.model_validate_json(draft.checkpoint or "{}")
     if not (is_from_api := checkpoint.is_from_api):  # Then a dump gives every row again.
         draft.removed.update(draft.stored.damaged((wiki,)))
     known = {space.id: space for space in _namespaces_in(sql, draft.paths)}
     merged = dict(known)
-    for space in namespaces_of_dump(header.titles):
+    for space in listed.namespaces:
         if (old := known.get(space.id)) is None:
             merged[space.id] = space
         elif not is_from_api:
             merged[space.id] = space._replace(is_content=old.is_content)
-    if merged == known and (is_from_api or checkpoint.site == header.site):
+    if merged == known and (is_from_api or checkpoint.site == listed.site):
         return None
     if not is_from_api:
-        draft.checkpoint = NamespacesCheckpoint(site=header.site).model_dump_json()
+        draft.checkpoint = NamespacesCheckpoint(site=listed.site).model_dump_json()
     replace_namespaces(sql, draft, merged.values())
     return draft
 

@@ -1,28 +1,25 @@
 """Reads Wikimedia's TSV dumps into staged files, and works out what they cover."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
-from functools import partial
+from typing import cast
 from uuid import uuid4
-
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from wikiedits_assets.inputs.manifest import DumpFile, InputManifest, TsvFile
 from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
+from wikiedits_assets.inputs.staged.read_files import ReadFiles
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.session import AnySession
-from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, Storage
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath
 from wikiedits_assets.mediawiki.origin import Span
 from wikiedits_assets.mediawiki.snapshots import Partition
-from wikiedits_assets.mediawiki.tsv.reader import TsvReader
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.summary import QUIET_SPELL, edit_span, sudden_end
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.history.tsv import spans
+from wikiedits_assets.tables.history.tsv.reading import HistoryReader
 from wikiedits_assets.tables.history.tsv.staged import (
     STAGED_HISTORY,
     due_checkpoints,
@@ -34,7 +31,11 @@ from wikiedits_assets.times import end_of, start_of, utc_now
 
 
 def stage_files(
-    lake: Lakehouse, sql: AnySession, partition: Partition, manifest: InputManifest
+    lake: Lakehouse,
+    sql: AnySession,
+    read_files: ReadFiles,
+    partition: Partition,
+    manifest: InputManifest,
 ) -> tuple[Draft, HistoryCheckpoint, list[AnyPath]]:
     """Reads the files that are new into a draft of staged_history.
 
@@ -45,7 +46,7 @@ def stage_files(
     stored = before.files if before else ()
     replaces_all = bool(manifest.build or manifest.scope == "complete")
     build = manifest.build or (before.build if before and not replaces_all else None)
-    from_month = build and build.from_month
+    from_month = build.from_month if build else None
     same_months = before is not None and from_month == (before.build and before.build.from_month)
     # A file is read again, if it is still there, in a rebuild or once it is given to a new reader.
     given = {file.sha256 for file in manifest.tsv}
@@ -68,11 +69,12 @@ def stage_files(
             read[known.sha256] = known
             kept += paths
     draft.removed = draft.before.keys() - kept
-    since = start_of(from_month) if from_month else None
-    stage = partial(_stage, lake.storage, sql.new_folder(lake), partition, since)
-    for staged, written in sql.map(stage, [file for file in files if file.sha256 not in read]):
-        read[staged.sha256] = staged
-        draft.added += written
+    reader = HistoryReader(read_files, partition, from_month)
+    unread = [file for file in files if file.sha256 not in read]
+    for file, found in zip(unread, sql.map(reader.read, unread), strict=True):
+        read[file.sha256] = cast(TsvFile, found.file)
+        prefix = f"{prefix_of(file)}-{uuid4().hex[:16]}"
+        draft.added += read_files.links(reader.key(file), found, prefix)
     files = [
         read[file.sha256].model_copy(update={"path": file.path, "named_span": file.named_span})
         for file in files
@@ -129,33 +131,3 @@ def tsv_source(snapshot: str, files: Iterable[DumpFile], held: HistoryCheckpoint
         last_event=held.last_edit,
         loaded=utc_now(),
     )
-
-
-def _stage(
-    storage: Storage, folder: str, partition: Partition, since: datetime | None, file: TsvFile
-) -> tuple[TsvFile, list[str]]:
-    skipped = 0
-
-    def rows() -> Iterator[pa.Table]:
-        nonlocal skipped
-        for events in reader.tables():
-            if since:
-                is_wanted = pc.greater_equal(events["event_timestamp"], since).fill_null(False)
-                skipped += pc.sum(pc.invert(is_wanted), min_count=0).as_py()
-                events = events.filter(is_wanted)
-            yield _as_history(events, partition)
-
-    file.verify()
-    reader = TsvReader(file.path)
-    paths = write_rows(rows(), storage, f"{folder}/{prefix_of(file)}-{uuid4().hex[:16]}", HISTORY)
-    file.verify()
-    facts = {"event_span": reader.span, "rows": reader.rows, "rows_skipped": skipped}
-    return file.model_copy(update=facts | {"reader_version": READER_VERSIONS["tsv"]}), paths
-
-
-def _as_history(events: pa.Table, partition: Partition) -> pa.Table:
-    """Adds the partition's columns, and nulls for those that an older layout lacks."""
-    columns = dict(zip(events.column_names, events.columns, strict=True))
-    for name, value in zip(HISTORY.partitioning, partition, strict=True):
-        columns[name] = pa.repeat(value, events.num_rows)
-    return with_columns(pa.table(columns), HISTORY.schema)

@@ -1,27 +1,30 @@
 """Parses an XML dump into Parquet files, once for every table that it feeds."""
 
-from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from pathlib import Path
 from uuid import uuid4
 
 from resources.errors import UserError
-from wikiedits_assets.inputs.classifier import Profile, classify
+from wikiedits_assets.ingest.dumps.page_redirects import settle_redirects
+from wikiedits_assets.inputs.classifier import Labels, Profile, classify
 from wikiedits_assets.inputs.discovery import snapshot_by_events
 from wikiedits_assets.inputs.manifest import DumpFile, XmlDump
 from wikiedits_assets.inputs.sources.source import READER_VERSIONS, Source
-from wikiedits_assets.inputs.staged.page_redirects import settle_redirects
-from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.inputs.staged.read_files import ReadFile, ReadFiles
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.lakehouse.storage import Storage
-from wikiedits_assets.mediawiki.xml.chunks import chunks, read_header
-from wikiedits_assets.mediawiki.xml.reader import REVISIONS, write_chunk
+from wikiedits_assets.lakehouse.stored_table import digest
+from wikiedits_assets.mediawiki.origin import Span
+from wikiedits_assets.mediawiki.xml.chunks import Listing, chunks, read_header
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS, read_chunk
+from wikiedits_assets.mediawiki.xml.redirects import words_saved_beside
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.parallel import in_threads
+from wikiedits_assets.progress import note_done
+from wikiedits_assets.tables.content_history.adoption import write_adoptable
 from wikiedits_assets.times import FIRST_WIKI_EDIT, tomorrow, utc_now
 
 _DISAGREEMENTS = """
@@ -37,28 +40,66 @@ _ON_SEVERAL_PAGES = """
 
 @dataclass
 class ParsedDump:
-    """Its files are scratch until xml_revisions takes them, so a refused dump leaves nothing."""
+    """A dump that has been read. No table has its files yet."""
 
     source: Source
     paths: list[str]
+    listing: Listing | None
     is_scope_stated: bool = False
 
 
+@dataclass(frozen=True)
+class XmlReader:
+    read_files: ReadFiles
+    labels: Labels
+    redirect_words: Collection[str] = ()
+    has_all_cores: bool = True
+
+    def key(self, path: Path, checksum: str) -> str:
+        words = sorted({*self.redirect_words, *words_saved_beside(path)})
+        return digest(checksum.lower(), READER_VERSIONS["xml"], words)
+
+    def read(self, job: tuple[str, DumpFile]) -> ReadFile:
+        key, file = job
+        read = self.read_files.read_once(key, partial(self._write, file))
+        note_done(file.path)
+        return read
+
+    def _write(self, file: DumpFile, stem: str) -> tuple[ReadFile, list[str]]:
+        file.verify()
+        header, made = read_header(file.path), self.labels.made
+        header = replace(header, redirect_words=header.redirect_words.union(self.redirect_words))
+        storage, wiki = self.read_files.storage, self.read_files.wiki
+        with closing(chunks(file.path, header)) as documents:
+            parse = partial(read_chunk, header)
+            revisions = (
+                in_threads(parse, documents) if self.has_all_cores else map(parse, documents)
+            )
+            date = None if made == Span() else made.first
+            paths = write_adoptable(revisions, storage, stem, wiki, date)
+        file.verify()
+        return ReadFile(file=file, snapshot=self.labels.snapshot, listing=header.listing), paths
+
+
 def parse_dump(
-    lake: Lakehouse,
     sql: AnySession,
+    reader: XmlReader,
     dump: XmlDump,
-    redirect_words: Collection[str] = (),
+    keys: Sequence[str] = (),
     snapshot: str | None = None,
 ) -> ParsedDump:
-    """Reads and classifies it, and says what it was taken for."""
-    prefix, folder = uuid4().hex[:16], sql.new_folder(lake)
-    jobs = [(f"{folder}/{prefix}-{number:05}", file) for number, file in enumerate(dump.files)]
+    """Reads and classifies a dump, and says what it was taken for."""
+    prefix, read_files = uuid4().hex[:16], reader.read_files
+    keys = keys or [reader.key(file.path, file.sha256) for file in dump.files]
     # On a cluster the executors' cores are shared out by file.
-    has_all_cores = not sql.is_distributed or len(jobs) == 1
-    sql.map(partial(_parse_file, lake.storage, has_all_cores, redirect_words), jobs)
-    paths = [path for path in lake.storage.files_in(folder) if path.endswith(".parquet")]
-    paths = settle_redirects(lake.storage, sql, paths)
+    reader = replace(reader, has_all_cores=not sql.is_distributed or len(keys) == 1)
+    read = sql.map(reader.read, [*zip(keys, dump.files, strict=True)])
+    paths = [
+        path
+        for number, key in enumerate(keys)
+        for path in read_files.links(key, read[number], f"{prefix}-{number:05}")
+    ]
+    paths = settle_redirects(read_files.storage, sql, paths)
     rows = sql.read_parquet(REVISIONS, paths)
     query = sql_beside(__file__, "dump_profile.sql")
     *counts, has_text, last_edit = sql.row(query, dump=rows, first=FIRST_WIKI_EDIT, last=tomorrow())
@@ -88,7 +129,7 @@ def parse_dump(
         has_text=has_text,
         may_have_holes=taken_for.may_have_holes,
     )
-    return ParsedDump(source, paths, is_scope_stated=dump.labels.stated_scope is not None)
+    return ParsedDump(source, paths, read[0].listing, dump.labels.stated_scope is not None)
 
 
 def _warn_of_losses(sql: AnySession, dump: XmlDump, rows: Relation) -> None:
@@ -103,17 +144,3 @@ def _warn_of_losses(sql: AnySession, dump: XmlDump, rows: Relation) -> None:
             f"Every text in {dump} is hidden. WikiTeam's tools write that when a wiki refuses "
             "them its text, so a dump made with a login may have it."
         )
-
-
-def _parse_file(
-    storage: Storage, has_all_cores: bool, words: Collection[str], job: tuple[str, DumpFile]
-) -> None:
-    stem, file = job
-    file.verify()
-    header = read_header(file.path)
-    header = replace(header, redirect_words=header.redirect_words.union(words))
-    with closing(chunks(file.path, header)) as documents:
-        jobs = zip((f"{stem}-{n:07}" for n in count()), documents, strict=False)
-        write = partial(write_chunk, storage, header)
-        deque(in_threads(write, jobs) if has_all_cores else map(write, jobs), maxlen=0)
-    file.verify()

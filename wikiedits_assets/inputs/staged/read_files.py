@@ -1,0 +1,114 @@
+"""The input files that an unfinished load has read, kept so that its next run reads only the rest.
+
+Each has a folder of Parquet files, and a record that is written last. Tables take links to those
+files, so a commit that fails or is killed loses none.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import uuid4
+
+from pydantic import Field, ValidationError
+
+from wikiedits_assets.inputs.manifest import DumpFile, Record, TsvFile
+from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.storage import Storage, name_of
+from wikiedits_assets.mediawiki.xml.chunks import Listing
+from wikiedits_assets.times import utc_now
+
+_RECORD = "read.json"
+
+
+class ReadFile(Record):
+    file: TsvFile | DumpFile
+    snapshot: str | None
+    listing: Listing | None = None
+    sizes: dict[str, int] = Field(default={})
+    """The size of each Parquet file, by name and in order."""
+    finished: datetime = datetime.min
+
+
+@dataclass(frozen=True)
+class ReadFiles:
+    """One wiki's. A key stands for a file's checksum, and all else that shapes its rows."""
+
+    storage: Storage
+    wiki: str
+    folder: str
+    used: set[str] = field(default_factory=set)
+
+    def find(self, key: str) -> ReadFile | None:
+        """Returns the record, if there is one and all its files are whole."""
+        with suppress(ValidationError):
+            text = self.storage.read_text(f"{self.folder}/{key}/{_RECORD}")
+            read = ReadFile.model_validate_json(text or "")
+            if list(map(self.storage.size, self.paths(key, read))) == [*read.sizes.values()]:
+                return read
+        return None
+
+    def all(self) -> dict[str, ReadFile]:
+        records = [path for path in self.storage.files_in(self.folder) if name_of(path) == _RECORD]
+        keys = [path.split("/")[-2] for path in records]
+        return {key: read for key in keys if (read := self.find(key))}
+
+    def paths(self, key: str, read: ReadFile) -> list[str]:
+        return [f"{self.folder}/{key}/{name}" for name in read.sizes]
+
+    def read_once(self, key: str, read: Callable[[str], tuple[ReadFile, list[str]]]) -> ReadFile:
+        """Returns the record. If there is none, `read` writes files whose paths start as told."""
+        if found := self.find(key):
+            return found
+        record, paths = read(f"{self.folder}/{key}/{uuid4().hex[:16]}")
+        for path in paths:
+            self.storage.sync(path)
+        sizes = {name_of(path): self.storage.size(path) for path in paths}
+        record = record.model_copy(update={"sizes": sizes, "finished": utc_now()})
+        self.storage.write_text(f"{self.folder}/{key}/{_RECORD}", record.model_dump_json())
+        return record
+
+    def links(self, key: str, read: ReadFile, prefix: str) -> list[str]:
+        """Returns the rows as files that a draft may take, whose names start with `prefix`."""
+        self.used.add(key)
+        folder, paths = f"{self.folder}/{uuid4().hex}", self.paths(key, read)
+        links = [f"{folder}/{prefix}-{number:05}.parquet" for number in range(len(paths))]
+        for path, link in zip(paths, links, strict=True):
+            self.storage.link(path, link)
+        return links
+
+    def keep_only(self, keys: Iterable[str]) -> None:
+        """Deletes the others, with any links and half-read files."""
+        if not (kept := {*keys}):
+            self.storage.delete_folder(self.folder)
+        for key in {path.split("/")[-2] for path in self.storage.files_in(self.folder)} - kept:
+            self.storage.delete_folder(f"{self.folder}/{key}")
+
+
+def _root(storage: Storage) -> str:
+    """It lies in the warehouse, where a cluster's workers reach it and links take no room."""
+    return f"{storage.warehouse}/wikiedits/unfinished"
+
+
+def read_files_of(lake: Lakehouse, wiki: str) -> ReadFiles:
+    return ReadFiles(lake.storage, wiki, f"{_root(lake.storage)}/{wiki}")
+
+
+def unfinished_wikis(lake: Lakehouse) -> list[str]:
+    return sorted({path.split("/")[-3] for path in lake.storage.files_in(_root(lake.storage))})
+
+
+@contextmanager
+def resumable(lake: Lakehouse, wiki: str, waits: bool = True) -> Iterator[ReadFiles]:
+    """Holds a wiki's read files. Those that the block uses go once it has ended well."""
+    _ = lake.catalog  # It refuses a warehouse that is another's.
+    with lake.lock(f"read-{wiki}").acquire(blocking=waits):
+        files = read_files_of(lake, wiki)
+        files.keep_only(files.all())
+        try:
+            yield files
+        except BaseException:
+            files.used.clear()
+            raise
+        finally:
+            files.keep_only(files.all().keys() - files.used)
