@@ -14,6 +14,7 @@ from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.utils.datetime import datetime_to_micros
 
 from resources.errors import UserError
+from wikiedits_assets.lakehouse.iceberg.alterations import refuse_alterations
 from wikiedits_assets.lakehouse.iceberg.manifests import live_files, partition_of
 from wikiedits_assets.lakehouse.iceberg.position_deletes import (
     deleted_positions,
@@ -86,9 +87,10 @@ class StoredTable:
         partition = tuple(partition)
         if not branch and partition in self._plans:
             return self._plans[partition]
-        self._refuse_altered_columns()
         iceberg = self.iceberg
         snapshot = iceberg.snapshot_by_name(branch) if branch else iceberg.current_snapshot()
+        if self.exists:
+            refuse_alterations(self.table, iceberg, snapshot)
         found = {file.file_path: file for file in live_files(iceberg.io, snapshot, partition)}
         delete_files = {p: f for p, f in found.items() if f.content != DataFileContent.DATA}
         deletes = self._by_data_file(delete_files)
@@ -198,18 +200,6 @@ class StoredTable:
             for name in names_deleted_from(self.storage, file):
                 deletes[name].append(path)
         return deletes
-
-    def _refuse_altered_columns(self) -> None:
-        """Files are read by column name, so only columns that we added ourselves are safe."""
-        if not self.exists:
-            return
-        columns = {column.field_id: column.name for column in self.iceberg.schema().fields}
-        as_written = {entry.field_id: entry.names[0] for entry in self.iceberg.name_mapping() or ()}
-        if columns != as_written or not set(columns.values()) <= set(self.table.schema.names):
-            raise UserError(
-                f"{self.table.name} has columns that this wikiedits did not give it. Upgrade "
-                "wikiedits or, if another engine changed the columns, undo that."
-            )
 
 
 def digest(*values: object) -> str:

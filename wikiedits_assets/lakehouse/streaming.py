@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import partial
 
 import pyarrow as pa
 
@@ -9,6 +10,7 @@ from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.iceberg.expiry import expire
+from wikiedits_assets.lakehouse.iceberg.snapshots import all_but_newest
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import STRING, TIMESTAMP, Table
 from wikiedits_assets.times import utc_now
@@ -27,7 +29,10 @@ def keep_up(
 
     The table's first `pruned_by` column is the time of its rows.
     """
-    if len(lake.open(table).iceberg.snapshots()) < SNAPSHOTS_KEPT + COMMITS_BETWEEN_UPKEEP:
+    if (
+        len(all_but_newest(SNAPSHOTS_KEPT, lake.open(table).iceberg.metadata))
+        < COMMITS_BETWEEN_UPKEEP
+    ):
         return
     write_audit_publish(lambda: compacted(lake, sql, table, oldest_kept), lambda _: ())
     expire_quickly(lake, table, SNAPSHOTS_KEPT)
@@ -35,7 +40,7 @@ def keep_up(
 
 def expire_quickly(lake: Lakehouse, table: Table, snapshots_kept: int) -> None:
     """The few that stay are for readers who have just started."""
-    expire(lake, table, lambda snapshots: snapshots[:-snapshots_kept], utc_now() - LONGEST_COMMIT)
+    expire(lake, table, partial(all_but_newest, snapshots_kept), utc_now() - LONGEST_COMMIT)
 
 
 def compacted(

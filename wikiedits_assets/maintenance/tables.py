@@ -7,12 +7,14 @@ from functools import partial
 from resources.errors import each_in_turn
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.merge import rewrite_files, small_files
-from wikiedits_assets.lakehouse.iceberg.expiry import DRAFT_BRANCH, expire, replaced_before
+from wikiedits_assets.lakehouse.iceberg.expiry import DRAFT_BRANCH, expire
 from wikiedits_assets.lakehouse.iceberg.ownership import has_owner
+from wikiedits_assets.lakehouse.iceberg.snapshots import replaced_before
 from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.storage import DataPath
 from wikiedits_assets.lakehouse.streaming import compacted
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
+from wikiedits_assets.notices import notices
 from wikiedits_assets.redaction.stores import redact_wiki
 from wikiedits_assets.redaction.table import REDACTIONS
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
@@ -99,13 +101,18 @@ def _worth_rewriting(context: MaintenanceContext, draft: Draft) -> set[DataPath]
 
 
 def expire_snapshots(context: MaintenanceContext) -> StepReport:
-    replaced, sizes = replaced_before(context.expiry), dict[str, int]()
+    replaced, sizes = partial(replaced_before, context.expiry), dict[str, int]()
     for table in [*all_tables(), *stored_user_tables(context.lake).values()]:
         iceberg = context.lake.open(table).iceberg
         for name in iceberg.refs():
+            if name != "main" and not name.startswith(DRAFT_BRANCH):
+                notices.warning(
+                    f"The branch or tag {name} keeps old files of {table.name}, which no "
+                    "redaction can reach until you remove it."
+                )
             if name.startswith(DRAFT_BRANCH) and context.is_idle:  # Left by a killed run on Spark.
                 context.unless_dry(iceberg.manage_snapshots().remove_branch(name).commit)
-        sizes |= expire(context.lake, table, replaced, context.idle_since, context.is_dry_run)
+        sizes |= expire(context.lake, table, replaced, context.expiry, context.is_dry_run)
     what = "files of expired Iceberg snapshots, or of none"
     return StepReport(what, len(sizes), sum(sizes.values()))
 

@@ -1,18 +1,26 @@
 """Opens the Iceberg catalog that the settings name: SQLite, PostgreSQL or REST."""
 
 from functools import cached_property
+from typing import cast
 
 from pyiceberg.catalog import Catalog
 from pyiceberg.catalog.sql import SqlCatalog
-from pyiceberg.exceptions import NoSuchTableError, RESTError
+from pyiceberg.exceptions import CommitFailedException, NoSuchTableError, RESTError
 from pyiceberg.table import CommitTableResponse, Table
-from pyiceberg.table.update import TableRequirement, TableUpdate
+from pyiceberg.table.metadata import TableMetadata
+from pyiceberg.table.update import (
+    RemoveSnapshotsUpdate,
+    TableRequirement,
+    TableUpdate,
+    ValidatableTableRequirement,
+)
 from pyiceberg.typedef import Identifier
 from sqlalchemy import URL, make_url, text
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from resources.errors import UserError, cause_of, first_line
 from resources.settings import Settings
+from wikiedits_assets.lakehouse.iceberg.snapshots import held
 from wikiedits_assets.lakehouse.storage import Storage
 
 CATALOG_NAME = "wikiedits"
@@ -44,6 +52,17 @@ def catalog_address(settings: Settings) -> str:
     return str(url.database if url.drivername == "sqlite" else url.set(query={}))
 
 
+class _AssertNoNewRef(ValidatableTableRequirement):
+    """Removing a snapshot also removes any tag or branch that it has been given meanwhile."""
+
+    type: str = "assert-no-new-ref"
+    removed: set[int]
+
+    def validate(self, base_metadata: TableMetadata | None) -> None:  # type: ignore[override]
+        if base_metadata and self.removed & held(base_metadata):
+            raise CommitFailedException("A branch or tag now holds an expiring snapshot.")
+
+
 class _SqlCatalog(SqlCatalog):
     """A metadata file never changes, and in a large lake takes long to parse."""
 
@@ -69,6 +88,10 @@ class _SqlCatalog(SqlCatalog):
         requirements: tuple[TableRequirement, ...],
         updates: tuple[TableUpdate, ...],
     ) -> CommitTableResponse:
+        for update in updates:
+            if isinstance(update, RemoveSnapshotsUpdate):
+                guard = _AssertNoNewRef(removed=set(update.snapshot_ids))
+                requirements += (cast(TableRequirement, guard),)
         done, key = super().commit_table(table, requirements, updates), table.name()
         self._loaded[key] = Table(key, done.metadata, done.metadata_location, table.io, self)
         return done

@@ -6,12 +6,12 @@ with every partition.
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-from itertools import pairwise
 from typing import cast
 from uuid import uuid4
 
 import pyarrow.parquet as pq
 from pyiceberg.conversions import to_bytes
+from pyiceberg.exceptions import BadRequestError, CommitFailedException
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat, write_manifest_list
 from pyiceberg.table import Table
 from pyiceberg.table.snapshots import (
@@ -23,6 +23,8 @@ from pyiceberg.table.snapshots import (
 )
 from pyiceberg.table.update import (
     AddSnapshotUpdate,
+    AssertCurrentSchemaId,
+    AssertDefaultSpecId,
     AssertRefSnapshotId,
     RemovePropertiesUpdate,
     RemoveSnapshotsUpdate,
@@ -35,10 +37,9 @@ from pyiceberg.types import PrimitiveType
 
 from wikiedits_assets.lakehouse.iceberg.manifests import next_manifests
 from wikiedits_assets.lakehouse.iceberg.position_deletes import FILE_PATH_ID
+from wikiedits_assets.lakehouse.iceberg.snapshots import needless
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.storage import Storage
-
-_SNAPSHOTS_KEPT = 60
 
 
 def commit(
@@ -62,10 +63,29 @@ def commit(
         updates.append(SetPropertiesUpdate(updates=values))
     if unset:
         updates.append(RemovePropertiesUpdate(removals=unset))
-    if needless := _needless_snapshots(table):
-        updates.append(RemoveSnapshotsUpdate(snapshot_ids=needless))
-    unchanged = AssertRefSnapshotId(ref="main", snapshot_id=snapshot.parent_snapshot_id)
-    table._do_commit(tuple(updates), (unchanged,))
+    if ids := needless(table.metadata):
+        updates.append(RemoveSnapshotsUpdate(snapshot_ids=list(ids)))
+    apply_updates(table, updates)
+
+
+def apply_updates(table: Table, updates: Sequence[TableUpdate]) -> None:
+    """Raises CommitFailedException if another writer's commit has made them wrong."""
+    metadata = table.metadata
+    unchanged = (
+        AssertRefSnapshotId(ref="main", snapshot_id=metadata.current_snapshot_id),
+        AssertCurrentSchemaId(current_schema_id=metadata.current_schema_id),
+        AssertDefaultSpecId(default_spec_id=metadata.default_spec_id),
+    )
+    try:
+        table._do_commit(tuple(updates), unchanged)
+    except (ValueError, BadRequestError) as error:
+        # A commit on another branch takes the sequence number, and no requirement guards that.
+        now = table.catalog.load_table(table.name())
+        added = (update.snapshot for update in updates if isinstance(update, AddSnapshotUpdate))
+        has_landed = any(now.snapshot_by_id(snapshot.snapshot_id) for snapshot in added)
+        if has_landed or now.metadata_location == table.metadata_location:
+            raise
+        raise CommitFailedException(str(error)) from error
 
 
 def data_file(
@@ -150,15 +170,3 @@ def _write_snapshot(
             "schema-id": metadata.current_schema_id,
         }
     )
-
-
-def _needless_snapshots(table: Table) -> list[int]:
-    """Old ones that the next only added to. They hold no file back, and slow every reader."""
-    named = {ref.snapshot_id for ref in table.refs().values()}
-    needless = [
-        old.snapshot_id
-        for old, new in pairwise(table.snapshots()[:-_SNAPSHOTS_KEPT])
-        if new.summary and new.summary.operation == Operation.APPEND
-        if old.snapshot_id not in named
-    ]
-    return needless if len(needless) >= _SNAPSHOTS_KEPT // 4 else []

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from itertools import pairwise
 
 import pyiceberg.table
 from pyiceberg.exceptions import CommitFailedException
+from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.snapshots import Snapshot
+from pyiceberg.table.update import RemoveSnapshotsUpdate, update_table_metadata
 
+from wikiedits_assets.lakehouse.iceberg.commits import apply_updates
 from wikiedits_assets.lakehouse.iceberg.manifests import entries_of, manifests_of
 from wikiedits_assets.lakehouse.iceberg.ownership import tables_with_rows
 from wikiedits_assets.lakehouse.lake import Lakehouse
@@ -23,49 +25,44 @@ DRAFT_BRANCH = "draft_"
 def expire(
     lake: Lakehouse,
     table: Table,
-    choose: Callable[[list[Snapshot]], Iterable[Snapshot]],
+    choose: Callable[[TableMetadata], set[int]],
     orphans_before: datetime,
     is_dry_run: bool = False,
 ) -> dict[str, int]:
-    """`choose` picks from the snapshots, oldest first. Returns the sizes of the deleted files.
+    """`choose` picks the snapshots, by id. Returns the sizes of the deleted files.
 
-    The current snapshot, and any that a branch or tag names, always stay. A file that no snapshot
-    refers to may belong to a commit under way, so it goes only if older than `orphans_before`.
+    A file that the table never named may belong to a commit under way, ours or another engine's,
+    so it goes only if it is older than `orphans_before`.
     """
     with lake.lock(f"expire-{table.name}"):
         if not (stored := lake.open(table)).exists:
             return {}
-        ids, sizes = _plan(stored, choose(stored.iceberg.snapshots()), orphans_before)
-        if is_dry_run:
-            return sizes
-        try:
-            if ids:
-                stored.iceberg.maintenance.expire_snapshots().by_ids(ids).commit()
-        except CommitFailedException:
-            return {}  # A writer was first. The next expiry takes these too.
-        for path in sizes:
+        iceberg = stored.iceberg
+        before = after = iceberg.metadata
+        if ids := choose(before):
+            removal = (RemoveSnapshotsUpdate(snapshot_ids=list(ids)),)
+            if is_dry_run:
+                after = update_table_metadata(before, removal)
+            else:
+                try:
+                    apply_updates(iceberg, removal)
+                except CommitFailedException:
+                    return {}  # A writer was first. The next expiry takes these too.
+                after = iceberg.metadata
+        sizes = _unneeded(stored, before, after, orphans_before)
+        for path in () if is_dry_run else sizes:
             lake.storage.delete(path)
         return sizes
 
 
-def replaced_before(time: datetime) -> Callable[[list[Snapshot]], list[Snapshot]]:
-    """A snapshot is read until the next is committed, so that is when it starts to age."""
-    limit_ms = time.replace(tzinfo=UTC).timestamp() * 1000
-    return lambda snapshots: [
-        old for old, new in pairwise(snapshots) if new.timestamp_ms < limit_ms
-    ]
-
-
-def _plan(
-    stored: StoredTable, expiring: Iterable[Snapshot], orphans_before: datetime
-) -> tuple[list[int], dict[str, int]]:
-    iceberg = stored.iceberg
-    named = {ref.snapshot_id for ref in iceberg.refs().values()}
-    expired = {s.snapshot_id: s for s in expiring if s.snapshot_id not in named}
-    kept = [snapshot for snapshot in iceberg.snapshots() if snapshot.snapshot_id not in expired]
-    needed = _files_of(iceberg, kept) | {iceberg.metadata_location}
-    needed |= {entry.metadata_file for entry in iceberg.metadata.metadata_log}
-    released = _files_of(iceberg, expired.values())
+def _unneeded(
+    stored: StoredTable, before: TableMetadata, after: TableMetadata, orphans_before: datetime
+) -> dict[str, int]:
+    iceberg, kept = stored.iceberg, {snapshot.snapshot_id for snapshot in after.snapshots}
+    needed = _files_of(iceberg, after.snapshots) | _statistics_of(after)
+    needed |= {iceberg.metadata_location, *(entry.metadata_file for entry in after.metadata_log)}
+    expired = (snapshot for snapshot in before.snapshots if snapshot.snapshot_id not in kept)
+    released = _files_of(iceberg, expired) | _statistics_of(before)
     # By name, since engines spell the same folder in different ways.
     needed_names, released_names = set(map(name_of, needed)), set(map(name_of, released))
     unneeded = {
@@ -79,12 +76,15 @@ def _plan(
             f"{stored.table.name} never named are left there."
         )
         orphans_before = datetime.min
-    sizes = {
+    return {
         path: info.size
         for path, info in unneeded.items()
         if _data_name(path) in released_names or info.mtime < orphans_before.replace(tzinfo=UTC)
     }
-    return list(expired), sizes
+
+
+def _statistics_of(metadata: TableMetadata) -> set[str]:
+    return {file.statistics_path for file in (*metadata.statistics, *metadata.partition_statistics)}
 
 
 def _data_name(path: str) -> str:

@@ -95,7 +95,7 @@ def next_manifests(
     partitions = set(map(partition_of, removed))
     result: list[ManifestFile] = []
     for content in ManifestContent:
-        manifests = [m for m in current if m.content == content and _live_count(m)]
+        manifests = [m for m in current if m.content == content and live_count(m)]
         new = [file for file in added if _content_of(file) == content]
         touched = {
             manifest
@@ -125,7 +125,7 @@ def _content_of(file: DataFile) -> ManifestContent:
     return ManifestContent.DATA if file.content == DataFileContent.DATA else ManifestContent.DELETES
 
 
-def _live_count(manifest: ManifestFile) -> int:
+def live_count(manifest: ManifestFile) -> int:
     return (manifest.added_files_count or 0) + (manifest.existing_files_count or 0)
 
 
@@ -143,7 +143,7 @@ def _may_hold(manifest: ManifestFile, partition: PartitionValues) -> bool:
 
 def _nearest(manifests: Sequence[ManifestFile], partition: PartitionValues) -> ManifestFile:
     if holding := [manifest for manifest in manifests if _may_hold(manifest, partition)]:
-        return min(holding, key=_live_count)
+        return min(holding, key=live_count)
     before = [manifest for manifest in manifests if _bounds(manifest)[1] < partition[0].encode()]
     return max(before, key=_bounds) if before else min(manifests, key=_bounds)
 

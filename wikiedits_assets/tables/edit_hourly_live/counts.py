@@ -54,6 +54,9 @@ def draft_live_counts(lake: Lakehouse, sql: Session, code_version: str) -> Draft
     """Counts each wiki whose events, snapshot, list or code changed. Each has files of its own."""
     draft, stored_events = Draft(lake.open(EDIT_HOURLY_LIVE), ()), lake.open(EDIT_EVENTS)
     checkpoint = LiveCheckpoint.stored_in(draft.stored)
+    if draft.before.keys() - {path for wiki in checkpoint.wikis for path in _files_of(draft, wiki)}:
+        draft.clear()  # Another engine has rewritten the files, and may have mixed the wikis.
+        checkpoint = LiveCheckpoint()
     followed = EventsCheckpoint.stored_in(stored_events).wikis
     cubes = {cube.wiki: cube for cube in Cube.of(lake, sql, followed)}
     # A wiki with no new events may have lost old ones. One query serves all such wikis.
