@@ -3,7 +3,9 @@
 import sys
 
 from benchmarks import (
+    answers,
     authorship,
+    blame,
     build,
     changes,
     content,
@@ -49,6 +51,8 @@ BENCHMARKS = {
     "live-counts": live_counts.day_30_against_day_1,
     "live-counts-xml": live_counts.after_an_xml_snapshot,
     "explorer": explorer.against_bare_duckdb,
+    "answers": answers.against_a_tenth_and_earlier,
+    "blame": blame.million_revisions,
     "authorship": authorship.against_wikiwho,
     "changes-large-page": changes.large_page,
     "changes-refresh": changes.refresh,

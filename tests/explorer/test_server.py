@@ -24,9 +24,9 @@ ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)"
 
 
 @contextmanager
-def serving_here(home):
+def serving_here(home, **options):
     config = uvicorn.Config(
-        create_app(load_settings(home)), port=free_port(), log_config=None, ws="none"
+        create_app(load_settings(home), **options), port=free_port(), log_config=None, ws="none"
     )
     server = uvicorn.Server(config)
     (thread := threading.Thread(target=server.run, daemon=True)).start()
@@ -86,11 +86,14 @@ def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
     monkeypatch.setattr(answers, "query_for", endless_heat)
     monkeypatch.setattr(explorer_worker, "MAX_SECONDS", 600)
     with serving_here(full_lake.home) as (port, get):
-        with socket.create_connection(("127.0.0.1", port)) as visitor:
-            visitor.sendall(b"GET /explore?chart=heat HTTP/1.1\r\nHost: localhost\r\n\r\n")
-            assert started.wait(60)
-            assert get("/madewiki/v1/feed/trending-edits").ok
-        assert get("/explore").ok  # It waits its turn, so the visitor's leaving ended that query.
+        # Unless each visitor's leaving ended their query, the last would take the only free turn.
+        for _ in range(explorer_worker.MAX_JOBS):
+            started.clear()
+            with socket.create_connection(("127.0.0.1", port)) as visitor:
+                visitor.sendall(b"GET /explore?chart=heat HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                assert started.wait(60)
+                assert get("/madewiki/v1/feed/trending-edits").ok
+                assert get("/explore?wiki=madewiki").ok
 
         monkeypatch.setattr(explorer_worker, "MAX_SECONDS", 0.1)
         page = get("/explore?chart=heat")

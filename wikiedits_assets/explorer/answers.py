@@ -28,6 +28,7 @@ from wikiedits_assets.explorer.view import View
 from wikiedits_assets.explorer.wording import file_name
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
+from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.wikis import project_of
 from wikiedits_assets.query.output import save
 from wikiedits_assets.tables.content_history.texts import has_old_texts
@@ -141,6 +142,11 @@ class Explorer:
         """Returns the rows of a view's query, or of another that `write` makes on its relation."""
         view, _, query = self._prepare(view)
         return self._rows(Query.written_by(partial(write, view)) if write else query)
+
+    def relation(self, view: View, write: Callable[[View, Bind], str]) -> Relation:
+        """Returns such rows for further queries, which must run before the next view's."""
+        view, *_ = self._prepare(view)
+        return Relation(f"({Query.written_by(partial(write, view)).shown})")
 
     def save_csv(self, view: View, path: Path) -> str:
         """Returns the name to offer the file under."""

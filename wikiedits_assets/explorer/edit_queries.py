@@ -14,7 +14,6 @@ from wikiedits_assets.explorer.menu import DIMENSIONS, NONE, Dimension
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.totals import KIND_LABELS, edits_column, totals_name, totals_table
 from wikiedits_assets.explorer.view import LIVE, View
-from wikiedits_assets.lakehouse.schema import Table
 
 MAX_LISTED = 1000
 
@@ -97,13 +96,12 @@ def chart(view: View, bind: Bind, wikis: str) -> str:
 
 def top_list(view: View, bind: Bind) -> str:
     """Where no totals serve, only those that are listed are described, as that is slow."""
-    key, shown = ("page_id", OF_PAGE) if view.chart == "pages" else ("user_text", OF_EDITOR)
-    keys = {"wiki_db": "wiki_db", key: key} | (_IF_NO_ID if view.chart == "pages" else {})
+    key, keys, shown = _listed_by(view)
     order = [*dict.fromkeys([f"{view.measure.name} DESC", "edits DESC", *keys])]
     measure = _measure(view, "(SELECT sum(edits) FROM counted)")
-    if table := totals_table(view):
+    if totals_table(view):
         result = select(["wiki_db", key, *shown, "edits", *measure], "counted", ["edits > 0"])
-        steps = _from_totals(view, bind, table, keys, shown)
+        steps = _from_totals(view, bind)
         return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}\n{limit(view)}")
     counted = select_edits(view, bind, named(keys | _SUMS[view.measure.name]))
     # Unlike single values, rows with a null in the same place are equal.
@@ -121,10 +119,22 @@ def top_list(view: View, bind: Bind) -> str:
     return with_steps(steps, f"{result}\nORDER BY listed.{', listed.'.join(order)}")
 
 
-def _from_totals(
-    view: View, bind: Bind, table: Table, keys: dict[str, str], shown: dict[str, str]
-) -> dict[str, str]:
+def all_totals(view: View, bind: Bind) -> str:
+    """Returns the SQL for every row of a top list of all time, in no order."""
+    return with_steps(_from_totals(view, bind), "FROM counted")
+
+
+def _listed_by(view: View) -> tuple[str, dict[str, str], dict[str, str]]:
+    """Returns a top list's main key, all its keys, and the columns that describe a row."""
+    if view.chart == "pages":
+        return "page_id", {"wiki_db": "wiki_db", "page_id": "page_id"} | _IF_NO_ID, OF_PAGE
+    return "user_text", {"wiki_db": "wiki_db", "user_text": "user_text"}, OF_EDITOR
+
+
+def _from_totals(view: View, bind: Bind) -> dict[str, str]:
     """Returns the steps that give `counted` from stored totals, with any live edits added."""
+    (_, keys, shown), table = _listed_by(view), totals_table(view)
+    assert table
     sums = _SUMS[view.measure.name]
     stored = _IN_TOTALS | {"edits": str(edits_column(view))}
     columns = keys | {name: stored.get(name, name) for name in (*shown, *sums)}

@@ -1,6 +1,5 @@
 """When a word or phrase was added to a wiki's pages and removed from them, and by whom."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,14 +10,17 @@ import pyarrow as pa
 
 from resources.errors import UserError
 from wikiedits_assets.ingest.plan import is_fresh
+from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, TIMESTAMP
 from wikiedits_assets.lakehouse.session import Relation
-from wikiedits_assets.mediawiki.text.words import ANY_I, Line, is_word, phrase_counter
+from wikiedits_assets.mediawiki.text.words import Line, any_case, is_word, phrase_counter
 from wikiedits_assets.query.wiki_text import WikiText
-from wikiedits_assets.tables.content_history.texts import Revision
+from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
+from wikiedits_assets.tables.content_history.texts import Revision, has_old_texts
 from wikiedits_assets.tables.revision_changes.declaration import DECLARATION
 
 MAX_CHARACTERS = 300
+_QUOTATION_MARKS = '"“”„«»「」'
 _ROWS = pa.schema(
     {
         "revision_dt": TIMESTAMP,
@@ -77,6 +79,18 @@ class Search:
         return pa.Table.from_pylist(rows, _ROWS)
 
 
+def wikis_with_text(lake: Lakehouse) -> list[str]:
+    stored = sorted(wiki for (wiki,) in lake.open(CONTENT_HISTORY).checkpoints())
+    return [wiki for wiki in stored if has_old_texts(lake, wiki)]
+
+
+def unquoted(typed: str) -> str:
+    """Returns the text less one pair of quotation marks around it."""
+    text = typed.strip()
+    is_quoted = len(text) > 2 and text[0] in _QUOTATION_MARKS and text[-1] in _QUOTATION_MARKS
+    return text[1:-1].strip() if is_quoted else text
+
+
 def search(wiki: WikiText, phrase: str) -> Search:
     """Counts in whole texts, since a phrase can come about by an edit to one of its words."""
     if len(phrase) > MAX_CHARACTERS:
@@ -102,8 +116,8 @@ def _candidates(wiki: WikiText, word: str) -> Relation:
         return wiki.rows
     pages = sql.materialize(
         """SELECT DISTINCT page_id FROM $changes
-        WHERE regexp_matches(array_to_string(passages_added, ' '), $word, 'i')""",
+        WHERE regexp_matches(array_to_string(passages_added, ' '), $word)""",
         changes=sql.read_parquet(table.schema, lake.open(table).paths((wiki.wiki,))),
-        word=re.sub(ANY_I, ANY_I, re.escape(word)),
+        word=any_case(word),
     )
     return sql.relation("FROM $rows SEMI JOIN $pages USING (page_id)", rows=wiki.rows, pages=pages)

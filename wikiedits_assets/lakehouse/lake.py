@@ -46,6 +46,11 @@ class Lakehouse:
     def home(self) -> Path:
         return self.settings.home
 
+    @property
+    def shows_text(self) -> bool:
+        """Whether page text may be read. A public server's lake may say no."""
+        return True
+
     def lock(self, name: str) -> FileLock:
         folder = self.scratch if is_read_only(self.home) else self.home
         return FileLock(folder / "locks" / f"{name}.lock")

@@ -104,7 +104,7 @@ class Titles:
             return None
         if namespace not in self.case_sensitive:
             name = self._capital(name[0]) + name[1:]
-        return Title(namespace, self._prefixes.get(namespace, "") + name)
+        return Title(namespace, self.prefixes.get(namespace, "") + name)
 
     def linked_by(self, written: str) -> str | None:
         """Returns just the spelling that `parse` gives."""
@@ -126,7 +126,7 @@ class Titles:
         return capital if len(capital := letter.title()) == 1 else letter
 
     @cached_property
-    def _prefixes(self) -> dict[int, str]:
+    def prefixes(self) -> dict[int, str]:
         """Maps each namespace to the first of its names, which is the wiki's own."""
         names = [*self.namespaces.items(), *canonical_namespaces(None).items()]
         return {key: f"{name}:" for name, key in reversed(names)}
@@ -134,6 +134,6 @@ class Titles:
     @cached_property
     def _by_any_name(self) -> dict[str, tuple[int, str]]:
         return {
-            f"{name.lower()}:": (key, self._prefixes[key])
+            f"{name.lower()}:": (key, self.prefixes[key])
             for name, key in (canonical_namespaces(None) | self.namespaces).items()
         }

@@ -36,6 +36,7 @@ class Blame:
     shown: Revision
     runs: list[Run]
     revisions: dict[int, Revision]
+    """Those that wrote the runs."""
     notes: list[str]
 
     @property
@@ -60,37 +61,50 @@ class Blame:
 
 
 def blame(wiki: WikiText, page_id: int, at: datetime | None = None, prose: bool = False) -> Blame:
-    """Credits the page's wikitext, or with `prose` its plain text."""
+    """Credits the page's wikitext, or with `prose` its plain text.
+
+    It keeps no list of the revisions, as a page may have millions.
+    """
     read = plain_text_of_revisions(dialect_of(wiki.lake, wiki.wiki)) if prose else str
-    page, revisions, without_text = Authorship(), {}, []
-    for revision, text in wiki.texts(wiki.of_page(page_id, at)):
-        revisions[revision.revision_id] = revision
-        if text is None:
-            without_text.append(revision)
+    page, stored = Authorship(), wiki.of_page(page_id, at)
+    shown, text, with_text, hidden, stubs = None, None, 0, 0, 0
+    for shown, text in wiki.texts(stored):
+        if text is not None:
+            page.add(shown.revision_id, read(text))
+            with_text += 1
+        elif shown.revision_content_is_visible:
+            stubs += 1
         else:
-            page.add(revision.revision_id, read(text))
-    if not revisions:
+            hidden += 1
+    if not shown:
         raise UserError(_why_no_revision(wiki, page_id))
-    shown = next(reversed(revisions.values()))
-    if shown in without_text:
+    if text is None:
         why = "not in the lake" if shown.revision_content_is_visible else "hidden"
         raise UserError(f"The text of revision {shown.revision_id} is {why}. Choose another time.")
-    parents = {revision.revision_parent_id for revision in revisions.values()}
-    absent = parents - revisions.keys() - {None}
-    stubs = [revision for revision in without_text if revision.revision_content_is_visible]
-    if (absent or stubs) and len(revisions) - len(without_text) == 1:
+    absent = wiki.sql.value(
+        """SELECT count(DISTINCT revision_parent_id) FROM $page AS child
+        ANTI JOIN $page AS parent ON parent.revision_id = child.revision_parent_id""",
+        page=stored,
+    )
+    if (absent or stubs) and with_text == 1:
         raise UserError(
             "The lake lacks this page's earlier texts, so it cannot be known who wrote what. "
             + how_to_get_old_texts(wiki.wiki)
         )
     notes = []
-    if without_text:
-        notes.append(f"The text of {counted(len(without_text), 'revision')} is hidden or absent.")
+    if hidden + stubs:
+        notes.append(f"The text of {counted(hidden + stubs, 'revision')} is hidden or absent.")
     if absent:
-        notes.append(f"The lake lacks at least {counted(len(absent), 'revision')} of this page.")
+        notes.append(f"The lake lacks at least {counted(absent, 'revision')} of this page.")
     if notes:
         notes.append("Words first written there are credited to the next revision that has text.")
-    return Blame(shown, page.runs(), revisions, notes)
+    runs = page.runs()
+    rows = wiki.sql.rows(
+        f"SELECT {', '.join(Revision._fields)} FROM $page SEMI JOIN $ids USING (revision_id)",
+        page=stored,
+        ids=wiki.sql.ids("revision_id", {run.revision_id for run in runs}),
+    )
+    return Blame(shown, runs, {r.revision_id: r for r in map(Revision._make, rows)}, notes)
 
 
 def _why_no_revision(wiki: WikiText, page_id: int) -> str:

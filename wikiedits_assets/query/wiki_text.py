@@ -8,6 +8,7 @@ from resources.errors import UserError
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
+from wikiedits_assets.query.names import Match, Row, find_names
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.content_history.texts import (
     Revision,
@@ -16,7 +17,18 @@ from wikiedits_assets.tables.content_history.texts import (
     texts_of,
 )
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
+from wikiedits_assets.tables.namespaces.sites import titles_of
 from wikiedits_assets.tables.revision_changes.merge import is_wanted
+
+
+class NoSuchPageError(UserError):
+    """No page has the title, or several differ from it only in case, accents or spaces."""
+
+    def __init__(self, wiki: str, title: str, found: list[Row]) -> None:
+        self.cause = f"{wiki} has no page {title!r}."
+        self.nearest = {row["name"].replace("_", " "): row["page_id"] for row in found}
+        hint = f" The nearest titles are {', '.join(map(repr, self.nearest))}." * bool(found)
+        super().__init__(self.cause + hint)
 
 
 class WikiText:
@@ -38,27 +50,23 @@ class WikiText:
         self.rows = sql.read_parquet(CONTENT_HISTORY.schema, self._paths, addressed=True)
 
     def page_titled(self, title: str) -> int:
-        """As on the wiki, spaces are underscores and a first letter may be in lower case."""
-        typed = "_".join(title.replace("_", " ").split())
-        prefix, colon, rest = typed.partition(":")
-        spellings = [typed, _capital(typed), _capital(prefix) + colon + _capital(rest)]
-        found = self.sql.rows(
-            """SELECT page_id FROM $rows WHERE page_title IN ($a, $b, $c)
-            ORDER BY page_title != $a, page_title != $b, row_move_update_dt DESC, revision_dt DESC
-            LIMIT 1""",
+        """Returns the id of the one page that is meant, by the search box's rule."""
+        spelt = titles_of(self.lake, self.wiki).linked_by(title) or title
+        # Of two pages that are stored under one title, the one that came to it last has it.
+        pages = self.sql.relation(
+            """SELECT
+                page_title AS name,
+                arg_max(page_id, (coalesce(row_move_update_dt, '-infinity'), revision_dt))
+                    AS page_id,
+                count(*) AS edits
+            FROM $rows GROUP BY page_title""",
             rows=self.rows,
-            **dict(zip("abc", spellings, strict=True)),
         )
-        if found:
-            return int(found[0][0])
-        nearest = self.sql.rows(
-            """SELECT replace(page_title, '_', ' ') FROM (SELECT DISTINCT page_title FROM $rows)
-            ORDER BY jaro_winkler_similarity(lower(page_title), lower($typed)) DESC, 1 LIMIT 3""",
-            rows=self.rows,
-            typed=typed,
-        )
-        hint = ", ".join(repr(title) for (title,) in nearest) or "none"
-        raise UserError(f"{self.wiki} has no page {title!r}. The nearest titles are {hint}.")
+        found = find_names(self.sql, pages, [spelt], limit=3)
+        best = [row for row in found if row["match"] == found[0]["match"] <= Match.SAME]
+        if len(best) != 1:
+            raise NoSuchPageError(self.wiki, title, found)
+        return int(best[0]["page_id"])
 
     def of_page(self, page_id: int, at: datetime | None = None) -> Relation:
         until = f" AND (revision_dt > '{at}') IS NOT true" if at else ""
@@ -69,7 +77,3 @@ class WikiText:
             if self.deadline and time.monotonic() > self.deadline:
                 raise TimeoutError
             yield pair
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

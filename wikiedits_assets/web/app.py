@@ -6,26 +6,34 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.scratch import scratch_folder
-from wikiedits_assets.migrations import AnyFormatLake
+from wikiedits_assets.query.published import EVERYTHING, Publication
 from wikiedits_assets.web.explorer_routes import add_explorer_routes
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.feed import Feed
+from wikiedits_assets.web.find_routes import add_find_routes
 from wikiedits_assets.web.hosts import own_hosts
 from wikiedits_assets.web.overview.routes import add_overview_routes
 from wikiedits_assets.web.problems import as_problem
+from wikiedits_assets.web.serving import Serving, served_as
 from wikiedits_assets.web.text_routes import add_text_routes
 from wikiedits_assets.web.trending_routes import add_trending_routes
 
 
-def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
-    held = ExitStack()
-    lake = AnyFormatLake(settings, held.enter_context(scratch_folder(settings.home)))
+def create_app(
+    settings: Settings,
+    host: str = "127.0.0.1",
+    publication: Publication = EVERYTHING,
+    root_path: str = "",
+) -> FastAPI:
+    serving, held = Serving(root_path, publication.has_text), ExitStack()
+    lake = publication.lake(settings, held.enter_context(scratch_folder(settings.home)))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -41,9 +49,16 @@ def create_app(settings: Settings, host: str = "127.0.0.1") -> FastAPI:
         exception_handlers={HTTPException: as_problem, UserError: as_problem},
     )
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=own_hosts(settings, host))
+    app.add_middleware(served_as, serving)
+
+    @app.get("/robots.txt", include_in_schema=False)
+    async def robots() -> PlainTextResponse:
+        return PlainTextResponse(serving.robots_txt())
+
     add_trending_routes(app, Feed(lake))
-    add_explorer_routes(app, worker := Worker(settings, held))
+    add_explorer_routes(app, worker := Worker(settings, publication, held))
     add_overview_routes(app, worker)
-    add_text_routes(app, worker)
+    add_find_routes(app, worker)
+    add_text_routes(app, worker, publication.has_text)
     app.mount("/static", StaticFiles(packages=[("wikiedits_assets.web", "static")]))
     return app

@@ -1,17 +1,21 @@
-"""Runs the explorer's work off the event loop, one job at a time, and cancels what overstays."""
+"""Runs the explorer's work off the event loop, a few jobs at a time, and cancels what overstays."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import TypeVar
 
-from fastapi import Request
+from fastapi import FastAPI, Request, Response
 
 from resources.settings import Settings
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.lakehouse.duckdb.session import connect
+from wikiedits_assets.lakehouse.scratch import scratch_folder
+from wikiedits_assets.query.published import Publication
 
 MAX_SECONDS = 20
+MAX_JOBS = 4
 
 Result = TypeVar("Result")
 
@@ -22,22 +26,40 @@ async def disconnected(request: Request) -> None:
 
 
 class Worker:
-    """With one connection, the explorer stays within one memory limit however many use it."""
+    """Its connections are to one database, so they share one memory limit."""
 
-    def __init__(self, settings: Settings, held: ExitStack) -> None:
-        self._explorer = Explorer(*held.enter_context(open_lake(settings)))
-        self._turn = asyncio.Lock()
+    def __init__(self, settings: Settings, publication: Publication, held: ExitStack) -> None:
+        scratch = held.enter_context(scratch_folder(settings.home))
+        database = held.enter_context(connect(settings, scratch))
+        # The last to be used is the next, as it has the tables open.
+        self._idle = asyncio.LifoQueue[Explorer]()
+        for number in range(MAX_JOBS):
+            (folder := scratch / f"job-{number}").mkdir()
+            connection = held.enter_context(database.cursor())
+            # Each names its own views.
+            connection.execute(f"ATTACH ':memory:' AS job_{number}; USE job_{number}")
+            connection.execute("SET enable_progress_bar = false")
+            lake, sql = publication.lake(settings, folder), publication.session(connection)
+            self._idle.put_nowait(Explorer(lake, sql))
+
+    def serve(self, app: FastAPI, path: str, job: Callable[[Request, Explorer], Response]) -> None:
+        """Adds a route that answers with the job."""
+
+        @app.get(path, include_in_schema=False)
+        async def route(request: Request) -> Response:
+            return await self.run(partial(job, request), disconnected(request))
 
     async def run(self, job: Callable[[Explorer], Result], abandoned: Awaitable[object]) -> Result:
         """A query that is cancelled raises duckdb.InterruptException inside the job."""
         gone = asyncio.ensure_future(abandoned)
-        async with self._turn:
-            work = asyncio.ensure_future(asyncio.to_thread(job, self._explorer))
-            try:
-                await asyncio.wait([work, gone], timeout=MAX_SECONDS, return_when="FIRST_COMPLETED")
-            finally:
-                gone.cancel()
-                while not work.done():  # Again and again, since the job may be between queries.
-                    self._explorer.sql.connection.interrupt()
-                    await asyncio.wait([work], timeout=0.02)
-            return work.result()
+        explorer = await self._idle.get()
+        work = asyncio.ensure_future(asyncio.to_thread(job, explorer))
+        work.add_done_callback(lambda _: self._idle.put_nowait(explorer))
+        try:
+            await asyncio.wait([work, gone], timeout=MAX_SECONDS, return_when="FIRST_COMPLETED")
+        finally:
+            gone.cancel()
+            while not work.done():  # Again and again, since the job may be between queries.
+                explorer.sql.connection.interrupt()
+                await asyncio.wait([work], timeout=0.02)
+        return work.result()

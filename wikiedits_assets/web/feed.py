@@ -12,8 +12,7 @@ from fastapi import Response
 
 from resources.settings import load_settings
 from wikiedits_assets.inputs.wiki_options import Refusal, refusals
-from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.query.published import PublishedLake
 from wikiedits_assets.query.trending import NO_EVENTS, Report, report_on, tracked_for
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import followed
@@ -72,13 +71,14 @@ class State:
 
 
 class Feed:
-    def __init__(self, lake: Lakehouse) -> None:
+    def __init__(self, lake: PublishedLake) -> None:
         self._lake, self.settings = lake, lake.settings
         self._state, self._looked = State(), float("-inf")
         self._busy = asyncio.Lock()
 
     def refusals(self) -> dict[str, Refusal]:
-        return refusals(self._lake)
+        shows = self._lake.publication.shows
+        return {wiki: why for wiki, why in refusals(self._lake).items() if shows(wiki)}
 
     async def state(self) -> State:
         """While one request looks for news, the others get what is there."""
@@ -108,7 +108,8 @@ class Feed:
         return cache[key]
 
     def _look(self) -> State:
-        self.settings = load_settings(self._lake.home)  # A wiki may have been followed since.
+        # A wiki may have been followed since.
+        self.settings = self._lake.publication.narrowed(load_settings(self._lake.home))
         wanted, stored = followed(self.settings), list(map(self._lake.open, _TABLES))
         version = wanted, [table.iceberg.metadata_location for table in stored]
         if version == self._state.version:
@@ -126,7 +127,7 @@ class Feed:
 
     def _work_out(self, state: State, name: str, hours: int) -> Answer:
         if name not in state.tracked:
-            with open_lake(self.settings) as (lake, sql):
+            with self._lake.publication.open(self.settings) as (lake, sql):
                 state.tracked[name] = tracked_for(lake, sql, state.checkpoint, name)
         report = NO_EVENTS
         if tracked := state.tracked[name]:
@@ -139,5 +140,5 @@ class Feed:
         return Answer(report, headers["etag"], whole, unchanged)
 
     def _read_announcements(self, name: str, hours: int) -> list[Announcement]:
-        with open_lake(self.settings) as (lake, sql):
+        with self._lake.publication.open(self.settings) as (lake, sql):
             return announcements(lake, sql, name, hours)

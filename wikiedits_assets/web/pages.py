@@ -3,9 +3,12 @@
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from wikiedits_assets.web.serving import SERVING
+
 _TEMPLATES = Environment(
     loader=PackageLoader("wikiedits_assets.web"), autoescape=True, undefined=StrictUndefined
 )
+_TEMPLATES.globals["serving"] = SERVING.get
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -14,4 +17,5 @@ _HEADERS = {
 
 
 def render(template: str, **values: object) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), headers=_HEADERS)
+    html = _TEMPLATES.get_template(template).render(values)
+    return HTMLResponse(SERVING.get().rooted(html), headers=_HEADERS)

@@ -8,21 +8,20 @@ from typing import Any
 from urllib.parse import urlencode
 
 import duckdb
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 
 from resources.errors import UserError, first_line
 from wikiedits_assets.explorer import revisions
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.phrase_search import Search, search
+from wikiedits_assets.explorer.phrase_search import Search, search, unquoted, wikis_with_text
 from wikiedits_assets.explorer.wording import csv_name
 from wikiedits_assets.query.blame import Blame, blame
 from wikiedits_assets.query.output import save
-from wikiedits_assets.query.wiki_text import WikiText
-from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
-from wikiedits_assets.tables.content_history.texts import has_old_texts
+from wikiedits_assets.query.published import NO_TEXT
+from wikiedits_assets.query.wiki_text import NoSuchPageError, WikiText
 from wikiedits_assets.times import parsed_end
 from wikiedits_assets.web import explorer_worker
-from wikiedits_assets.web.explorer_worker import Worker, disconnected
+from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.pages import render
 
 LISTED = 50
@@ -41,11 +40,12 @@ class TextPages:
 
     def authors(self, explorer: Explorer, request: Request, values: Values) -> None:
         wiki, asked = _wiki_text(explorer, request), request.query_params
+        values |= {"title": asked.get("title", ""), "typed_at": asked.get("at", "")}
         page_id = wiki.page_titled(asked["title"]) if "title" in asked else _id(request, "page_id")
-        at = parsed_end(asked["at"]) if asked.get("at") else None
         skipped = _id(request, "skip") if "skip" in asked else 0
-        values |= {"page_id": page_id, "at": at, "only": asked.get("author"), "skip": skipped}
+        values |= {"page_id": page_id, "at": None, "only": asked.get("author"), "skip": skipped}
         values["revisions"] = revisions.newest_revisions(wiki, page_id, skipped, LISTED)
+        values["at"] = at = parsed_end(asked["at"]) if asked.get("at") else None
         values["found"] = self._blame(wiki, page_id, at)
 
     def authors_card(self, explorer: Explorer, request: Request, values: Values) -> None:
@@ -59,17 +59,17 @@ class TextPages:
         values["edit"] = revisions.edit_of(wiki, _id(request, "revision_id"))
 
     def search(self, explorer: Explorer, request: Request, values: Values) -> None:
-        lake, asked = explorer.lake, request.query_params
-        stored = sorted(wiki for (wiki,) in lake.open(CONTENT_HISTORY).checkpoints())
-        values["wikis"] = [wiki for wiki in stored if has_old_texts(lake, wiki)]
+        asked = request.query_params
+        values["wikis"] = wikis_with_text(explorer.lake)
         values["skip"] = _id(request, "skip") if "skip" in asked else 0
-        if phrase := asked.get("q", "").strip():
+        values["typed"] = asked.get("q", "")
+        if phrase := unquoted(values["typed"]):
             values["phrase"] = phrase
             values["found"] = self._search(_wiki_text(explorer, request), phrase)
 
     def search_csv(self, request: Request, explorer: Explorer) -> Response:
         sql, path = explorer.sql, explorer.lake.scratch / "search.csv"
-        wiki, phrase = _wiki_text(explorer, request), request.query_params.get("q", "").strip()
+        wiki, phrase = _wiki_text(explorer, request), unquoted(request.query_params.get("q", ""))
         rows = sql.from_arrow(self._search(wiki, phrase).rows(wiki.wiki))
         save(sql.result("FROM $rows", rows=rows), "csv", path)
         name = csv_name(wiki.wiki, "search", phrase)
@@ -88,27 +88,31 @@ class TextPages:
 
     def _kept(self, work: Callable[..., Any], wiki: WikiText, *asked: object, advice: str) -> Any:
         """The last answer is kept, for turning its pages. Any change to the wiki outdates it."""
-        if (key := (work, wiki.wiki, wiki.version, asked)) != self._last[0]:
+        last = self._last  # Another job may replace it meanwhile.
+        if (key := (work, wiki.wiki, wiki.version, asked)) != last[0]:
             try:
-                self._last = key, work(wiki, *asked)
+                last = self._last = key, work(wiki, *asked)
             except (TimeoutError, duckdb.InterruptException):
                 seconds = explorer_worker.MAX_SECONDS
                 raise UserError(f"This was cancelled after {seconds} seconds. {advice}") from None
-        return self._last[1]
+        return last[1]
 
 
-def add_text_routes(app: FastAPI, worker: Worker) -> None:
-    def serve(path: str, job: Callable[[Request, Explorer], Response]) -> None:
-        @app.get(f"/explore/{path}", include_in_schema=False)
-        async def route(request: Request) -> Response:
-            return await worker.run(partial(job, request), disconnected(request))
-
+def add_text_routes(app: FastAPI, worker: Worker, has_text: bool) -> None:
     pages = TextPages()
-    serve("text", partial(_page, "text_authors.html", pages.authors))
-    serve("text/card", partial(_page, "text_card.html", pages.authors_card))
-    serve("change", partial(_page, "text_change.html", pages.change))
-    serve("search", partial(_page, "text_search.html", pages.search))
-    serve("search.csv", pages.search_csv)
+    jobs: dict[str, Callable[[Request, Explorer], Response]] = {
+        "text": partial(_page, "text_authors.html", pages.authors),
+        "text/card": partial(_page, "text_card.html", pages.authors_card),
+        "change": partial(_page, "text_change.html", pages.change),
+        "search": partial(_page, "text_search.html", pages.search),
+        "search.csv": pages.search_csv,
+    }
+    for path, job in jobs.items():
+        worker.serve(app, f"/explore/{path}", job if has_text else _unpublished)
+
+
+def _unpublished(request: Request, explorer: Explorer) -> Response:
+    raise HTTPException(404, NO_TEXT)
 
 
 def _page(
@@ -126,6 +130,8 @@ def _page(
     values: Values = {"wiki": wiki, "chosen_wikis": [wiki] if wiki else [], "problem": None}
     try:
         fill(explorer, request, values)
+    except NoSuchPageError as error:
+        values |= {"problem": error.cause, "nearest": error.nearest}
     except (UserError, duckdb.Error) as error:
         values["problem"] = str(error) if isinstance(error, UserError) else first_line(error)
     section = "search" if request.url.path.endswith("search") else "explore"

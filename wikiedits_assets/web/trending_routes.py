@@ -137,7 +137,7 @@ def _add_lists(app: FastAPI, feed: Feed) -> None:
     async def preflight(request: Request) -> Response:
         """A browser asks this before a script may send If-None-Match or Api-User-Agent."""
         state, name = await feed.state(), ALL_WIKIS
-        if not request.url.path.startswith(_STORY_PATHS[1]):
+        if _STORY_PATHS[1] not in request.url.path:
             name = _wiki(state, request.path_params.get("domain") or state.default_wiki)
         return Response(None, 204, _PREFLIGHT if state.is_public(name) else None)
 

@@ -26,8 +26,11 @@ _TOKEN = rf"{_ASCII_WORD}|{_WORD}|{_MARKUP}|\S[{_MARK}]*+"
 
 SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f\u061f\u0964")
 
-ANY_I = "[iI\u0131\u0130]"
-"""Turkish and Azerbaijani have an i with a dot and one without, in either case."""
+# Turkish and Azerbaijani have an i with a dot and one without, in either case.
+_EVERY_I = "iI\u0131\u0130"
+_AS_PATTERN = {ord(sign): f"\\{sign}" for sign in "\\.+*?()|[]{}^$"} | {
+    ord(letter): f"[{_EVERY_I}]" for letter in _EVERY_I
+}
 _TURKISH = str.maketrans("I\u0130", "\u0131i")
 
 _tokens = regex.compile(_TOKEN, regex.V1).findall
@@ -69,17 +72,25 @@ class Line:
         return self.text[self.starts[start] if start else 0 : self.starts[stop]]
 
 
+def any_case(text: str) -> str:
+    """Returns a pattern for the text in any case, which `regex` and DuckDB read alike.
+
+    Every search folds case by this. The two disagree on the i, so its forms are listed.
+    """
+    return f"(?i:{text.translate(_AS_PATTERN)})"
+
+
 def phrase_counter(phrase: str) -> Callable[[str], int]:
     """Counts a phrase in a text: as whole words, in any case, and with any spacing."""
     tokens = _tokens(phrase)
-    pattern = regex.escape(tokens[0])
+    pattern = any_case(tokens[0])
     for before, token in pairwise(tokens):
         pattern += r"\s++" if _is_spaced(before) and _is_spaced(token) else r"\s*+"
-        pattern += regex.escape(token)
+        pattern += any_case(token)
     if _is_spaced(tokens[0]):
         pattern = f"(?<![{_SPACED}][{_MARK}]*){pattern}"
     pattern += f"(?![{_SPACED}{_MARK}])" if _is_spaced(tokens[-1]) else f"(?![{_MARK}])"
-    find = regex.compile(f"(?V1i-f){pattern}").findall
+    find = regex.compile(f"(?V1-f){pattern}").findall
     return lambda text: len(find(text))
 
 

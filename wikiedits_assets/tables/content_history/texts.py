@@ -35,7 +35,7 @@ class Revision(NamedTuple):
 def has_old_texts(lake: Lakehouse, wiki: str) -> bool:
     """Whether past revisions have text. If not, each page would seem its last editor's work."""
     checkpoint = content_checkpoint(lake, wiki)
-    return checkpoint is not None and checkpoint.has_old_texts
+    return lake.shows_text and checkpoint is not None and checkpoint.has_old_texts
 
 
 def how_to_get_old_texts(wiki: str) -> str:

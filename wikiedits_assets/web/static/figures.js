@@ -4,9 +4,12 @@ export const HOURS = Array.from({ length: 24 }, (_, hour) => `${hour}`.padStart(
 export const instant = (time) => Date.parse(`${time.replace(" ", "T")}Z`);
 export const asDate = (milliseconds) => new Date(milliseconds).toISOString().slice(0, -1);
 
+// A proxy may show the server under a path, which only the page's attributes are given.
+const underRoot = (path) => new URL(document.documentElement.dataset.root + path.slice(1), location);
+
 // The period's days, within the range that the view already has.
 export function behindPeriod({ figure, grain }, behind, n) {
-  const url = new URL(behind, location);
+  const url = underRoot(behind);
   const { searchParams: parameters } = url;
   const [first, last] = [figure.bounds[n], asDate(instant(figure.bounds[n + 1]) - 1)];
   parameters.set("from", [first.slice(0, 10), ...parameters.getAll("from")].sort().at(-1));
@@ -15,7 +18,7 @@ export function behindPeriod({ figure, grain }, behind, n) {
 }
 
 export const behindHour = ({ figure }, day, hour) =>
-  only(new URL(figure.behind, location), { weekday: figure.weekdays[day], hour_of_day: hour });
+  only(underRoot(figure.behind), { weekday: figure.weekdays[day], hour_of_day: hour });
 
 function only(url, values) {
   for (const [name, value] of Object.entries(values)) {

@@ -1,0 +1,101 @@
+"""Top lists and profiles on a large wiki, against a tenth of it and against an earlier release."""
+
+import io
+import os
+import shutil
+import subprocess
+import tarfile
+import time
+from contextlib import contextmanager
+from statistics import median
+from unittest.mock import patch
+from urllib.parse import urlencode
+
+import requests
+
+from benchmarks.explorer import built_lake
+from benchmarks.history import history_dump
+from benchmarks.measure import WIKIEDITS, WORK, command, report
+from resources.settings import load_settings
+from tests.support.deployment import serving
+from wikiedits_assets.query.run import open_lake, run_query
+
+EARLIER = "d5d7b91"
+"""The last commit that read all of history for each of these."""
+TOP_LISTS = {
+    "top pages": "/explore?chart=pages",
+    "top editors": "/explore?chart=editors",
+    "top people": "/explore?chart=editors&editor_kind=Registered+person",
+}
+PROFILES = {
+    "a page's profile": ("/explore/page", "page_id", "page_id", "page_totals_latest"),
+    "an editor's profile": ("/explore/editor", "name", "user_text", "editor_totals_latest"),
+}
+RUNS, SLOW_RUNS = 15, 3
+
+
+def against_a_tenth_and_earlier(rows=30_000_000):
+    small, large = built_lake(rows // 10), built_lake(rows)
+    tenth, ours = (_medians(home, _addresses(home), RUNS) for home in (small, large))
+    addresses, earlier = _addresses(large), WORK / f"explorer-{rows}-{EARLIER}"
+    with _earlier_code():
+        if not (earlier / "built").exists():
+            shutil.rmtree(earlier, ignore_errors=True)
+            command(WIKIEDITS, "load", history_dump(rows), home=earlier)
+            (earlier / "built").touch()
+        theirs = _medians(earlier, addresses, SLOW_RUNS, may_be_cancelled=True)
+    for name, taken in ours.items():
+        detail = f"{theirs[name]:.1f} s against {1000 * taken:.0f} ms"
+        report(f"{EARLIER} ÷ now: {name}", theirs[name] / taken, at_least=8, detail=detail)
+        detail = f"{1000 * taken:.0f} ms against {1000 * tenth[name]:.0f} ms"
+        report(f"{rows:,} edits ÷ a tenth: {name}", taken / tenth[name], 3, detail=detail)
+    now = _disk(large, "mediawiki_history", "page_totals", "editor_totals")
+    before = _disk(earlier, "mediawiki_history")
+    detail = f"{now / 1e6:,.0f} MB against {before / 1e6:,.0f} MB"
+    report(f"Disk of history and totals ÷ {EARLIER}'s history", now / before, 1.3, detail=detail)
+
+
+def _addresses(home):
+    """Each profile is of another page or editor, drawn evenly, so no answer is a repeat."""
+    addresses = {name: [path] * (RUNS + 1) for name, path in TOP_LISTS.items()}
+    with open_lake(load_settings(home)) as (lake, sql):
+        for name, (path, parameter, column, table) in PROFILES.items():
+            query = f"SELECT {column} FROM {table} ORDER BY md5({column}::TEXT) LIMIT {RUNS + 1}"
+            addresses[name] = [
+                f"{path}?{urlencode({'wiki': 'madewiki', parameter: subject})}"
+                for (subject,) in run_query(lake, sql, query).fetchall()
+            ]
+    return addresses
+
+
+def _medians(home, addresses, runs, may_be_cancelled=False):
+    """The first address of each kind only warms the server up."""
+
+    def timed(path):
+        start = time.perf_counter()
+        page = http.get(server + path)
+        if not (may_be_cancelled and "was cancelled after" in page.text):
+            page.raise_for_status()
+        return time.perf_counter() - start
+
+    with serving(home) as server, requests.Session() as http:
+        http.trust_env = False  # Looking for a proxy would be timed with each request.
+        return {
+            name: median([*map(timed, paths[: runs + 1])][1:]) for name, paths in addresses.items()
+        }
+
+
+@contextmanager
+def _earlier_code():
+    """Makes the commands that are started run that commit's source."""
+    if not (source := WORK / f"source-{EARLIER}").exists():
+        archive = subprocess.check_output(["git", "archive", EARLIER])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(source, filter="data")
+    with patch.dict(os.environ, PYTHONPATH=str(source)):
+        yield
+
+
+def _disk(home, *tables):
+    files = (file for table in tables for file in home.glob(f"warehouse/wmf/{table}/**/*.parquet"))
+    return sum(file.stat().st_size for file in files)

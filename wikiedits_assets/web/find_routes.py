@@ -1,0 +1,82 @@
+"""The search box's page of results, and its suggestions."""
+
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
+
+from resources.errors import UserError
+from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.available import FEW_WIKIS
+from wikiedits_assets.explorer.finding import Found, find
+from wikiedits_assets.explorer.parsing import checked
+from wikiedits_assets.explorer.phrase_search import unquoted, wikis_with_text
+from wikiedits_assets.explorer.sections import EDITS
+from wikiedits_assets.web.explorer_routes import explained
+from wikiedits_assets.web.explorer_worker import Worker
+from wikiedits_assets.web.pages import render
+from wikiedits_assets.web.serving import SERVING
+
+LISTED, SUGGESTED = 20, 8
+
+
+def add_find_routes(app: FastAPI, worker: Worker) -> None:
+    worker.serve(app, "/explore/find", _page)
+    worker.serve(app, "/explore/find/suggestions", _suggestions)
+
+
+def _typed(request: Request) -> str:
+    return " ".join(request.query_params.get("q", "").replace("\0", " ").split())
+
+
+def _wikis(request: Request, explorer: Explorer) -> list[str]:
+    """Returns those that are named, or else all of a lake that has only a few."""
+    known = explorer.available(EDITS).wikis
+    named = [checked(wiki, known, "wiki") for wiki in request.query_params.getlist("wiki") if wiki]
+    if len(wikis := sorted(set(named)) or known) > FEW_WIKIS:
+        raise UserError("Choose the wiki to search.")
+    return wikis
+
+
+def _found(request: Request, explorer: Explorer, limit: int) -> Found:
+    with explained():
+        wikis, typed = _wikis(request, explorer), unquoted(_typed(request))
+        return find(explorer, wikis, typed, limit) if wikis and typed else Found([], [])
+
+
+def _page(request: Request, explorer: Explorer) -> Response:
+    typed, known = _typed(request), explorer.available(EDITS).wikis
+    chosen = [wiki for wiki in request.query_params.getlist("wiki") if wiki in known]
+    found, problem, phrase_links = Found([], []), "", {}
+    try:
+        wikis = _wikis(request, explorer)
+        phrase_links = {
+            wiki: f"/explore/search?{urlencode({'wiki': wiki, 'q': typed})}"
+            for wiki in wikis_with_text(explorer.lake)
+            if wiki in wikis
+        }
+        if unquoted(typed) != typed and len(phrase_links) == 1:
+            return RedirectResponse(SERVING.get().root_path + min(phrase_links.values()))
+        found = _found(request, explorer, LISTED)
+    except UserError as error:
+        problem = str(error)
+    page = render(
+        "find/results.html",
+        section="find",
+        typed=typed,
+        phrase=unquoted(typed),
+        found=found,
+        problem=problem,
+        wikis=known,
+        has_many_wikis=len(known) > FEW_WIKIS,
+        chosen_wikis=chosen,
+        phrase_links=phrase_links,
+        listed=LISTED,
+    )
+    page.status_code = 400 if problem else 200
+    return page
+
+
+def _suggestions(request: Request, explorer: Explorer) -> Response:
+    hits = _found(request, explorer, SUGGESTED).best()[:SUGGESTED]
+    return render("find/suggestions.html", hits=hits, wikis=explorer.available(EDITS).wikis)
