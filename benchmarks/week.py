@@ -13,7 +13,7 @@ from benchmarks.measure import empty_home, processor_seconds, report
 from benchmarks.stream import busy_wiki
 from resources.settings import load_settings
 from wikiedits_assets.ingest.live.events import store_events
-from wikiedits_assets.ingest.live.trending import after_replay
+from wikiedits_assets.ingest.live.trending import from_stored_events
 from wikiedits_assets.lakehouse import streaming
 from wikiedits_assets.mediawiki.events.reader import decode
 from wikiedits_assets.query.run import open_lake
@@ -32,7 +32,7 @@ def one_day(lake, sql, events):
         batch.covered = {"madewiki": batch.span()}
         times.append(processor_seconds(store_events, lake, sql, batch))
         if commit % 2:
-            after_replay(lake, sql)
+            from_stored_events(lake, sql)
         sizes.append(sum(f.stat().st_size for f in lake.home.glob("warehouse/*/*/metadata/*")))
     return {
         "Commit time, processor ms": 1000 * mean(times),

@@ -1,9 +1,10 @@
 """Wikimedia's EventStreams."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 import requests
 from sseclient import Event, SSEClient
@@ -27,9 +28,16 @@ class EventStream:
     settings: Settings
 
     def frames(
-        self, streams: Sequence[str], topics: Mapping[str, int], since: int
+        self,
+        streams: Sequence[str],
+        topics: Mapping[str, int],
+        since: int,
+        is_alive: Callable[[], bool],
     ) -> Iterator[Event]:
-        """One connection's frames, from each topic's time or else `since`, in epoch ms."""
+        """Yields one connection's frames, from each topic's time or else `since`, in epoch ms.
+
+        The connection is closed when it is silent, or when `is_alive` says that it is as good as.
+        """
         url = f"{str(self.settings.stream_url).rstrip('/')}/v2/stream/{','.join(streams)}"
         position = [{"topic": name, "partition": 0, "timestamp": ms} for name, ms in topics.items()]
         headers = {"Accept": "text/event-stream"}
@@ -43,8 +51,9 @@ class EventStream:
                     raise RefusedError(f"{url} answered 403 Forbidden. {advice}")
                 if response.status_code == 404 and topics:  # It no longer has one of them.
                     response.close()
-                    yield from self.frames(streams, {}, since)
+                    yield from self.frames(streams, {}, since, is_alive)
                     return
                 if not response.ok:
                     raise UserError(f"{url} answered {response.status_code} {response.reason}.")
-                yield from SSEClient(chunk for chunk in response.iter_content(None)).events()
+                chunks = takewhile(lambda _: is_alive(), response.iter_content(None))
+                yield from SSEClient(chunk for chunk in chunks).events()

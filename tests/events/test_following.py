@@ -16,6 +16,7 @@ import pytest
 import requests
 
 from resources import event_stream
+from resources.errors import UserError
 from tests.support.deployment import descendants, running
 from tests.support.lake import eventually, open_test_lake
 from tests.support.sensors import scheduled, tick
@@ -75,6 +76,29 @@ def test_half_a_frame_a_refusal_and_silence_lose_and_repeat_nothing(stream, lake
     assert stored(lake) == ids(sent)
     assert lake.column("SELECT DISTINCT page_title FROM edit_events") == ["Blå"]
     assert not stream_lag(lake.house).problem
+
+
+def test_a_stream_that_only_repeats_itself_is_reported_meanwhile(stream, lake, follow, edit):
+    stream.publish(edit(10))
+    follow()
+    follow(seconds=1.5)
+    assert "sends no new edit" in events_checkpoint(lake.house).problems["madewiki"]
+    stream.publish(edit())
+    follow()
+    assert events_checkpoint(lake.house).problems == {}
+
+
+def test_a_refused_recording_fails_its_run_and_no_asset(lake):
+    with pytest.raises(UserError, match="holds no readable"):
+        lake.replay([{"channel": "#en.wikipedia"}])
+    (run,) = lake.runner.instance.get_runs(dg.RunsFilter(job_name="replay"))
+    made = [e.dagster_event for e in lake.runner.instance.all_logs(run.run_id) if e.dagster_event]
+    assert run.is_failure
+    assert {e.asset_key.path[0] for e in made if e.is_step_materialization} == {
+        "edit_events",
+        "trending_snapshot",
+    }
+    assert not [e for e in made if e.is_asset_failed_to_materialize]
 
 
 def test_a_resumed_run_gets_late_events_and_those_of_a_topic_that_wakes(stream, lake, follow, edit):

@@ -104,7 +104,7 @@ def test_a_story_outlives_the_day_after_its_first_edit(lake):
 
 def test_a_restored_page_keeps_its_counts_but_not_its_summaries(lake):
     (entry,) = lake.trending("restored").entries
-    assert (entry.edits, entry.edit_summaries) == (8, [])
+    assert (entry.edits, entry.languages[0].edit_summaries) == (8, [])
 
 
 def test_a_history_merge_adds_up_both_pages(lake):
@@ -126,7 +126,7 @@ def test_a_draft_moved_into_the_articles_is_new(lake, wiki):
 def test_a_vandalised_story_is_judged_by_what_survives(lake):
     (entry,) = lake.trending("vandalised").entries
     assert (entry.edits, entry.editors, entry.reverts) == (20, 20, 20)
-    assert entry.edit_summaries == [f"Made edit {1_000_057 - 3 * n}" for n in range(3)]
+    assert entry.languages[0].edit_summaries == [f"Made edit {1_000_057 - 3 * n}" for n in range(3)]
     assert entry.languages[0].diff_url.endswith("/Story?diff=1000057&oldid=1")
 
 

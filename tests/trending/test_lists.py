@@ -132,8 +132,8 @@ def test_a_quiet_wiki_gets_a_list_by_its_own_pace_and_an_empty_one_later(
     edit = event(at="2026-07-20 00:00:00", page_namespace_is_content_historical="true")
     lake.load(write(tmp_path / "2026-07.nnwiki.all-time.tsv", tsv(edit)))
     events = events_during(lake.house, lake.session, NOON, NOON)
-    paces = edits_per_minute(lake.house, lake.session, events, ["nnwiki"], NOON)
-    assert paces == {"nnwiki": 1 / 43_200}
+    paces = edits_per_minute(lake.house, lake.session, events, ["nnwiki"], [NOON])
+    assert paces == {NOON: {"nnwiki": 1 / 43_200}}
     assert titles(lake.trending("nnwiki")) == []
 
 

@@ -7,6 +7,7 @@ from random import Random
 from zlib import crc32
 
 import pytest
+from fastapi.testclient import TestClient
 
 from resources.pageviews import Pageviews
 from tests.support.event_stream import jsonl
@@ -16,13 +17,15 @@ from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.ingest.live.events import store_events
 from wikiedits_assets.ingest.live.recordings import recorded_batches
 from wikiedits_assets.ingest.live.trending import LiveTrending
+from wikiedits_assets.query import trending
 from wikiedits_assets.redaction.stores import redact_wiki
-from wikiedits_assets.tables.trending_entries.announcements import announcements
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS, TRENDING_ENTRIES
 from wikiedits_assets.tables.trending_pages.lookups import Fetcher
 from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
+from wikiedits_assets.web.app import create_app
 
 NOON = datetime(2026, 8, 1, 12)
 DOMAINS = {f"{code}wiki": f"{code}.wikipedia.org" for code in ("de", "en", "fr")}
@@ -80,8 +83,8 @@ def stored(lake, table):
 
 
 def announced(lake, name):
-    found = announcements(lake.house, lake.session, name, 1)
-    return [(story.pages[0].title, story.entry_id) for story in found]
+    found = trending.announced(lake.house, lake.session, events_checkpoint(lake.house), name, 1)
+    return [(story.pages[0].title, story.listing.entry_id) for story in found]
 
 
 def test_pages_that_share_an_item_are_one_story(api, lake, edits):
@@ -124,13 +127,21 @@ def test_a_late_item_joins_the_story_with_no_second_announcement(api, lake, edit
     assert len(announced(lake, "enwiki")) == 2
 
 
-@pytest.mark.parametrize(("status", "titles"), [(200, ["Quake"]), (500, ["Quake", "Beben"])])
-def test_the_feed_of_all_wikis_waits_once_for_items(api, lake, edits, follow, status, titles):
-    api.status = status
-    follow(edits("enwiki", "Quake", range(6)) + edits("dewiki", "Beben", range(5)))
-    assert (announced(lake, ALL_WIKIS), len(announced(lake, "dewiki"))) == ([], 1)
-    follow(edits("enwiki", "Quake", [6], after_minutes=1))
-    assert [title for title, _ in announced(lake, ALL_WIKIS)] == titles
+def test_the_api_is_asked_only_for_items_that_events_lack_and_its_failure_shows(
+    api, lake, edits, follow
+):
+    quake = edits("enwiki", "Quake", range(5))
+    quake[0]["page"] |= {"wikibase_item_id": "Q1", "wikibase_wiki_id": "wikidatawiki"}
+    follow(quake + edits("dewiki", "Beben", [5, 6]))
+    assert [titles for _, prop, titles in api.asked if prop == "pageprops"] == [["Beben"]]
+    assert listed(lake) == {"Quake": ["enwiki", "dewiki"]}
+
+    api.status = 500
+    follow(edits("frwiki", "Séisme", [7, 8]))
+    with TestClient(create_app(lake.house.settings), "http://127.0.0.1") as client:
+        notice = client.get("/api/rest_v1/feed/trending/stories").json()["notice"]
+        assert "French Wikipedia, so a story may be split by language. The server" in notice
+        assert "frwiki" in client.get("/health").json()["page_api_problems"]
 
 
 def test_what_is_hidden_or_deleted_leaves_the_lists_and_the_tables(api, lake, edits, follow):
@@ -138,7 +149,7 @@ def test_what_is_hidden_or_deleted_leaves_the_lists_and_the_tables(api, lake, ed
     quake = edits("enwiki", "Quake", range(5))
     follow(quake + edits("dewiki", "Beben", [0]) + edits("mywiki", "Merger", range(5)))
     (entry,) = lake.trending("enwiki").entries
-    assert (entry.summary.extract, entry.edit_summaries[0]) == (
+    assert (entry.summary.extract, entry.languages[0].edit_summaries[0]) == (
         "Quake is a libel.",
         "Made edit 1000004",
     )
@@ -148,7 +159,7 @@ def test_what_is_hidden_or_deleted_leaves_the_lists_and_the_tables(api, lake, ed
     hiding = {"database": "enwiki", "meta": later["meta"], "visibility": {"comment": False}}
     follow([hiding | {"rev_id": quake[-1]["revision"]["rev_id"]}])
     (entry,) = lake.trending("enwiki").entries
-    assert (entry.summary, entry.edit_summaries[0]) == (None, "Made edit 1000003")
+    assert (entry.summary, entry.languages[0].edit_summaries[0]) == (None, "Made edit 1000003")
     assert [row["kind"] for row in stored(lake, TRENDING_PAGES) if row["title"] == "Quake"] == [
         "item"
     ]
@@ -211,3 +222,9 @@ def test_the_wikiticker_day_shows_that_days_news_and_sooner_across_languages(tic
     assert "Flavia_Pennetta" in titles(ALL_WIKIS, 21, 16)
     assert "Flavia_Pennetta" not in titles("enwiki", 21, 47)
     assert titles(ALL_WIKIS, 23, 59)[:2] == ["Flavia_Pennetta", "Jeremy_Corbyn"]
+
+    events = events_checkpoint(lake.house)
+    day = trending.announced(lake.house, lake.session, events, ALL_WIKIS, 24)
+    *_, stay = (story.listing for story in day if story.pages[0].title == "Jeremy_Corbyn")
+    assert (stay.entered_dt.hour, stay.peak_rank) == (11, 1)
+    assert lake.trending(ALL_WIKIS, 24, stay.peak_dt).entries[0].title == "Jeremy_Corbyn"

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import dagster as dg
 import pytest
 import requests
+from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from resources.pageviews import Pageviews
@@ -17,11 +18,14 @@ from wikiedits_assets.ingest.live.events import store_events
 from wikiedits_assets.ingest.live.recordings import recorded_batches
 from wikiedits_assets.ingest.live.trending import LiveTrending
 from wikiedits_assets.query.trending import NO_EVENTS
+from wikiedits_assets.tables.edit_events import following
 from wikiedits_assets.tables.edit_events.batch import EventBatch
 from wikiedits_assets.tables.edit_events.checkpoint import Retry
 from wikiedits_assets.tables.trending_pages.lookups import Fetcher
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
 from wikiedits_assets.times import utc_now
+from wikiedits_assets.web.app import create_app
+from wikiedits_assets.web.trending import feed
 
 NASTY = "<img_src=x_onerror=alert(1)>"
 RETIRED = "/api/rest_v1/feed/trending/edits"
@@ -118,6 +122,31 @@ def test_the_api(web):
     assert RETIRED + "/{period}" in requests.get(f"{url}/openapi.json").json()["paths"]
 
 
+def test_a_list_stops_being_live_within_a_minute_and_says_why(lake, monkeypatch):
+    monkeypatch.setenv("WIKIEDITS_FOLLOW", "enwiki")
+    monkeypatch.setattr(feed, "SECONDS_BETWEEN_LOOKS", -1)
+    now = utc_now()
+
+    def seen(seconds_later):
+        monkeypatch.setattr(following, "utc_now", lambda: now + timedelta(seconds=seconds_later))
+        health, body = client.get("/health"), client.get(RETIRED).json()
+        assert (">Live<" in client.get("/").text) == body["isLive"]
+        return health.status_code, health.json()["status"], body["isLive"], body["notice"]
+
+    covered = EventBatch(covered={"enwiki": (now - timedelta(hours=2), now)})
+    store_events(lake.house, lake.session, covered)
+    with TestClient(create_app(lake.house.settings), "http://127.0.0.1") as client:
+        assert seen(20)[:3] == (200, "ok", True)
+        assert seen(50)[:3] == (200, "degraded", False)
+        assert "Events from English Wikipedia are late" in seen(50)[3]
+        refused = EventBatch(problems={"enwiki": "https://stream.example/v2 answered 403."})
+        for batch in (refused, covered):  # Repeats mend nothing.
+            store_events(lake.house, lake.session, batch)
+        assert seen(20)[:3] == (503, "failing", False)
+        assert seen(20)[3].endswith("The server answered 403. (https://stream.example/v2)")
+
+
+@pytest.mark.deployment
 def test_the_page(page_api, web):
     lake, url = web
     lake.replay(synthetic_afternoon(utc_now() - timedelta(days=3)))
@@ -140,12 +169,13 @@ def test_the_page(page_api, web):
         messages[-1]["revision"]["comment"] = NASTY
         arrive(messages)
         expect(page.locator(".entries h2")).to_have_text(NASTY.replace("_", " "), timeout=20_000)
-        expect(page.locator(".summaries li").first).to_have_text(NASTY)
-        expect(page.locator(".entries img, .entries a")).to_have_count(0)
+        expect(page.locator(".about q").first).to_have_text(NASTY)
+        expect(page.locator(".entries img, .about a")).to_have_count(0)
         expect(page.locator("main")).not_to_contain_text("Live")
         expect(page.locator("main")).to_contain_text("The events cover only 7 seconds")
 
         # A refresh that reorders the list and adds a wiki keeps what the reader has selected.
+        page.locator(".entries summary").click()
         page.locator(".entries h2").select_text()
         other = burst(SyntheticStream("newwiki", dice=Random(3)), 1, "Other")
         arrive(burst(english, 2, "W" * 200, edits=12) + other)
@@ -157,6 +187,7 @@ def test_the_page(page_api, web):
         expect(page.locator(".entries img")).to_have_count(2, timeout=20_000)
         assert page.evaluate("getSelection().toString()") == NASTY.replace("_", " ")
         expect(page.locator(".entries h2").first).to_have_text("W" * 200)
+        expect(page.locator(".extract").last).to_be_visible()
         expect(page.locator(".entries img").first).to_have_js_property("naturalWidth", 250)
         assert page.evaluate("document.documentElement.scrollWidth") == 375
         expect(page.get_by_label("Wiki")).to_contain_text("newwiki")
@@ -168,13 +199,22 @@ def test_the_page(page_api, web):
         first = page.locator(".entries > li").first
         address = "https://madewiki.example/wiki/Made_Island_eruption"
         expect(first.locator("h2 a")).to_have_attribute("href", address)
-        expect(first.get_by_text("history")).to_have_attribute("href", f"{address}?action=history")
+        expect(first.get_by_text("history", exact=True)).to_have_attribute(
+            "href", f"{address}?action=history"
+        )
         expect(first).to_contain_text("42 edits by 16 editors")
         expect(first.locator("svg rect")).to_have_count(20)
         expect(page.locator(".passed-over")).to_contain_text("Disputed border a fight")
         page.go_back()
         expect(page.get_by_label("Wiki")).to_have_value("enwiki")
         expect(page.get_by_label("Period")).to_have_value("1")
+
+        page.goto(f"{url}/timeline?wiki=madewiki")
+        page.locator(".timeline li", has_text="Made Cup final").locator(".peak").click()
+        expect(page.locator(".entries h2")).to_have_text(["Made Cup final"])
+        page.get_by_label("At (UTC").fill("2020-02-02T10:00")
+        page.get_by_role("button", name="Show").click()
+        expect(page.locator("main")).to_contain_text("The list of 2020-02-02 10:00:00 UTC")
 
         for query, status in {"hours=99": 400, "wiki=<b>": 404}.items():
             assert page.goto(f"{url}/?{query}").status == status

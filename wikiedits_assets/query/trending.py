@@ -1,7 +1,9 @@
 """A trending list with what it rests on, for the web server and the command line."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 
 import duckdb
 import pyarrow as pa
@@ -11,13 +13,20 @@ from resources.settings import Settings
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS, TIMESTAMP
+from wikiedits_assets.mediawiki.languages import wiki_label
 from wikiedits_assets.notices import in_words, notices
+from wikiedits_assets.query.liveness import Trouble, in_sentences, troubles
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed, is_stale
+from wikiedits_assets.tables.edit_events.withdrawals import gone_since
+from wikiedits_assets.tables.trending_entries.announcements import Announcement, announcements
+from wikiedits_assets.tables.trending_entries.listings import stored_listings
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS
+from wikiedits_assets.tables.trending_pages.cache import api_faults
+from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES
 from wikiedits_assets.tables.trending_snapshot.coverage import ListCoverage, list_coverage
 from wikiedits_assets.tables.trending_snapshot.entries import Entry, TrendingList
-from wikiedits_assets.tables.trending_snapshot.lists import Tracked, track
+from wikiedits_assets.tables.trending_snapshot.lists import RETENTION, Tracked, track
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 from wikiedits_assets.times import utc_now
 
@@ -42,29 +51,76 @@ class Report:
     """None before the first event."""
     notice: str | None
     """Why the list is empty, or what it lacks."""
+    warnings: list[str] = field(default_factory=list)
+    """What is wrong with its sources now."""
+    is_live: bool = False
 
 
 NO_EVENTS = Report(TrendingList([], []), None, "No event has arrived yet.")
 
 
+def label(events: EventsCheckpoint, name: str, briefly: bool = False) -> str:
+    """Returns what to call a wiki, or ALL_WIKIS. A private namesake keeps its own name."""
+    if name == ALL_WIKIS:
+        return "all wikis"
+    return wiki_label(name, briefly) if events.is_public(name) else name
+
+
 def tracked_for(
-    lake: Lakehouse, sql: Session, events: EventsCheckpoint, name: str, at: datetime | None = None
+    lake: Lakehouse,
+    sql: Session,
+    events: EventsCheckpoint,
+    name: str,
+    at: datetime | None = None,
+    also: Collection[tuple[str, str]] = (),
 ) -> Tracked | None:
     """`name` is a wiki's, or ALL_WIKIS. The time is by default that of the latest event."""
-    if not (wikis := [wiki for wiki in events.wikis if name in (wiki, ALL_WIKIS)]):
+    if not (latest := latest_event(events, name)):
         return None
-    tracked = track(lake, sql, wikis, at or max(events.wikis[wiki].watermark for wiki in wikis))
+    wikis = [wiki for wiki in events.wikis if name in (wiki, ALL_WIKIS)]
+    tracked = track(lake, sql, wikis, at or latest, also)
+    if at:
+        tracked = tracked.with_gone(gone_since(lake, sql, at))
     return tracked if name == ALL_WIKIS else tracked.of_wiki(name)
 
 
+def latest_event(events: EventsCheckpoint, name: str) -> datetime | None:
+    own = (progress for wiki, progress in events.wikis.items() if name in (wiki, ALL_WIKIS))
+    return max((progress.watermark for progress in own), default=None)
+
+
+def announced(
+    lake: Lakehouse, sql: Session, events: EventsCheckpoint, name: str, hours: int
+) -> list[Announcement]:
+    """Returns the stories that were on a list in its last week, the newest first."""
+    if not (latest := latest_event(events, name)):
+        return []
+    if not (listings := stored_listings(lake, sql, [name], latest - RETENTION)[name, hours]):
+        return []
+    pages = {page.key for listing in listings for page in listing.pages}
+    tracked = tracked_for(lake, sql, events, name, also=pages)
+    assert tracked
+    return announcements(tracked, hours, listings)
+
+
 def report_on(
-    settings: Settings, events: EventsCheckpoint, name: str, tracked: Tracked, hours: int
+    settings: Settings,
+    events: EventsCheckpoint,
+    name: str,
+    tracked: Tracked | None,
+    hours: int,
+    present: Sequence[Trouble] | None,
 ) -> Report:
+    """`present` has the troubles of now, and is None for a list of a chosen time."""
+    own = [trouble for trouble in present or () if name in (trouble.wiki, ALL_WIKIS)]
+    warnings = in_sentences(own, partial(label, events))
+    if not tracked:
+        return replace(NO_EVENTS, warnings=warnings)
     trending, wikis = tracked.list_for(hours), [name]
     if name == ALL_WIKIS:
         wikis = _expected_wikis(settings, events, tracked.at - timedelta(hours=hours))
     coverage = list_coverage(events, wikis, tracked.at, hours, settings.event_retention_days)
-    notice = coverage.caveat()
+    notice = coverage.caveat(partial(label, events))
     if not trending.entries and not notice:
         least = min(rules.min_edits_to_list for rules in tracked.rules.values())
         notice = (
@@ -72,7 +128,9 @@ def report_on(
             if trending.passed_over
             else f"No article has had {least} edits in quick succession in this period."
         )
-    return Report(trending, coverage, notice)
+    is_followed = present is not None and not set(wikis).isdisjoint(followed(settings))
+    is_arriving = is_followed and all(trouble.kind == "page_api" for trouble in own)
+    return Report(trending, coverage, notice, warnings, is_arriving and coverage.is_complete)
 
 
 def _expected_wikis(settings: Settings, events: EventsCheckpoint, since: datetime) -> list[str]:
@@ -89,7 +147,10 @@ def trending_rows(
     name = _chosen(lake.settings, events, name)
     tracked = tracked_for(lake, sql, events, name, at)
     assert tracked
-    report = report_on(lake.settings, events, name, tracked, hours)
+    present = troubles(lake.settings, events, api_faults(lake.open(TRENDING_PAGES)))
+    report = report_on(lake.settings, events, name, tracked, hours, None if at else present)
+    for warning in report.warnings:
+        notices.warning(warning)
     if not at and is_stale(age := utc_now() - tracked.at):
         notices.warning(f"This list is {in_words(age)} old: {tracked.at:%F %R} UTC.")
     if report.notice:

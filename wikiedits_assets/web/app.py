@@ -16,14 +16,14 @@ from wikiedits_assets.lakehouse.scratch import scratch_folder
 from wikiedits_assets.query.published import EVERYTHING, Publication
 from wikiedits_assets.web.explorer_routes import add_explorer_routes
 from wikiedits_assets.web.explorer_worker import Worker
-from wikiedits_assets.web.feed import Feed
 from wikiedits_assets.web.find_routes import add_find_routes
 from wikiedits_assets.web.hosts import own_hosts
 from wikiedits_assets.web.overview.routes import add_overview_routes
 from wikiedits_assets.web.problems import as_problem
 from wikiedits_assets.web.serving import Serving, served_as
 from wikiedits_assets.web.text_routes import add_text_routes
-from wikiedits_assets.web.trending_routes import add_trending_routes
+from wikiedits_assets.web.trending.feed import Feed
+from wikiedits_assets.web.trending.routes import add_trending_routes
 
 
 def create_app(

@@ -44,18 +44,23 @@ class Progress:
 
 
 def replay(pipeline: Pipeline, paths: Sequence[Path], progress: Progress) -> None:
-    """Stores recorded events, and makes the lists. The events before a bad file count."""
-    if absent := [path for path in paths if not path.is_file()]:
-        raise UserError(f"{absent[0]} is not a file.")
+    """Stores recorded events, and makes the lists. The events before a bad file count.
+
+    The lists are made after a refusal too, so that it fails the run and neither table.
+    """
     refusal = None
     try:
+        if absent := [path for path in paths if not path.is_file()]:
+            raise UserError(f"{absent[0]} is not a file.")
         for batch in chain.from_iterable(map(recorded_batches, paths)):
             _store(pipeline, batch, progress)
     except UserError as error:
-        refusal = f"{error}{' No later file was read.' * (len(paths) > 1)}"
+        refusal = f"{error}{' No later file was read.' * (len(paths) > 1 and not absent)}"
     if progress.totals["new"] or not refusal:
         _say_totals(progress)
         _note_ranks(progress, after_replay(pipeline.lake, pipeline.duckdb))
+    else:
+        make_lists(pipeline, progress)
     if refusal:
         raise UserError(refusal)
 

@@ -1,12 +1,13 @@
 """Reads EventStreams from where the table left off, across disconnects."""
 
-import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from threading import Event as Signal
+from time import monotonic
 
 import msgspec
 
+from resources import event_stream
 from resources.errors import UserError
 from resources.event_stream import EventStream
 from wikiedits_assets.ingest.live.follower import Deliver
@@ -28,6 +29,7 @@ WARM_UP = timedelta(hours=1)
 RETENTION = timedelta(days=7)
 RECONNECTS_FOR_SECONDS = 600
 """A later disconnect is the server's own cut, and ends the run."""
+_NOTHING_NEW = "The stream accepts connections, but sends no new edit."
 
 
 class _Position(msgspec.Struct):
@@ -71,15 +73,18 @@ class StreamSource:
         self._start = self._newest_edit = _start(wikis, checkpoint)
         self._topics = {topic: min(ms, _ms(self._start)) for topic, ms in checkpoint.topics.items()}
         self._may_have_lost_events = utc_now() - self._start > RETENTION
-        self._deadline = time.monotonic() + RECONNECTS_FOR_SECONDS
+        self._deadline = monotonic() + RECONNECTS_FOR_SECONDS
+        self._reached, self._moved = datetime.min, 0.0
+        """The newest edit of this connection, repeats included, and when that last changed."""
 
     def read(self, deliver: Deliver, stop: Signal) -> None:
-        """Connects again after each cut. A connection that gives no event is an error."""
+        """Connects again after each cut. One that is cut with no event is an error."""
         while True:
             topics = {topic: _ms(_time(ms) - REWIND) for topic, ms in self._topics.items()}
             since = self._newest_edit - REWIND if topics else self._start
-            has_events, said = False, "nothing"
-            for frame in self._stream.frames(STREAMS, topics, _ms(since)):
+            before, has_events, said = self._newest_edit, False, "nothing"
+            self._reached, self._moved = datetime.min, monotonic()
+            for frame in self._stream.frames(STREAMS, topics, _ms(since), self._is_moving):
                 if stop.is_set():
                     return
                 if frame.event == "message":
@@ -87,10 +92,17 @@ class StreamSource:
                     has_events = True
                 else:
                     said = repr(frame.data[:200])
-            if time.monotonic() > self._deadline or stop.wait(0.5 * has_events):
+            is_stalled = not self._is_moving()
+            if monotonic() > self._deadline or stop.wait(0.5 * has_events):
                 return
-            if not has_events:
+            if not (is_stalled or has_events):
                 raise UserError(f"A connection to the stream gave no event. It said {said}.")
+            # It is tried again at once, so that the first new event is not kept waiting.
+            if is_stalled or self._newest_edit == before:
+                deliver(EventBatch(problems=dict.fromkeys(self._wikis, _NOTHING_NEW)))
+
+    def _is_moving(self) -> bool:
+        return monotonic() - self._moved < event_stream.SILENT_SECONDS
 
     def _batch(self, data: str, frame_id: str | None) -> EventBatch:
         batch = EventBatch()
@@ -99,8 +111,12 @@ class StreamSource:
             batch.skipped["oddly dated"], events = len(events), []
         is_edit = events and events[0].page_title
         if is_edit and (time := in_utc(events[0].event_dt)) > self._start - RETENTION:
-            self._newest_edit = max(self._newest_edit, min(time, utc_now()))
-            batch.covered = dict.fromkeys(self._wikis, (self._start, self._newest_edit))
+            if time > self._reached:
+                self._reached, self._moved = time, monotonic()
+            # Each connection starts with repeats, which are no sign of life.
+            if (time := min(time, utc_now())) > self._newest_edit:
+                self._newest_edit = time
+                batch.covered = dict.fromkeys(self._wikis, (self._start, time))
             batch.gaps = [(wiki, gap) for gap in self._lost_before(time) for wiki in self._wikis]
         # Half a frame may come with a whole id, which must not take the position past it.
         if "broken" not in batch.skipped:

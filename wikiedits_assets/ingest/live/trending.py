@@ -1,10 +1,11 @@
 """Brings the trending tables up to the events, and chooses what to ask Wikimedia's APIs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from itertools import chain, zip_longest
+from math import ceil
 
 from wikiedits_assets.lakehouse.audit import Finding
 from wikiedits_assets.lakehouse.duckdb.session import Session
@@ -14,9 +15,10 @@ from wikiedits_assets.mediawiki.wikis import project_of
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
-from wikiedits_assets.tables.trending_entries.announcements import announce
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.trending_entries.recording import RECORDED_EVERY, record
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS, TRENDING_ENTRIES
-from wikiedits_assets.tables.trending_pages.cache import update_cache, usable_rows
+from wikiedits_assets.tables.trending_pages.cache import latest_summaries, update_cache
 from wikiedits_assets.tables.trending_pages.lookups import (
     EXTRACTS_PER_REQUEST,
     Fetcher,
@@ -24,33 +26,35 @@ from wikiedits_assets.tables.trending_pages.lookups import (
     item_lookups,
 )
 from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES
-from wikiedits_assets.tables.trending_snapshot.lists import Tracked, track
+from wikiedits_assets.tables.trending_snapshot.lists import RETENTION, Tracked, track, track_through
 from wikiedits_assets.tables.trending_snapshot.page_views import ViewCache
-from wikiedits_assets.tables.trending_snapshot.snapshot import Lists, due_wikis, store_lists
+from wikiedits_assets.tables.trending_snapshot.snapshot import Lists, listed_until, store_lists
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
 from wikiedits_assets.times import in_epoch
 
-RETENTION = timedelta(days=7)
 SUMMARY_LASTS = timedelta(minutes=10)
 """For a page that has been edited since. Any other's lasts a day."""
 REPLAY_FETCHES_FOR_SECONDS = 60
-_DAY = timedelta(days=1)
+REPLAY_WORK = 4_000_000
+"""The most events times steps with which a replay goes through the time before its end."""
+_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 
 def after_replay(lake: Lakehouse, sql: Session) -> Finding:
     """Makes the lists once it has the items, which count from the start, so `--at` has stories."""
     events, answers = events_checkpoint(lake), []
-    if wikis := _joined_wikipedias(lake, events):
-        at = max(events.wikis[wiki].watermark for wiki in wikis)
-        lookups = item_lookups(lake, sql, wikis, at - RETENTION, at)
-        with Fetcher(lake) as fetcher:
+    with Fetcher(lake) as fetcher:
+        if wikis := _joined_wikipedias(lake, events):
+            at = max(events.wikis[wiki].watermark for wiki in wikis)
+            lookups = item_lookups(lake, sql, wikis, at - RETENTION, at)
             if left := fetcher.fetch(lookups, REPLAY_FETCHES_FOR_SECONDS):
                 notices.warning(
                     f"{counted(left, 'batch')} of quieter pages lack their Wikidata items. "
                     "Replay the file again to fetch more."
                 )
             answers = [row | {"known_dt": at - RETENTION} for row in fetcher.arrived()]
-    update_cache(lake, sql, answers)
+        update_cache(lake, sql, answers, fetcher.faults)
+    record(lake, sql, _unlisted_past(lake, sql, events))
     return from_stored_events(lake, sql)
 
 
@@ -68,26 +72,21 @@ class LiveTrending:
     sql: Session
     views: ViewCache
     fetcher: Fetcher
-    _last_asked: set[tuple[str, str]] = field(default_factory=set)
-    """The wikis and titles whose items the last round asked for."""
 
     def update(self) -> Finding:
         lake, sql, events = self.lake, self.sql, events_checkpoint(self.lake)
         was_idle, answers = self.fetcher.is_idle, self.fetcher.arrived()
         known = [row | {"known_dt": events.wikis[row["wiki_db"]].watermark} for row in answers]
-        update_cache(lake, sql, known)
+        update_cache(lake, sql, known, self.fetcher.faults.copy())
         tracked = _tracked(lake, sql, events)
         public = [wiki for wiki in followed(lake.settings) if events.is_public(wiki)]
         tracked |= {w: self._with_views(w, tracked[w]) for w in public if w in tracked}
+        ranks = _publish(lake, sql, events, tracked)
         if not (was_idle and tracked):
-            return _publish(lake, sql, events, tracked)
+            return ranks
         at, items = tracked[ALL_WIKIS].at, []
         if wikis := _joined_wikipedias(lake, events):
             items = item_lookups(lake, sql, wikis, at - _DAY, at)
-        asked = {(lookup.wiki, title) for lookup in items for title in lookup.page_ids}
-        # An item is awaited only once, so that a failing API silences no feed.
-        ranks = _publish(lake, sql, events, tracked, awaited=asked - self._last_asked)
-        self._last_asked = asked
         summaries = self._summary_lookups(public, tracked)
         # In turn, so that neither kind starves the other under a low rate limit.
         self.fetcher.start([found for found in chain(*zip_longest(summaries, items)) if found])
@@ -110,15 +109,15 @@ class LiveTrending:
         """For listed pages, the longest unanswered first."""
         at = tracked[ALL_WIKIS].at
         rows = self.sql.rows(
-            "SELECT wiki_db, page, asked_dt FROM $usable WHERE kind = 'summary'",
-            usable=usable_rows(self.lake, self.sql, wikis, at),
+            "FROM $latest", latest=latest_summaries(self.lake, self.sql, wikis, at)
         )
         asked = {(wiki, page): asked_dt for wiki, page, asked_dt in rows}
         listed = {
-            (entry.languages[0].wiki, entry.title)
+            (page.wiki, page.title)
             for state in tracked.values()
             for trending in Lists.of(state).by_period.values()
             for entry in trending.entries
+            for page in entry.languages
         }
         due = []
         for article in tracked[ALL_WIKIS].articles:
@@ -140,22 +139,53 @@ class LiveTrending:
 
 def _joined_wikipedias(lake: Lakehouse, events: EventsCheckpoint) -> list[str]:
     """The followed public Wikipedias, if there are several."""
-    wikis = [
-        wiki
-        for wiki in followed(lake.settings)
-        if wiki in events.wikis
-        and events.is_public(wiki)
-        and project_of(wiki).endswith("wikipedia")
-    ]
+    wikis = [w for w in followed(lake.settings) if w in events.wikis and events.is_wikipedia(w)]
     return wikis if len(wikis) > 1 else []
+
+
+def _unlisted_past(
+    lake: Lakehouse, sql: Session, events: EventsCheckpoint
+) -> Iterator[dict[str, Tracked]]:
+    """Yields the lists, by name, at steps through the time for which none were made."""
+    listed, due = listed_until(lake), _due_wikis(lake, events)
+    spans = {
+        wiki: (max(listed.get(wiki, events.wikis[wiki].since), until - RETENTION), until)
+        for until, wikis in due.items()
+        for wiki in wikis
+    }
+    if not spans or not (times := _steps(lake, min(spans.values())[0], max(due))):
+        return
+    for tracked in track_through(lake, sql, list(events.wikis), times):
+        wikis = [wiki for wiki, (since, until) in spans.items() if since < tracked.at < until]
+        lists = {wiki: tracked.of_wiki(wiki) for wiki in wikis}
+        is_new_to_all = tracked.at > max(listed.values(), default=datetime.min)
+        yield lists | {ALL_WIKIS: tracked} if is_new_to_all else lists
+
+
+def _steps(lake: Lakehouse, since: datetime, until: datetime) -> list[datetime]:
+    """Returns round times between two, as close together as the number of events allows."""
+    since, stored = max(since, until - RETENTION), lake.open(EDIT_EVENTS)
+    files, paths = stored.planned(()), stored.paths_during("event_dt", since - _DAY, until)
+    work = sum(files[path].record_count for path in paths) * ((until - since) / RECORDED_EVERY)
+    if (step := RECORDED_EVERY * max(1, ceil(work / REPLAY_WORK))) > _HOUR:
+        notices.info("With so many events, the timeline shows only the recording's end.")
+        return []
+    first = since - (since - datetime.min) % step + step
+    return [first + n * step for n in range(ceil((until - first) / step))]
+
+
+def _due_wikis(lake: Lakehouse, events: EventsCheckpoint) -> dict[datetime, list[str]]:
+    """Returns the wikis whose watermark has moved since their last lists, by that watermark."""
+    listed, by_watermark = listed_until(lake), defaultdict(list)
+    for wiki, progress in events.wikis.items():
+        if progress.watermark > listed.get(wiki, datetime.min):
+            by_watermark[progress.watermark].append(wiki)
+    return by_watermark
 
 
 def _tracked(lake: Lakehouse, sql: Session, events: EventsCheckpoint) -> dict[str, Tracked]:
     """For each wiki whose watermark has moved, and then for all wikis together."""
-    by_watermark: dict[datetime, list[str]] = defaultdict(list)
-    for wiki in due_wikis(lake, events):
-        by_watermark[events.wikis[wiki].watermark].append(wiki)
-    if not by_watermark:
+    if not (by_watermark := _due_wikis(lake, events)):
         return {}
     newest = max(progress.watermark for progress in events.wikis.values())
     tracked = {ALL_WIKIS: track(lake, sql, list(events.wikis), newest)}
@@ -166,15 +196,11 @@ def _tracked(lake: Lakehouse, sql: Session, events: EventsCheckpoint) -> dict[st
 
 
 def _publish(
-    lake: Lakehouse,
-    sql: Session,
-    events: EventsCheckpoint,
-    tracked: Mapping[str, Tracked],
-    awaited: Collection[tuple[str, str]] = (),
+    lake: Lakehouse, sql: Session, events: EventsCheckpoint, tracked: Mapping[str, Tracked]
 ) -> Finding:
-    lists = {name: Lists.of(state) for name, state in tracked.items()}
-    ranks = store_lists(lake, sql, {wiki: lists[wiki] for wiki in lists if wiki != ALL_WIKIS})
-    announce(lake, sql, {} if ranks.problem else lists, awaited)
+    lists = {name: Lists.of(state) for name, state in tracked.items() if name != ALL_WIKIS}
+    if not (ranks := store_lists(lake, sql, lists)).problem:
+        record(lake, sql, [tracked])
     oldest_kept = {
         wiki: datetime.combine(progress.watermark - RETENTION, time())
         for wiki, progress in events.wikis.items()

@@ -72,6 +72,8 @@ EVENT_COLUMNS = (
     Column("prior_page_namespace_id", INT, "The page's namespace before a move."),
     Column("reverted_oldest_id", BIGINT, "The first revision that a revert undid, if it says."),
     Column("reverted_newest_id", BIGINT, "The last such revision."),
+    Column("page_wikidata_item", STRING, "The page's item, such as Q42, if the event gives it."),
+    Column("user_is_system", BOOLEAN, "Whether the event calls the account MediaWiki's own."),
 )
 
 
@@ -114,6 +116,8 @@ class Event(msgspec.Struct, gc=False):
     prior_page_namespace_id: int | None = None
     reverted_oldest_id: int | None = None
     reverted_newest_id: int | None = None
+    page_wikidata_item: str | None = None
+    user_is_system: bool | None = None
 
 
 _TYPES = {column.name: column.type for column in EVENT_COLUMNS}

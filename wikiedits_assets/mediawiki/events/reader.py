@@ -111,6 +111,8 @@ def _page_change(event: Event, message: Message) -> list[Event]:
     event.event_kind = kind
     event.page_id, event.page_title = page.page_id or None, page.page_title.replace(" ", "_")
     event.page_namespace_id, event.page_is_redirect = page.namespace_id, page.is_redirect
+    if page.wikibase_wiki_id == "wikidatawiki":  # Any other Wikibase numbers its own items.
+        event.page_wikidata_item = page.wikibase_item_id or None
     is_content = page.namespace_is_content
     event.page_is_content = page.namespace_id == 0 if is_content is None else is_content
     event.revision_id, event.revision_dt = revision.rev_id, revision.rev_dt
@@ -145,6 +147,7 @@ def _page_change(event: Event, message: Message) -> list[Event]:
         event.user_id, event.user_text = editor.user_id or None, editor.user_text
         event.user_is_anonymous, event.user_is_temporary = not editor.user_id, bool(editor.is_temp)
         event.user_is_bot = bool(editor.is_bot) or "bot" in (editor.groups or ())
+        event.user_is_system = editor.is_system
         event.user_groups, event.user_edit_count = editor.groups, editor.edit_count
         event.user_registration_dt = editor.registration_dt
         event.user_first_edit_dt = editor.first_edit_dt

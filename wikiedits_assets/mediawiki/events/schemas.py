@@ -22,6 +22,7 @@ class User(Struct, gc=False):
     user_id: Number | None = None
     groups: list[str] | None = None
     is_bot: bool | None = None
+    is_system: bool | None = None
     is_temp: bool | None = None
     edit_count: Number | None = None
     registration_dt: Time | None = None
@@ -34,6 +35,8 @@ class Page(Struct, gc=False):
     namespace_id: Namespace | None = None
     namespace_is_content: bool | None = None
     is_redirect: bool | None = None
+    wikibase_item_id: str | None = None
+    wikibase_wiki_id: str = "wikidatawiki"
 
 
 class Revert(Struct, gc=False):

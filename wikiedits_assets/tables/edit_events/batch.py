@@ -51,7 +51,11 @@ class EventBatch:
             first, last = self.covered.get(wiki, (since, until))
             self.covered[wiki] = min(first, since), max(last, until)
         self.problems |= later.problems
-        self.retries |= later.retries
+        self.retries = later.after(self.retries)
+
+    def after(self, retries: dict[str, Retry]) -> dict[str, Retry]:
+        """Returns the earlier retries with this batch's. One ends with the problem that set it."""
+        return {wiki: retries[wiki] for wiki in retries.keys() - self.problems} | self.retries
 
     def pack(self) -> None:
         self.packed.append(as_arrow(self.events))
@@ -99,17 +103,18 @@ class EventBatch:
         for topic, time in self.topics.items():
             checkpoint.topics[topic] = max(time, checkpoint.topics.get(topic, time))
         for wiki, (since, until) in self.covered.items():
+            is_first = wiki not in checkpoint.wikis
             progress = checkpoint.wikis.setdefault(wiki, WikiProgress(since=since, watermark=until))
             is_live = bool(checkpoint.topics) or progress.is_polled
             if until < progress.since - SEAM and (
                 is_live or until < progress.watermark - retention
             ):
                 continue  # An old recording. The time since then was never meant to be covered.
-            if until >= progress.watermark:  # Filling in the past mends no source.
+            if is_first or until > progress.watermark:  # Repeats and the past mend no source.
                 checkpoint.problems.pop(wiki, None)
             progress.extend(since, until, retention)
         checkpoint.problems |= self.problems
-        retries = checkpoint.retries | self.retries
+        retries = self.after(checkpoint.retries)
         checkpoint.retries = {
             wiki: retries[wiki] for wiki in retries if wiki in checkpoint.problems
         }

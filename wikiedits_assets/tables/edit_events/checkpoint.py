@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from wikiedits_assets.lakehouse.stored_table import StoredTable
-from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+from wikiedits_assets.mediawiki.wikis import project_of, wikimedia_domain
 
 SEAM = timedelta(minutes=2)
 """Spans that come this close are taken to touch."""
@@ -81,3 +81,6 @@ class EventsCheckpoint(BaseModel):
     def is_public(self, wiki: str) -> bool:
         """Whether this is the Wikimedia wiki that its name suggests, and no private namesake."""
         return wikimedia_domain(wiki) is not None and self.domain(wiki) == wikimedia_domain(wiki)
+
+    def is_wikipedia(self, wiki: str) -> bool:
+        return self.is_public(wiki) and project_of(wiki).endswith("wikipedia")

@@ -29,7 +29,7 @@ DECLARATION = Declaration(
                 *("user_id", "user_text", "user_groups", "user_edit_count"),
                 *("user_registration_dt", "user_first_edit_dt"),
             ),
-            "page": ("page_title", "page_url", "prior_page_title"),
+            "page": ("page_title", "page_url", "prior_page_title", "page_wikidata_item"),
             "title_now": ("page_title", "page_url"),
             "title_then": ("prior_page_title",),
         },

@@ -1,5 +1,6 @@
 """Which wikis are followed, and how far behind each is."""
 
+import re
 from datetime import datetime, timedelta
 
 from resources.settings import Settings
@@ -28,9 +29,17 @@ def events_checkpoint(lake: Lakehouse) -> EventsCheckpoint:
 
 
 def events_during(lake: Lakehouse, sql: Session, since: datetime, until: datetime) -> Relation:
-    """The files that hold them, so a query must still choose by time."""
+    """Returns the rows of the files that hold these events. A query must still choose by time.
+
+    The rows gain `page`, which is the page's id or else its title, and `is_automated`.
+    """
     paths = lake.open(EDIT_EVENTS).paths_during("event_dt", since, until)
-    return sql.read_parquet(EDIT_EVENTS.schema, paths)
+    return sql.relation(
+        """SELECT *, coalesce('#' || page_id, page_title) AS page,
+            user_is_bot IS true OR user_is_system IS true AS is_automated
+        FROM $rows""",
+        rows=sql.read_parquet(EDIT_EVENTS.schema, paths),
+    )
 
 
 def events_of(lake: Lakehouse, sql: Session, wiki: str) -> Relation:
@@ -52,10 +61,18 @@ def lags(settings: Settings, checkpoint: EventsCheckpoint) -> dict[str, timedelt
 def problems(settings: Settings, checkpoint: EventsCheckpoint) -> dict[str, str]:
     """For each followed wiki whose source is failing: why, and when it is next tried."""
     return {
-        wiki: checkpoint.problems[wiki] + _next_try(checkpoint.retries.get(wiki))
+        wiki: cause_first(checkpoint.problems[wiki] + _next_try(checkpoint.retries.get(wiki)))
         for wiki in followed(settings)
         if wiki in checkpoint.problems
     }
+
+
+def cause_first(problem: str) -> str:
+    """Moves the address in a client's error to the end, so that the cause is read first."""
+    pattern = r"(|Could not \w+ )(https?://\S+?)(:? .*)"
+    if not (parts := re.fullmatch(pattern, problem, re.DOTALL)):
+        return problem
+    return f"{parts[1]}{'the' if parts[1] else 'The'} server{parts[3]} ({parts[2]})"
 
 
 def _next_try(retry: Retry | None) -> str:

@@ -1,5 +1,6 @@
 -- When each page was last taken out of the articles, and when a revision of it was last hidden.
--- A page stands under its id and under its title, since an event may have only one of them.
+-- A page stands under its id and under its title, since an event or a row may have only one of them.
+-- With no id it also stands under '##' and its title, for any page that has had that title.
 --
 -- Reads   $events
 
@@ -15,5 +16,5 @@ WITH withdrawals AS (
 )
 
 SELECT wiki_db, page, max(event_dt) FILTER (is_gone) AS gone_dt, max(event_dt) AS withdrawn_dt
-FROM withdrawals, unnest(['#' || page_id, title]) AS names (page)
+FROM withdrawals, unnest([coalesce('#' || page_id, '##' || title), title]) AS names (page)
 GROUP BY ALL

@@ -1,1 +1,1 @@
-"""wikiedits.trending_entries: each time that a story entered a list, for the Atom feeds."""
+"""wikiedits.trending_entries: when each story was on a list, for the feeds and the timeline."""

@@ -2,7 +2,6 @@
 
 from wikiedits_assets.tables.declaration import Declaration, Redactable
 from wikiedits_assets.tables.trending_entries.table import TRENDING_ENTRIES
-from wikiedits_assets.tables.trending_snapshot.declaration import without_wiki
 
 DECLARATION = Declaration(
     "trending_entries",
@@ -10,5 +9,4 @@ DECLARATION = Declaration(
     group=None,
     upstream=("trending_snapshot",),
     redactable=Redactable(emptied={}, title="title", drops_suppressed_pages=True),
-    without_wiki=without_wiki,
 )

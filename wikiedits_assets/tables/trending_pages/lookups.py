@@ -19,7 +19,9 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.notices import notices
 from wikiedits_assets.tables.edit_events.following import events_during
-from wikiedits_assets.tables.trending_pages.cache import known_items, usable_rows
+from wikiedits_assets.tables.trending_pages.cache import Fault, api_faults, known_items
+from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES
+from wikiedits_assets.times import utc_now
 
 EXTRACTS_PER_REQUEST = 20
 SECONDS_A_ROUND = 20
@@ -74,7 +76,7 @@ def item_lookups(
     due = sql.each_row(
         sql_beside(__file__, "due_items.sql"),
         events=events_during(lake, sql, since, at),
-        items=known_items(sql, usable_rows(lake, sql, wikis, at)),
+        items=known_items(lake, sql, wikis, at),
         wikis=list(wikis),
         since=since,
         now=at,
@@ -98,6 +100,7 @@ class Fetcher:
         self._paused_until: dict[str, float] = defaultdict(float)
         self._arrived: deque[Row] = deque()
         self._round = Thread()
+        self.faults = dict(api_faults(lake.open(TRENDING_PAGES)))
 
     def __enter__(self) -> Self:
         return self
@@ -130,6 +133,7 @@ class Fetcher:
                     if wiki not in apis:
                         apis[wiki] = stack.enter_context(api_of(self._lake, wiki))
                     self._arrived.extend(list(_answers(apis[wiki], lookup)))
+                    self.faults.pop(wiki, None)
                 except (
                     UserError,
                     ValidationError,
@@ -139,6 +143,7 @@ class Fetcher:
                 ) as error:
                     cause = error if isinstance(error, UserError) else "Its answer made no sense."
                     notices.info(f"The trending lists lack details from {wiki} for now. {cause}")
+                    self.faults[wiki] = Fault(cause=str(cause), at=utc_now())
                     self._paused_until[wiki] = time.monotonic() + SECONDS_AFTER_A_FAULT
         return 0
 

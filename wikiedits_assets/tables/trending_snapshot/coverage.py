@@ -1,7 +1,7 @@
 """What a list rests on: the part of its period that the events cover."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -30,13 +30,13 @@ class ListCoverage:
         )
         return self.until - self.since - min(lacking)
 
-    def caveat(self) -> str | None:
+    def caveat(self, label: Callable[[str], str] = str) -> str | None:
         wikis_by_gap: dict[str, list[str]] = defaultdict(list)
         for wiki, gaps in self.missing.items():
             for gap in gaps:
-                wikis_by_gap[str(gap)].append(wiki)
+                wikis_by_gap[str(gap)].append(label(wiki))
         spans = [
-            f"{gap} UTC" + (f" on {_some(wikis)}" if len(wikis) < len(self.missing) else "")
+            f"{gap} UTC" + (f" on {some_of(wikis)}" if len(wikis) < len(self.missing) else "")
             for gap, wikis in wikis_by_gap.items()
         ]
         if not spans:
@@ -45,7 +45,7 @@ class ListCoverage:
             return "The lake has no events of this period."
         extent = f"The events cover only {_length(self.covered)} of this period. "
         is_short = self.covered < self.until - self.since
-        return f"{extent if is_short else ''}There are none from {_some(spans)}."
+        return f"{extent if is_short else ''}There are none from {some_of(spans)}."
 
 
 def list_coverage(
@@ -81,6 +81,6 @@ def _length(span: timedelta) -> str:
     return f"{seconds} second{'s' * (seconds != 1)}" if seconds < 120 else in_words(span)
 
 
-def _some(names: Sequence[str]) -> str:
+def some_of(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     return ", ".join(names[:_MAX_NAMED]) + more

@@ -1,15 +1,9 @@
 """Declares trending_snapshot."""
 
-import json
-
 from wikiedits_assets.tables.declaration import Declaration, Redactable
+from wikiedits_assets.tables.trending_pages.declaration import without_wiki
 from wikiedits_assets.tables.trending_snapshot.snapshot import RANKS, audit_lists
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
-
-
-def without_wiki(stored: str, wiki: str) -> str:
-    return json.dumps({other: at for other, at in json.loads(stored).items() if other != wiki})
-
 
 DECLARATION = Declaration(
     "trending_snapshot",

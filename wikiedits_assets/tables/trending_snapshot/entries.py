@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean
 from typing import Literal
@@ -40,8 +40,10 @@ class Language:
     history_url: str | None
     diff_url: str | None
     """Shows all of the period's edits together."""
-    keys: frozenset[str]
-    """The ids or titles that it was edited under."""
+    summary: Summary | None
+    edit_summaries: list[str]
+    """The latest first."""
+    article: Article = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,8 @@ class Entry:
     sparkline: list[int]
     """Edits in equal slices of the period."""
     trend: Trend
-    edit_summaries: list[str]
-    """The latest first."""
     summary: Summary | None
+    """That of the busiest page which has one."""
     wikidata_item: str | None
     languages: list[Language]
     """The one with most edits first. It gives the story its title."""
@@ -77,10 +78,25 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """A busy story that is not news."""
+
+    page: Language
+    reason: str
+    changes: int
+    first_edit_dt: datetime
+
+
+@dataclass(frozen=True)
 class TrendingList:
     entries: list[Entry]
-    passed_over: list[tuple[Language, str]]
-    """The busiest pages that are not news, each with the reason."""
+    held_back: list[HeldBack]
+    """The busiest first."""
+
+    @property
+    def passed_over(self) -> list[tuple[Language, str]]:
+        """The few held-back pages that are shown, each with the reason."""
+        return [(story.page, story.reason) for story in self.held_back[:MAX_HELD_BACK]]
 
 
 def trending_list(stories: Iterable[Story], at: datetime, hours: int) -> TrendingList:
@@ -92,17 +108,18 @@ def trending_list(stories: Iterable[Story], at: datetime, hours: int) -> Trendin
         reverts = sum(edit.is_revert for edit in edits)
         if max(reverts, len(edits) - reverts) < story.rules.min_edits_to_list:
             continue
-        articles = _by_edits(story.articles, edits[0].change.time)
+        articles = _by_edits(story.articles, since := edits[0].change.time)
         activity = _activity(edits, articles, now)
         if reason := objection(activity, story.rules.min_edits_to_list):
-            objected.append((len(edits), _language(articles[0], edits[0].change.time), reason))
+            page = _language(articles[0], since)
+            objected.append(HeldBack(page, reason, len(edits), from_epoch(since)))
         else:
             entries.append(_entry(edits, articles, activity, now, hours))
     entries.sort(key=lambda e: (-e.score, -e.edits, e.title, e.languages[0].wiki))
-    objected.sort(key=lambda found: (-found[0], found[1].title))
+    objected.sort(key=lambda story: (-story.changes, story.page.title))
     return TrendingList(
         [replace(entry, rank=rank) for rank, entry in enumerate(entries[:MAX_ENTRIES], start=1)],
-        [(page, reason) for _, page, reason in objected[:MAX_HELD_BACK]],
+        objected,
     )
 
 
@@ -140,7 +157,6 @@ def _entry(
     slices = Counter(int((now - c.time) * SPARKLINE_SLICES / (hours * 3600)) for c in surviving)
     sparkline = [slices[back] for back in reversed(range(SPARKLINE_SLICES))]
     became_article = articles[0].page.became_article
-    own_summaries = (c.summary for c in reversed(_surviving(articles[0].edits_since(since))))
     return Entry(
         rank=0,
         score=result.value,
@@ -156,7 +172,6 @@ def _entry(
         lowered_by=result.lowered_by,
         sparkline=sparkline,
         trend=_trend(sparkline),
-        edit_summaries=_latest_distinct(own_summaries),
         summary=next((article.summary for article in articles if article.summary), None),
         wikidata_item=articles[0].item,
         languages=[_language(article, since) for article in articles],
@@ -191,11 +206,12 @@ def _without_markup(summary: str) -> str:
 
 def _language(article: Article, since: float) -> Language:
     latest, surviving = article.page.latest, _surviving(article.edits_since(since))
-    url = latest.url if latest.url and latest.url.startswith(("https://", "http://")) else None
+    url = article.url
     query = url and f"{url}{'&' if '?' in url else '?'}"
     # A new page has no parent, so its diff starts at its first revision.
     old = surviving and (surviving[0].parent_id or surviving[0].revision_id)
     new = surviving and surviving[-1].revision_id
+    summaries = (change.summary for change in reversed(surviving))
     return Language(
         wiki=article.wiki,
         page_id=latest.page_id,
@@ -205,5 +221,7 @@ def _language(article: Article, since: float) -> Language:
         editors=len({change.editor for change in surviving}),
         history_url=query and f"{query}action=history",
         diff_url=f"{query}diff={new}&oldid={old}" if query and old and new else None,
-        keys=frozenset(change.key for change in [latest, *surviving]),
+        summary=article.summary,
+        edit_summaries=[] if article.is_gone else _latest_distinct(summaries),
+        article=article,
     )

@@ -1,10 +1,11 @@
 """The trending lists at any time, worked out from edit_events and what is cached of the pages."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from functools import cache, cached_property, partial
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import itemgetter
 from typing import Self
 from urllib.parse import quote
@@ -14,18 +15,20 @@ import pyarrow as pa
 from resources.errors import UserError
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.schema import BIGINT, STRING
+from wikiedits_assets.lakehouse.schema import BIGINT, BOOLEAN, STRING
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, events_during
-from wikiedits_assets.tables.trending_pages.cache import known_items, known_summaries, usable_rows
+from wikiedits_assets.tables.trending_pages.cache import known_items, known_summaries
 from wikiedits_assets.tables.trending_snapshot.entries import TrendingList, trending_list
 from wikiedits_assets.tables.trending_snapshot.pace import edits_per_minute
-from wikiedits_assets.tables.trending_snapshot.pages import Change, Page, articles
+from wikiedits_assets.tables.trending_snapshot.pages import Change, Page, articles, page_key
 from wikiedits_assets.tables.trending_snapshot.rules import RULE_SETS, Rules
-from wikiedits_assets.tables.trending_snapshot.stories import Article, Story, held_stories
+from wikiedits_assets.tables.trending_snapshot.stories import Article, Story, stories_of
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
-from wikiedits_assets.times import FIRST_WIKI_EDIT, in_epoch
+from wikiedits_assets.times import FIRST_WIKI_EDIT, in_epoch, tomorrow
 
+RETENTION = timedelta(days=7)
+"""How long lists, the feeds' entries and the APIs' answers are kept."""
 _DAY = timedelta(days=1)
 
 
@@ -39,12 +42,26 @@ class Tracked:
 
     @cached_property
     def stories(self) -> list[Story]:
-        return held_stories(self.articles, in_epoch(self.at), self.rules)
+        return stories_of(self.articles, in_epoch(self.at), self.rules)
 
     @cached_property
     def list_for(self) -> Callable[[int], TrendingList]:
         """Takes the period in hours."""
         return cache(partial(trending_list, self.stories, self.at))
+
+    @cached_property
+    def by_key(self) -> Mapping[tuple[str, str], list[Article]]:
+        """The articles, under their wiki and each key that they have had."""
+        found = defaultdict(list)
+        for article in self.articles:
+            for key in set(starmap(page_key, {(c.page_id, c.title) for c in article.page.changes})):
+                found[article.wiki, key].append(article)
+        return found
+
+    def with_gone(self, gone: Container[tuple[str, str]]) -> Self:
+        """Marks the pages that have been deleted since, which `gone` has by wiki and key."""
+        marked = [replace(a, is_gone=(a.wiki, a.page.latest.key) in gone) for a in self.articles]
+        return replace(self, articles=marked)
 
     def of_wiki(self, wiki: str) -> Self:
         """Two of a wiki's pages can have had one item in turn. Here each stands alone."""
@@ -52,53 +69,94 @@ class Tracked:
         return replace(self, articles=own)
 
 
-def track(lake: Lakehouse, sql: Session, wikis: Sequence[str], at: datetime) -> Tracked:
-    if at < FIRST_WIKI_EDIT:
-        raise UserError(f"No wiki had edits on {at.date()}.")
-    # From a midnight, so that the proposal's rules still purge once a day a page that never slows.
-    since, day_ago = datetime.combine(at - 2 * _DAY, time()), at - _DAY - timedelta(minutes=1)
-    events, cached = events_during(lake, sql, since, at), usable_rows(lake, sql, wikis, at)
-    paces = edits_per_minute(lake, sql, events, wikis, at)
-    rules = {wiki: RULE_SETS[lake.settings.trending_rules].for_pace(paces[wiki]) for wiki in wikis}
-    min_edits = [rules[wiki].min_edits_to_list for wiki in wikis]
-    thresholds = {"wiki_db": pa.array(wikis, STRING), "min_edits": pa.array(min_edits, BIGINT)}
-    shared = sql.materialize(
-        sql_beside(__file__, "shared_items.sql"),
-        events=events,
-        items=known_items(sql, cached),
-        day_ago=day_ago,
-        now=at,
-        min_edits=min(min_edits),
-    )
-    items = {(wiki, page): item for wiki, page, item in sql.rows("FROM $shared", shared=shared)}
-    views, summaries = _stored_views(lake, sql, at), known_summaries(sql, cached)
-    checkpoint = events_checkpoint(lake)
-    changes = sql.each_row(
+def track(
+    lake: Lakehouse,
+    sql: Session,
+    wikis: Sequence[str],
+    at: datetime,
+    also: Collection[tuple[str, str]] = (),
+) -> Tracked:
+    """Returns the tracker's state at a time.
+
+    `also` has the wiki and key of pages to follow through the last week, however quiet they are.
+    They change no list.
+    """
+    return next(track_through(lake, sql, wikis, [at], also))
+
+
+def track_through(
+    lake: Lakehouse,
+    sql: Session,
+    wikis: Sequence[str],
+    times: Sequence[datetime],
+    also: Collection[tuple[str, str]] = (),
+) -> Iterator[Tracked]:
+    """Yields the state at each of the rising `times`, from one reading of the tables."""
+    first, last = times[0], times[-1]
+    if first < FIRST_WIKI_EDIT:
+        raise UserError(f"No wiki had edits on {first.date()}.")
+    if last > tomorrow():
+        raise UserError(f"{last.date()} is still to come.")
+    oldest = _tracked_since(first - RETENTION if also else first)
+    events, checkpoint = events_during(lake, sql, oldest, last), events_checkpoint(lake)
+    rule_set = RULE_SETS[lake.settings.trending_rules]
+    rules = {
+        at: {wiki: rule_set.for_pace(pace) for wiki, pace in paces.items()}
+        for at, paces in edits_per_minute(lake, sql, events, wikis, times).items()
+    }
+    min_edits = [min(rules[at][wiki].min_edits_to_list for at in times) for wiki in wikis]
+    views, summaries = _stored_views(lake, sql, last), known_summaries(lake, sql, wikis, last)
+    rows = sql.each_row(
         sql_beside(__file__, "changes.sql"),
         events=events,
-        wikis=sql.from_arrow(pa.table(thresholds)),
-        shared=shared,
-        since=since,
-        now=at,
-        day_ago=day_ago,
+        wikis=sql.from_arrow(
+            pa.table(
+                {
+                    "wiki_db": pa.array(wikis, STRING),
+                    "min_edits": pa.array(min_edits, BIGINT),
+                    "is_joined": pa.array(map(checkpoint.is_wikipedia, wikis), BOOLEAN),
+                }
+            )
+        ),
+        items=known_items(lake, sql, wikis, last),
+        also=sql.from_arrow(
+            pa.table(
+                {
+                    "wiki_db": pa.array([wiki for wiki, _ in also], STRING),
+                    "page": pa.array([key for _, key in also], STRING),
+                }
+            )
+        ),
+        oldest=oldest,
+        since=_tracked_since(first),
+        now=last,
+        day_ago=first - _DAY - timedelta(minutes=1),
     )
+    changes = {
+        wiki: [Change._make(row[1:]) for row in own] for wiki, own in groupby(rows, itemgetter(0))
+    }
 
     def described(wiki: str, page: Page) -> Article:
-        # Without ids, a page that has just moved is known only by an earlier title.
-        keys = ((wiki, change.key) for change in [page.latest, *reversed(page.edits)])
-        item = next((items[key] for key in keys if key in items), None)
-        title = wiki, page.latest.title
-        if not page.latest.url and checkpoint.is_public(wiki):
-            url = f"https://{checkpoint.domain(wiki)}/wiki/{quote(page.latest.title)}"
-            page.latest = page.latest._replace(url=url)
-        return Article(wiki, page, item, views.get(title), summaries.get((wiki, page.latest.key)))
+        latest = page.latest
+        if not latest.url and checkpoint.is_public(wiki):
+            url = f"https://{checkpoint.domain(wiki)}/wiki/{quote(latest.title)}"
+            page.changes[-1] = latest._replace(url=url)
+        known = views.get((wiki, latest.title)), summaries.get((wiki, latest.key))
+        return Article(wiki, page, page.item, *known)
 
-    found = [
-        described(wiki, page)
-        for wiki, rows in groupby(changes, itemgetter(0))
-        for page in articles(Change._make(row[1:]) for row in rows)
-    ]
-    return Tracked(at, found, rules)
+    for at in times:
+        since, until = in_epoch(oldest if also else _tracked_since(at)), in_epoch(at)
+        found = [
+            described(wiki, page)
+            for wiki, own in changes.items()
+            for page in articles(change for change in own if since <= change.time <= until)
+        ]
+        yield Tracked(at, found, rules[at])
+
+
+def _tracked_since(at: datetime) -> datetime:
+    """Returns a midnight, so that the proposal's rules purge daily a page that never slows."""
+    return datetime.combine(at - 2 * _DAY, time())
 
 
 def _stored_views(lake: Lakehouse, sql: Session, at: datetime) -> dict[tuple[str, str], int]:

@@ -9,25 +9,34 @@ from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 
-_MINUTE, _DAY, _MONTH = timedelta(minutes=1), timedelta(days=1), timedelta(days=30)
+_MINUTE, _MONTH = timedelta(minutes=1), timedelta(days=30)
 
 
 def edits_per_minute(
-    lake: Lakehouse, sql: Session, events: Relation, wikis: Sequence[str], at: datetime
-) -> dict[str, float]:
-    """People's edits to articles: in edit_hourly's last 30 days, else the last day's events."""
+    lake: Lakehouse,
+    sql: Session,
+    events: Relation,
+    wikis: Sequence[str],
+    times: Sequence[datetime],
+) -> dict[datetime, dict[str, float]]:
+    """Returns, for each time, the pace of people's edits to each wiki's articles.
+
+    It is that of edit_hourly's last 30 days, or else of the events of the day before that time.
+    """
     counts = sql.rows(
-        """SELECT wiki_db, count(*), min(event_dt) FROM $events
-        WHERE event_dt BETWEEN $since AND $now AND event_kind IN ('create', 'edit')
-            AND page_is_content AND user_is_bot IS NOT true
-        GROUP BY wiki_db""",
+        """SELECT until, wiki_db, count(*), min(event_dt)
+        FROM $events JOIN (SELECT unnest($times) AS until)
+            ON event_dt BETWEEN until - INTERVAL 1 DAY AND until
+        WHERE event_kind IN ('create', 'edit') AND page_is_content AND NOT is_automated
+        GROUP BY ALL""",
         events=events,
-        since=at - _DAY,
-        now=at,
+        times=list(times),
     )
-    paces = {wiki: edits / max(10, (at - first) / _MINUTE) for wiki, edits, first in counts}
-    paces |= _in_edit_hourly(lake, sql, wikis)
-    return {wiki: paces.get(wiki, 0) for wiki in wikis}
+    paces = {
+        (at, wiki): edits / max(10, (at - first) / _MINUTE) for at, wiki, edits, first in counts
+    }
+    usual = _in_edit_hourly(lake, sql, wikis)
+    return {at: {w: usual.get(w, paces.get((at, w), 0)) for w in wikis} for at in times}
 
 
 def _in_edit_hourly(lake: Lakehouse, sql: Session, wikis: Sequence[str]) -> dict[str, float]:

@@ -1,13 +1,16 @@
 """Sorts a wiki's changes by page, through moves, deletions and restorations."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 
 class Change(NamedTuple):
     time: float
     kind: str
+    """An event's kind, or `sighting` for an edit that only shows what the page was then."""
     page_id: int | None
     title: str
     url: str | None = None
@@ -27,6 +30,8 @@ class Change(NamedTuple):
     reverted_newest_id: int | None = None
     sha1: str | None = None
     parent_sha1: str | None = None
+    item: str | None = None
+    is_redirect: bool = False
 
     @property
     def key(self) -> str:
@@ -40,45 +45,54 @@ def page_key(page_id: int | None, title: str) -> str:
 
 @dataclass
 class Page:
-    latest: Change
-    """Gives the title and address."""
-    edits: list[Change] = field(default_factory=list)
-    """Everyone's, oldest first."""
-    became_article: float | None = None
+    changes: list[Change] = field(default_factory=list)
+    """Oldest first."""
 
-    def absorb(self, other: "Page") -> None:
-        self.edits = sorted(self.edits + other.edits, key=lambda edit: edit.time)
-        self.became_article = other.became_article if other.edits else self.became_article
+    @property
+    def latest(self) -> Change:
+        """The change that gives the page's title and address."""
+        return self.changes[-1]
+
+    @cached_property
+    def edits(self) -> list[Change]:
+        """Everyone's edits while it was an article, oldest first."""
+        return [c for c in self.changes if c.kind in ("create", "edit") and c.is_article]
+
+    @property
+    def item(self) -> str | None:
+        return next((change.item for change in reversed(self.changes) if change.item), None)
+
+    @property
+    def became_article(self) -> float | None:
+        """When the oldest of its parts was created or moved in, if the changes tell."""
+        first = next(change for change in self.changes if change.is_article)
+        return first.time if first.is_first else None
+
+    def key_at(self, time: float) -> str | None:
+        return next((change.key for change in reversed(self.changes) if change.time <= time), None)
 
 
 def articles(changes: Iterable[Change]) -> list[Page]:
-    """Those that exist after one wiki's `changes`, which come oldest first."""
+    """Returns the articles that exist after one wiki's `changes`, which come oldest first."""
     pages: dict[str, Page] = {}
-    deleted: dict[str, Page] = {}
+    deleted: dict[str, list[Change]] = defaultdict(list)
     for change in changes:
         key = _key_of(change, pages)
         if change.kind == "delete":
-            if page := pages.pop(key, None):
-                # A restoration may leave out revisions, and its event does not say which.
-                page.edits = [edit._replace(summary=None) for edit in page.edits]
-                deleted[change.title] = page
+            # A restoration may leave out revisions, and its event does not say which.
+            gone = pages.pop(key, Page()).changes
+            deleted[change.title] += (old._replace(summary=None) for old in gone)
             continue
         is_renamed = change.kind == "move" and not change.page_id
         if is_renamed and (moved := pages.pop(change.prior_title or "", None)):
             pages[key] = moved
-        if not change.is_article:
-            pages.pop(key, None)
-            continue
-        page = pages.setdefault(key, Page(change))
-        page.latest = change
-        if change.is_first:
-            page.became_article = change.time
-        if change.kind in ("create", "edit"):
-            page.edits.append(change)
+        page = pages.get(key) or pages.setdefault(key, Page())
         # By title: in a history merge the revisions come back under another page's id.
-        elif change.kind == "undelete" and (restored := deleted.pop(change.title, None)):
-            page.absorb(restored)
-    return list(pages.values())
+        if change.kind == "undelete":
+            restored = deleted.pop(change.title, [])
+            page.changes = sorted(page.changes + restored, key=lambda old: old.time)
+        page.changes.append(change)
+    return [p for p in pages.values() if p.latest.is_article and not p.latest.is_redirect]
 
 
 def _key_of(change: Change, pages: dict[str, Page]) -> str:

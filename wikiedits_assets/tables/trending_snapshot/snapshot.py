@@ -15,7 +15,6 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession
 from wikiedits_assets.lakehouse.storage import AnyPath
-from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.trending_snapshot.entries import TrendingList
 from wikiedits_assets.tables.trending_snapshot.lists import Tracked
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
@@ -37,9 +36,9 @@ class Lists:
         return cls(tracked.at, {hours: tracked.list_for(hours) for hours in PERIODS})
 
 
-def due_wikis(lake: Lakehouse, events: EventsCheckpoint) -> list[str]:
-    taken = _TAKEN.validate_json(lake.open(TRENDING_SNAPSHOT).checkpoint(()) or "{}")
-    return [w for w, found in events.wikis.items() if found.watermark > taken.get(w, datetime.min)]
+def listed_until(lake: Lakehouse) -> dict[str, datetime]:
+    """Returns the time of each wiki's last stored lists."""
+    return _TAKEN.validate_json(lake.open(TRENDING_SNAPSHOT).checkpoint(()) or "{}")
 
 
 def store_lists(lake: Lakehouse, sql: Session, lists: Mapping[str, Lists]) -> Finding:

@@ -23,6 +23,7 @@ function update(node, fresh) {
     if (!isSelected(node) || !node.data.trim()) node.data = fresh.data;
     return;
   }
+  if (node.open) fresh.open = true; // What the reader has unfolded stays so.
   for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
 
@@ -53,4 +54,4 @@ async function refresh() {
 
 // After Back, a browser restores the choice that led away from this list.
 addEventListener("pageshow", () => live.querySelector("form")?.reset());
-setInterval(refresh, 5000);
+if (!("past" in live.dataset)) setInterval(refresh, 5000);

@@ -1,6 +1,9 @@
-"""The routes of the trending API, its feeds, its health check and its page."""
+"""The routes of the trending API, its feeds, its health check and its pages."""
 
+import re
 from collections.abc import Callable
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -8,15 +11,18 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 
-from wikiedits_assets.tables.edit_events.following import is_stale, lags, problems
+from resources.errors import UserError
+from wikiedits_assets.query.trending import label
+from wikiedits_assets.tables.edit_events.following import is_stale, lags
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS
 from wikiedits_assets.tables.trending_snapshot.entries import MAX_HOURS
 from wikiedits_assets.tables.trending_snapshot.snapshot import PERIODS
-from wikiedits_assets.web.atom import atom_feed, not_held_back
-from wikiedits_assets.web.feed import Feed, State
+from wikiedits_assets.times import parsed_time
 from wikiedits_assets.web.problems import Problem
-from wikiedits_assets.web.trending_json import FeedBody, StoriesBody
-from wikiedits_assets.web.trending_page import list_page, mistake_page
+from wikiedits_assets.web.trending.atom import atom_feed
+from wikiedits_assets.web.trending.bodies import FeedBody, StoriesBody
+from wikiedits_assets.web.trending.feed import Feed, State
+from wikiedits_assets.web.trending.page import View, list_page, mistake_page, timeline_page
 
 _HOURS = {str(hours): hours for hours in range(1, MAX_HOURS + 1)}
 _LIST_PATHS = (
@@ -33,7 +39,7 @@ _PREFLIGHT = {
 }
 _RESPONSES: dict[int | str, dict[str, Any]] = {
     304: {"description": "The list still has the ETag that was sent."},
-    400: {"model": Problem, "description": "The period is not 1 to 24."},
+    400: {"model": Problem, "description": "The period is not 1 to 24, or `at` is not a time."},
     404: {"model": Problem, "description": "The wiki is not followed."},
 }
 
@@ -42,6 +48,18 @@ def _hours(period: str) -> int:
     if period not in _HOURS:
         raise HTTPException(400, f"The period must be a whole number of hours, 1 to {MAX_HOURS}.")
     return _HOURS[period]
+
+
+def _recorded_hours(period: str) -> int:
+    if (hours := _HOURS.get(period, 0)) not in PERIODS:
+        raise HTTPException(400, "The period of a feed or a timeline is 1 or 24 hours.")
+    return hours
+
+
+def _at(request: Request) -> datetime | None:
+    text = request.scope["query_string"] and request.query_params.get("at")
+    # The + of a time zone arrives as a space, unless it was escaped.
+    return parsed_time(re.sub(r"(:\d\d(?:\.\d+)?) (?=\d)", r"\1+", text)) if text else None
 
 
 def _wiki(state: State, name: str) -> str:
@@ -68,6 +86,9 @@ def _documented(path: str, body: type) -> dict[str, Any]:
     }
     names = [name for name in schemas if f"{{{name}}}" in path]
     parameters = [{"name": n, "in": "path", "required": True, "schema": schemas[n]} for n in names]
+    about = "The list of this time, in UTC unless it names a zone."
+    at = {"type": "string", "format": "date-time"}
+    parameters.append({"name": "at", "in": "query", "description": about, "schema": at})
     responses = {200: {"model": body}, **_RESPONSES}
     return {"responses": responses, "openapi_extra": {"parameters": parameters}}
 
@@ -80,17 +101,23 @@ def _is_held(request: Request, etag: str) -> bool:
 def add_trending_routes(app: FastAPI, feed: Feed) -> None:
     _add_lists(app, feed)
     _add_atom_feeds(app, feed)
+    _add_pages(app, feed)
 
     @app.head("/health", include_in_schema=False)
-    @app.get("/health", responses={503: {"description": "A followed wiki's events are stale."}})
+    @app.get("/health", responses={503: {"description": "A followed wiki is stale or failing."}})
     async def health() -> JSONResponse:
         """The age of the last event from each followed wiki's source, and why any is failing."""
-        checkpoint = (await feed.state()).checkpoint
-        lag, causes = lags(feed.settings, checkpoint), problems(feed.settings, checkpoint)
+        state = await feed.state()
+        checkpoint, lag = state.checkpoint, lags(feed.settings, state.checkpoint)
+        causes = {one.wiki: one.cause for one in state.troubles if one.kind != "page_api"}
         refused = await run_in_threadpool(feed.refusals)
-        status = "stale" if any(map(is_stale, lag.values())) else "ok"
-        if any(refusal.is_of_build for refusal in refused.values()):
-            status = "refused"
+        statuses = {
+            "refused": any(refusal.is_of_build for refusal in refused.values()),
+            "stale": any(map(is_stale, lag.values())),
+            "failing": any(trouble.kind == "failing" for trouble in state.troubles),
+            "degraded": state.troubles,
+        }
+        status = next((name for name, holds in statuses.items() if holds), "ok")
         retries = {wiki: checkpoint.retries[wiki] for wiki in causes if wiki in checkpoint.retries}
         body = {
             "status": status,
@@ -99,22 +126,42 @@ def add_trending_routes(app: FastAPI, feed: Feed) -> None:
                 for wiki, age in lag.items()
             },
             "problems": causes,
+            "page_api_problems": {t.wiki: t.cause for t in state.troubles if t.kind == "page_api"},
             "refusals": {wiki: refusal.reason for wiki, refusal in refused.items()},
             "next_try": {wiki: f"{retry.at:%FT%TZ}" for wiki, retry in retries.items()},
         }
-        return JSONResponse(body, 200 if status == "ok" else 503)
+        return JSONResponse(body, 200 if status in ("ok", "degraded") else 503)
+
+
+def _add_pages(app: FastAPI, feed: Feed) -> None:
+    def view_of(request: Request, state: State, wiki: str, hours: int) -> View:
+        name = wiki if wiki == ALL_WIKIS else _wiki(state, wiki or state.default_wiki)
+        return View(state, name, hours, request.headers.get("accept-language", ""))
 
     @app.get("/", include_in_schema=False)
-    async def page(wiki: str = "", hours: str = "1") -> HTMLResponse:
+    async def page(request: Request, wiki: str = "", hours: str = "1") -> HTMLResponse:
         state = await feed.state()
         if not state.wikis:
-            return list_page(feed.settings, state, ALL_WIKIS, 1, None)
+            return list_page(feed.settings, View(state, ALL_WIKIS), None, None)
         try:
-            name = wiki if wiki == ALL_WIKIS else _wiki(state, wiki or state.default_wiki)
-            answer = await feed.answer(state, name, period := _hours(hours))
+            view, at = view_of(request, state, wiki, _hours(hours)), _at(request)
+            answer = await feed.answer(state, view.name, view.hours, at)
+        except (HTTPException, UserError) as mistake:
+            return mistake_page(state, mistake)
+        return list_page(feed.settings, view, answer.report, at)
+
+    @app.get("/timeline", include_in_schema=False)
+    async def timeline(
+        request: Request, wiki: str = "", hours: str = "1", days: str = "1"
+    ) -> HTMLResponse:
+        state = await feed.state()
+        try:
+            view = view_of(request, state, wiki, _recorded_hours(hours))
+            if days not in ("1", "7"):
+                raise HTTPException(400, "A timeline covers 1 or 7 days.")
         except HTTPException as mistake:
-            return mistake_page(state, mistake.status_code, mistake.detail)
-        return list_page(feed.settings, state, name, period, answer.report)
+            return mistake_page(state, mistake)
+        return timeline_page(view, int(days), await feed.announced(state, view.name, view.hours))
 
 
 def _add_lists(app: FastAPI, feed: Feed) -> None:
@@ -125,13 +172,13 @@ def _add_lists(app: FastAPI, feed: Feed) -> None:
         """
         state, asked = await feed.state(), request.path_params
         wiki = _wiki(state, asked.get("domain") or state.default_wiki)
-        answer = await feed.answer(state, wiki, _hours(asked.get("period", "1")))
+        answer = await feed.answer(state, wiki, _hours(asked.get("period", "1")), _at(request))
         return answer.unchanged if _is_held(request, answer.etag) else answer.whole
 
     async def trending_stories(request: Request) -> Response:
         """The stories trending on all wikis over the last `period` hours, by default 1."""
         hours = _hours(request.path_params.get("period", "1"))
-        answer = await feed.answer(await feed.state(), ALL_WIKIS, hours)
+        answer = await feed.answer(await feed.state(), ALL_WIKIS, hours, _at(request))
         return answer.unchanged if _is_held(request, answer.etag) else answer.whole
 
     async def preflight(request: Request) -> Response:
@@ -153,12 +200,10 @@ def _add_lists(app: FastAPI, feed: Feed) -> None:
 
 def _add_atom_feeds(app: FastAPI, feed: Feed) -> None:
     async def as_atom(request: Request, state: State, name: str, period: str) -> Response:
-        if (hours := _HOURS.get(period)) not in PERIODS or not hours:
-            raise HTTPException(400, "A feed's period is 1 or 24 hours.")
-        now = (await feed.answer(state, name, hours)).report.trending
-        announced = not_held_back(await feed.announced(state, name, hours), now)
+        announced = await feed.announced(state, name, hours := _recorded_hours(period))
         page_url = request.base_url.include_query_params(wiki=name, hours=hours)
-        body = atom_feed(name, hours, announced, str(request.url), str(page_url))
+        names = partial(label, state.checkpoint)
+        body = atom_feed(name, hours, announced, names, str(request.url), str(page_url))
         headers = state.headers(name, body)
         if _is_held(request, headers["etag"]):
             return Response(None, 304, headers)

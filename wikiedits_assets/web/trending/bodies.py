@@ -57,7 +57,7 @@ class FeedPage(WikiPage):
 class FeedStory(FeedPage):
     """Its counts are of all languages, and its title is that of the busiest."""
 
-    wikidata_item: str | None = Field(description="Null for a page that stands alone.")
+    wikidata_item: str | None = Field(description="Null if none is known, and outside Wikipedia.")
     languages: list[WikiPage]
 
 
@@ -75,10 +75,11 @@ class FeedCoverage(_Body):
 
 
 class _List(_Body):
-    timestamp: Time | None = Field(description="That of the latest event; null before the first.")
+    timestamp: Time | None = Field(description="`at`, or else that of the latest event, if any.")
     ts: Time | None = Field(description="The same time, under the name that the old spec gave it.")
     coverage: FeedCoverage | None
-    notice: str | None = Field(description="Why the list is empty, or what it lacks.")
+    notice: str | None = Field(description="Why the list is empty, incomplete or not live.")
+    is_live: bool = Field(description="Events are arriving, and none of the period is missing.")
 
 
 class FeedBody(_List):
@@ -94,7 +95,10 @@ def json_body(report: Report, as_stories: bool) -> bytes:
     at = coverage and coverage.until
     fields = {"timestamp": at, "ts": at, "coverage": coverage and _coverage(coverage)}
     model, name = (StoriesBody, "stories") if as_stories else (FeedBody, "pages")
-    body = model.model_validate(fields | {"notice": report.notice, name: entries})
+    notice = " ".join(filter(None, [report.notice, *report.warnings])) or None
+    body = model.model_validate(
+        {**fields, "notice": notice, "is_live": report.is_live, name: entries}
+    )
     return body.model_dump_json(by_alias=True).encode()
 
 

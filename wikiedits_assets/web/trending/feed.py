@@ -5,6 +5,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
@@ -12,24 +13,25 @@ from fastapi import Response
 
 from resources.settings import load_settings
 from wikiedits_assets.inputs.wiki_options import Refusal, refusals
+from wikiedits_assets.query.liveness import Trouble, troubles
 from wikiedits_assets.query.published import PublishedLake
-from wikiedits_assets.query.trending import NO_EVENTS, Report, report_on, tracked_for
+from wikiedits_assets.query.trending import Report, announced, report_on, tracked_for
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import followed
 from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
-from wikiedits_assets.tables.trending_entries.announcements import Announcement, announcements
+from wikiedits_assets.tables.trending_entries.announcements import Announcement
+from wikiedits_assets.tables.trending_entries.listings import ListKey
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS, TRENDING_ENTRIES
+from wikiedits_assets.tables.trending_pages.cache import api_faults
 from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES
 from wikiedits_assets.tables.trending_snapshot.lists import Tracked
 from wikiedits_assets.tables.trending_snapshot.table import TRENDING_SNAPSHOT
-from wikiedits_assets.web.trending_json import json_body
+from wikiedits_assets.web.trending.bodies import json_body
 
 SECONDS_BETWEEN_LOOKS = 1
 PROFILE = "https://www.mediawiki.org/wiki/Specs/trending-feed/0.5.0"
-_TABLES = (EDIT_EVENTS, TRENDING_SNAPSHOT, TRENDING_PAGES, TRENDING_ENTRIES)
+_TABLES = (EDIT_EVENTS, TRENDING_PAGES, TRENDING_SNAPSHOT, TRENDING_ENTRIES)
 
-ListKey = tuple[str, int]
-"""A wiki's name or ALL_WIKIS, and the period in hours."""
 Value = TypeVar("Value")
 
 
@@ -50,6 +52,7 @@ class State:
     wikis: dict[str, str] = field(default_factory=dict)
     """By name, and by domain."""
     default_wiki: str = "enwiki"
+    troubles: list[Trouble] = field(default_factory=list)
     tracked: dict[str, Tracked | None] = field(default_factory=dict)
     answers: dict[ListKey, Answer] = field(default_factory=dict)
     announced: dict[ListKey, list[Announcement]] = field(default_factory=dict)
@@ -74,7 +77,8 @@ class Feed:
     def __init__(self, lake: PublishedLake) -> None:
         self._lake, self.settings = lake, lake.settings
         self._state, self._looked = State(), float("-inf")
-        self._busy = asyncio.Lock()
+        # Two, so that the live lists never wait behind a week of the past.
+        self._busy, self._busy_with_the_past = asyncio.Lock(), asyncio.Lock()
 
     def refusals(self) -> dict[str, Refusal]:
         shows = self._lake.publication.shows
@@ -91,30 +95,31 @@ class Feed:
                     self._looked = time.monotonic()
         return self._state
 
-    async def answer(self, state: State, name: str, hours: int) -> Answer:
-        return state.answers.get((name, hours)) or await self._once(
-            state.answers, (name, hours), partial(self._work_out, state)
+    async def answer(
+        self, state: State, name: str, hours: int, at: datetime | None = None
+    ) -> Answer:
+        """Returns the list of now, or of the time `at`. Only that of now is kept."""
+        if at:
+            async with self._busy_with_the_past:
+                return await asyncio.to_thread(self._work_out, state, name, hours, at)
+        return state.answers.get((name, hours)) or await _once(
+            self._busy, state.answers, (name, hours), partial(self._work_out, state)
         )
 
     async def announced(self, state: State, name: str, hours: int) -> list[Announcement]:
-        return await self._once(state.announced, (name, hours), self._read_announcements)
-
-    async def _once(
-        self, cache: dict[ListKey, Value], key: ListKey, work: Callable[[str, int], Value]
-    ) -> Value:
-        async with self._busy:
-            if key not in cache:
-                cache[key] = await asyncio.to_thread(work, *key)
-        return cache[key]
+        work = partial(self._announced, state)
+        return await _once(self._busy_with_the_past, state.announced, (name, hours), work)
 
     def _look(self) -> State:
         # A wiki may have been followed since.
         self.settings = self._lake.publication.narrowed(load_settings(self._lake.home))
         wanted, stored = followed(self.settings), list(map(self._lake.open, _TABLES))
-        version = wanted, [table.iceberg.metadata_location for table in stored]
+        checkpoint = EventsCheckpoint.stored_in(stored[0])
+        # A source that falls silent changes no table.
+        present = troubles(self.settings, checkpoint, api_faults(stored[1]))
+        version = wanted, present, [table.iceberg.metadata_location for table in stored]
         if version == self._state.version:
             return self._state
-        checkpoint = EventsCheckpoint.stored_in(stored[0])
         names = sorted({*wanted, *checkpoint.wikis})
         by_domain = {domain: wiki for wiki in names if (domain := checkpoint.domain(wiki))}
         # English Wikipedia, as in the retired service, unless only others have events.
@@ -123,15 +128,15 @@ class Feed:
             key=lambda w: (w not in checkpoint.wikis, w != "enwiki", w not in wanted),
             default="enwiki",
         )
-        return State(version, checkpoint, by_domain | {wiki: wiki for wiki in names}, default)
+        wikis = by_domain | {wiki: wiki for wiki in names}
+        return State(version, checkpoint, wikis, default, present)
 
-    def _work_out(self, state: State, name: str, hours: int) -> Answer:
-        if name not in state.tracked:
+    def _work_out(self, state: State, name: str, hours: int, at: datetime | None = None) -> Answer:
+        tracked, present = ({}, None) if at else (state.tracked, state.troubles)
+        if name not in tracked:
             with self._lake.publication.open(self.settings) as (lake, sql):
-                state.tracked[name] = tracked_for(lake, sql, state.checkpoint, name)
-        report = NO_EVENTS
-        if tracked := state.tracked[name]:
-            report = report_on(self.settings, state.checkpoint, name, tracked, hours)
+                tracked[name] = tracked_for(lake, sql, state.checkpoint, name, at)
+        report = report_on(self.settings, state.checkpoint, name, tracked[name], hours, present)
         body = json_body(report, as_stories=name == ALL_WIKIS)
         profile = "" if name == ALL_WIKIS else f'; profile="{PROFILE}"'
         headers = state.headers(name, body)
@@ -139,6 +144,15 @@ class Feed:
         whole, unchanged = Response(body, headers=headers), Response(None, 304, headers)
         return Answer(report, headers["etag"], whole, unchanged)
 
-    def _read_announcements(self, name: str, hours: int) -> list[Announcement]:
+    def _announced(self, state: State, name: str, hours: int) -> list[Announcement]:
         with self._lake.publication.open(self.settings) as (lake, sql):
-            return announcements(lake, sql, name, hours)
+            return announced(lake, sql, state.checkpoint, name, hours)
+
+
+async def _once(
+    busy: asyncio.Lock, cache: dict[ListKey, Value], key: ListKey, work: Callable[[str, int], Value]
+) -> Value:
+    async with busy:
+        if key not in cache:
+            cache[key] = await asyncio.to_thread(work, *key)
+    return cache[key]

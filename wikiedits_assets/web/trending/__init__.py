@@ -1,0 +1,1 @@
+"""The trending page, its timeline, its API and its feeds."""
