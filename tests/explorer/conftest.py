@@ -55,7 +55,7 @@ def full_lake(tmp_path_factory):
         lake.load(*dumps)
         for wiki, name in REAL_WIKIS.items():
             if (dump := PROJECT.parent / "shared/real" / name).exists():
-                lake.load(dump, wiki=wiki)
+                lake.load(dump, wiki=wiki, links=wiki == "laguna")
         lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::10])
         yield lake
 

@@ -9,6 +9,7 @@ from resources.errors import UserError
 from tests.explorer.conftest import REAL_WIKIS, view_of
 from tests.support.lake import real
 from wikiedits_assets.explorer import edit_list, edit_queries, links, wording
+from wikiedits_assets.explorer.menu import CATEGORY
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.mediawiki.origin import Origin
@@ -28,6 +29,7 @@ def length(explorer, view):
         "?wiki=laguna&split=editor_kind&namespace_name=Main&exclude=namespace_name",
         "?grain=hour&from=2010-10-17&to=2010-10-18&split=is_reverted&facet=wiki_db",
         "/editor?wiki=madewiki&name=Made_admin_1&grain=week&from=2025-01-01&split=is_mobile",
+        "?wiki=laguna&category=Personajes&split=user_is_anonymous",
         "/editors?wiki=aawiki",
         "/wikistats?wiki=aawiki&split=editor_type&page_type=non-content",
         "/wikistats?wiki=laguna&measure=editors&split=activity_level&page_type=content",
@@ -143,11 +145,29 @@ def test_stored_spellings_are_worded(ask):
 
     namespaces = {label.text for label in labels("chart=ranking&split=namespace_name")}
     assert ("Foro" in namespaces, "Other" in namespaces) == (True, False)
-    assert {label.tags[0] for label in labels("chart=pages&namespace_name=Foro")} == {"Foro"}
+    assert {label.text[:5] for label in labels("chart=pages&namespace_name=Foro")} == {"Foro:"}
     ages = [label.text for label in labels("chart=ranking&split=user_tenure_bucket")]
     assert "No account, or unknown" in ages
     types = dict(ask("/wikistats?wiki=laguna&split=editor_type").figure.colours)
     assert "Bot by name, or system account" in types
+
+
+def test_a_category_keeps_the_edits_of_the_pages_that_are_in_it(explorer, ask, full_lake):
+    real(REAL_WIKIS["laguna"])
+    view = view_of("/edits?wiki=laguna&category=Personajes")
+    edits = full_lake.value(
+        "SELECT count(*) FROM edit_details_latest WHERE wiki_db = 'laguna' AND page_id IN ("
+        "SELECT page_id FROM links WHERE kind = 'category' AND target = 'Categoría:Personajes')"
+    )
+    others = length(explorer, view_of(f"{view.url()}&exclude=category"))
+    assert (length(explorer, view), others) == (edits, 3529 - edits) != (0, 3529)
+    assert len(full_lake.rows(explorer.answer(view).sql)) == min(edits, edit_queries.MAX_LISTED)
+    offered = explorer.commonest(view, CATEGORY, "PÉRSON")
+    assert "Personajes" in offered
+    assert all("person" in name.lower() for name in offered)
+    assert "aawiki, madewiki has no links" in ask("?category=Personajes").notes[-1]
+    with pytest.raises(UserError, match=r"Category: unknown here.*--links"):
+        ask("?wiki=aawiki&category=Personajes")
 
 
 def test_an_empty_retention_chart_gives_the_true_reason(ask):

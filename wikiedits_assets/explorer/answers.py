@@ -9,14 +9,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resources.errors import UserError
-from wikiedits_assets.explorer import edit_list, figures, highlights, refusals
+from wikiedits_assets.explorer import edit_list, figures, highlights, lookups, refusals
 from wikiedits_assets.explorer.available import AvailableData, Extent, span_of
 from wikiedits_assets.explorer.caveats import notes
 from wikiedits_assets.explorer.clauses import Bind, relation_of, scope, select
 from wikiedits_assets.explorer.edit_list import EditList
 from wikiedits_assets.explorer.figures import HeatMap, Names, Ranking
 from wikiedits_assets.explorer.highlights import Highlight
-from wikiedits_assets.explorer.menu import MEASURES, STANDARD_NAMESPACES, Dimension, label_of
+from wikiedits_assets.explorer.menu import (
+    CATEGORY,
+    MAX_CHOICES,
+    MEASURES,
+    STANDARD_NAMESPACES,
+    Dimension,
+    label_of,
+)
 from wikiedits_assets.explorer.periods import GRAINS, fitting_grain
 from wikiedits_assets.explorer.queries import Query, Row, query_for
 from wikiedits_assets.explorer.relations import Relations
@@ -156,11 +163,18 @@ class Explorer:
         save(self.sql.result("FROM $rows", rows=rows), "csv", path)
         return file_name(view, [extent.wiki for extent in extents])
 
-    def commonest(self, view: View, dimension: Dimension) -> list[str]:
-        """The values to offer in a filter, among the edits that the other filters let through."""
-        ranked = replace(view, chart="ranking", measure=MEASURES["edits"], split=dimension)
-        *_, query = self._prepare(ranked.without(dimension))
-        return [label_of(row[dimension.name]) for row in query.rows(self.sql, refusals.MAX_ROWS)]
+    def commonest(self, view: View, dimension: Dimension, part: str = "") -> list[str]:
+        """Returns the values to offer in a filter: those that the other filters let through.
+
+        Categories are many, so `part` narrows them to the names that hold it.
+        """
+        if dimension == CATEGORY:
+            rows = self.rows(view, partial(lookups.categories, part.replace("_", " ").strip()))
+        else:
+            ranked = replace(view, chart="ranking", measure=MEASURES["edits"], split=dimension)
+            *_, query = self._prepare(ranked.without(dimension))
+            rows = query.rows(self.sql, MAX_CHOICES)
+        return [label_of(row[dimension.name]) for row in rows]
 
     def _prepare(
         self, view: View, subject: Subject | None = None

@@ -37,7 +37,7 @@ class Extent:
     is_whole: bool
     """If so, there were no edits before `first`. If not, nobody knows."""
     lacks: Collection[str] = ()
-    """Of groups, tags and log events, those that its snapshot does not have."""
+    """Of groups, tags, log events and links, those that the lake does not have for it."""
     gaps: list[Gap] = field(default_factory=list)
 
 
@@ -47,6 +47,7 @@ class AvailableData:
 
     stored: StoredTable
     live: dict[str, WikiProgress]
+    with_links: Collection[str] = ()
     probed: dict[object, bool] = field(default_factory=dict)
     """What has been found out about its rows."""
 
@@ -125,6 +126,7 @@ class AvailableData:
             return None
         complete_until = held.complete_until or held.last_edit
         has = {"groups": held.has_groups, "tags": held.has_tags, "log events": held.has_log_events}
+        has["links"] = partition.wiki in self.with_links
         return Extent(
             *partition,
             first=held.first_edit,
@@ -145,7 +147,7 @@ class AvailableData:
 
     def _until_now(self, wiki: str, past: Extent | None) -> Extent:
         since, watermark = self.live[wiki].since, self.live[wiki].watermark
-        past = past or Extent(wiki, LIVE, since, since, since, is_whole=False)
+        past = past or Extent(wiki, LIVE, since, since, since, is_whole=False, lacks=["links"])
         return replace(
             past,
             last=max(past.last, watermark + timedelta(seconds=1)),
@@ -160,6 +162,12 @@ def _needs_one_wiki(view: View) -> str:
     if view.section.subject:
         return view.section.name
     return "page" if any(f.dimension.name == "page" and f.values for f in view.filters) else ""
+
+
+def lacking(view: View, extents: Collection[Extent]) -> set[str]:
+    """Returns what none of the wikis has, so that the page offers nothing that needs it."""
+    lacks = set.intersection(*(set(extent.lacks) for extent in extents)) if extents else set()
+    return lacks - {"groups", "tags"} if view.snapshot == LIVE else lacks  # Events have those.
 
 
 def span_of(view: View, extents: Collection[Extent]) -> tuple[datetime, datetime]:

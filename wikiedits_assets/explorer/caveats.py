@@ -95,7 +95,7 @@ def _on_sources(view: View, extents: Sequence[Extent]) -> Iterator[str]:
     used = [*filtered, *filter(None, [view.shown_split, view.shown_facet])]
     consequences = {
         needed: f"{listed(titles)} {'is' if len(titles) == 1 else 'are'} unknown there"
-        for needed in ("groups", "tags")
+        for needed in ("groups", "tags", "links")
         if (titles := list(dict.fromkeys(d.title.lower() for d in used if d.needs == needed)))
     }
     tells_bots = view.section is EDITORS and view.is_monthly

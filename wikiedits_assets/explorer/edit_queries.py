@@ -38,7 +38,10 @@ def _at_last_edit(expression: str) -> str:
     return f"arg_max({expression}, event_timestamp)"
 
 
-OF_PAGE = {name: _at_last_edit(name) for name in ("namespace_id", "page_title")}
+OF_PAGE = {
+    "namespace_id": _at_last_edit("page_namespace_id"),
+    "page_title": _at_last_edit("page_title"),
+}
 OF_EDITOR = {"editor_kind": _at_last_edit(DIMENSIONS["editor_kind"].expression)}
 # A recording of recent changes has no page ids, so there the title tells pages apart.
 _IF_NO_ID = {"title_if_no_id": "if(page_id IS NULL, namespace_id || ':' || page_title, NULL)"}

@@ -12,7 +12,6 @@ from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.series import Cell
 from wikiedits_assets.explorer.sites import WikiSite
-from wikiedits_assets.explorer.subjects import title_of
 from wikiedits_assets.explorer.view import View
 
 MAX_RANKED = 100
@@ -77,8 +76,8 @@ class Names:
     def page(self, row: Row, column: str = "namespace_id") -> Label:
         wiki, page_id = row["wiki_db"], row["page_id"]
         url = links.to_page(self.view, wiki, page_id) if page_id else ""
-        namespace = self.site(wiki).namespace(row[column])
-        return Label(title_of(row), url, self.tags(row, namespace))
+        title = self.site(wiki).page_title(row[column], row["page_title"])
+        return Label(title, url, self.tags(row))
 
     def editor(self, row: Row, column: str = "user_text") -> Label:
         name, kind = row[column], row.get("editor_kind", "")

@@ -13,13 +13,15 @@ from wikiedits_assets.explorer.clauses import (
     select,
     spellings,
 )
-from wikiedits_assets.explorer.menu import UNKNOWN
+from wikiedits_assets.explorer.menu import MAX_CHOICES, UNKNOWN
 from wikiedits_assets.explorer.monthly_queries import EDITORS_IN_MONTH
 from wikiedits_assets.explorer.sections import EDITORS, EDITS
 from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
 from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
+from wikiedits_assets.tables.link_history.table import LINK_HISTORY
 
 _MONTH = "strftime(event_timestamp, '%Y-%m')"
+_CATEGORY = "replace(substring(target, strpos(target, ':') + 1), '_', ' ')"
 _OF_OTHER_EDITS = ("reverted_by", "editor_edits", "page_edits")
 _IN_LEVEL = {
     "1-4": "count(*) < 5",
@@ -58,6 +60,26 @@ def editors_view(view: View) -> View | None:
     if not any(_LOOKUPS.get(f.dimension.name) in (_in_month, _cohort) for f in view.filters):
         return None
     return View(EDITORS, view.wikis, snapshot=LATEST if view.snapshot == LIVE else view.snapshot)
+
+
+def categories(part: str, view: View, bind: Bind) -> str:
+    """Returns the SQL of the largest categories with `part` in their names."""
+    has_part = f"contains(strip_accents(lower(category)), strip_accents(lower({bind(part)})))"
+    members = _members(view, bind, f"{_CATEGORY} AS category", has_part)
+    return f"{members}\nGROUP BY category\nORDER BY count(*) DESC, category\nLIMIT {MAX_CHOICES}"
+
+
+def _members(view: View, bind: Bind, column: str, condition: str) -> str:
+    conditions = ["kind = 'category'", "removed_revision_id IS NULL", condition]
+    if view.wikis:
+        conditions.append(f"wiki_id IN ({', '.join(map(bind, view.wikis))})")
+    return select([column], LINK_HISTORY.name, conditions)
+
+
+def _category(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
+    names = ", ".join(bind(name.replace("_", " ")) for name in chosen.values)
+    members = _members(view, bind, "(wiki_id, page_id)", f"{_CATEGORY} IN ({names})")
+    return "wiki_db, page_id", members
 
 
 def _people(view: View, bind: Bind, key: str, condition: str) -> str:
@@ -101,6 +123,7 @@ def _activity(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
 
 # Each gives some columns of an edit, and a query of the values that they must have.
 _LOOKUPS: dict[str, Callable[[View, Filter, Bind], tuple[str, str]]] = {
+    "category": _category,
     "editor_status": _in_month,
     "cohort": _cohort,
     "retained": _cohort,

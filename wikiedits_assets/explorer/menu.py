@@ -9,6 +9,8 @@ from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS, EDI
 
 UNKNOWN, NONE = "(unknown)", "(none)"
 """How a URL and a page spell null and the empty array."""
+MAX_CHOICES = 500
+"""The values that a filter's list offers."""
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -23,7 +25,7 @@ class Dimension:
     is_number: bool = False
     is_array: bool = False
     needs: str = ""
-    """What the source must have for it to be known: groups or tags."""
+    """What the source must have for it to be known: groups, tags or links."""
     wording: dict[str, str] = field(default_factory=dict, compare=False)
     """How a page words the values whose stored spelling would puzzle a reader."""
     reads_details: bool = False
@@ -154,6 +156,7 @@ GROUPS = {
 }
 DIMENSIONS = {dimension.name: dimension for group in GROUPS.values() for dimension in group}
 _LEVELS = {level: f"{level} edits" for level in ACTIVITY_LEVELS.values()}
+CATEGORY = Dimension("category", "Category", "", needs="links", reads_details=True)
 FILTERS = DIMENSIONS | {
     dimension.name: replace(dimension, reads_details=True)
     for dimension in (
@@ -161,6 +164,7 @@ FILTERS = DIMENSIONS | {
         Dimension("editor", "Editor", "user_text"),
         Dimension("is_revert", "A revert", "is_revert", ("yes", "no"), is_flag=True),
         # Those with no expression are in lookups.py.
+        CATEGORY,
         Dimension("reverted_by", "Reverted by", ""),
         Dimension("editor_status", "Editors", "", ("New", "Returning", "Active")),
         Dimension("cohort", "New editors of", ""),

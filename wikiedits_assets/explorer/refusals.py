@@ -18,6 +18,7 @@ _NO_EDITORS = {
 _REMEDIES = {
     "groups": "Wikimedia's history dumps have them, and so does a wiki's API.",
     "tags": "Wikimedia's history dumps have them, and so does a wiki's API.",
+    "links": "wikiedits build and wikiedits load keep them if given --links.",
     "log events": "Wikimedia's history dumps have them.",
 }
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wikiedits_assets.explorer.available import AvailableData
 from wikiedits_assets.explorer.clauses import relation_of, spellings
 from wikiedits_assets.explorer.lookups import editors_view, only_subject
+from wikiedits_assets.explorer.menu import CATEGORY
 from wikiedits_assets.explorer.sections import Section
 from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.totals import current_totals, totals_name, totals_table
@@ -32,6 +33,7 @@ from wikiedits_assets.tables.editor_month.retention import retention
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.lookups import by_editor, of_page
 from wikiedits_assets.tables.history.table import HISTORY
+from wikiedits_assets.tables.link_history.table import LINK_HISTORY
 from wikiedits_assets.tables.namespaces.sites import site_of
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
@@ -63,16 +65,22 @@ class Relations:
 
     def available(self, section: Section) -> AvailableData:
         stored = self._open(section.table)
-        events = self._open(EDIT_EVENTS) if section.counts_edits else None
-        state = _state(stored), events and _state(events)
+        others = [self._open(EDIT_EVENTS), self._open(LINK_HISTORY)] if section.counts_edits else []
+        state = list(map(_state, [stored, *others]))
         if self._available.get(section.table.name, (None,))[0] != state:
-            live = EventsCheckpoint.stored_in(events).wikis if events else {}
-            self._available[section.table.name] = state, AvailableData(stored, live)
+            available = AvailableData(stored, {})
+            if others:
+                events, links = others
+                available.live = EventsCheckpoint.stored_in(events).wikis
+                available.with_links = {wiki for (wiki,) in links.partitions()}
+            self._available[section.table.name] = state, available
         return self._available[section.table.name][1]
 
     def name(self, view: View) -> None:
         """Under the name that `wikiedits sql` knows, with only the files that the view needs."""
         self._name_whole(NAMESPACES)
+        if any(chosen.dimension == CATEGORY for chosen in view.filters):
+            self._name_whole(LINK_HISTORY)
         if editors := editors_view(view):
             self.name(editors)
         available, name = self.available(view.section), relation_of(view)

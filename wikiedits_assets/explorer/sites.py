@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wikiedits_assets.explorer.menu import STANDARD_NAMESPACES
+from wikiedits_assets.explorer.menu import STANDARD_NAMESPACES, UNKNOWN
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 
@@ -21,11 +21,13 @@ class WikiSite:
         is_wikimedia = self.origin.host in (domain, None)
         return domain if domain and is_wikimedia else self.origin.title or self.wiki
 
-    def namespace(self, number: int | None) -> str:
-        """Returns the name that the wiki gives a namespace. It is empty for articles."""
-        if not number:
-            return ""
-        return self.namespaces.get(number) or STANDARD_NAMESPACES.get(number, f"Namespace {number}")
+    def page_title(self, namespace: int | None, name: str | None) -> str:
+        """Returns a page's whole title, with the name that the wiki gives its namespace."""
+        name = (name or UNKNOWN).replace("_", " ")
+        if not namespace:
+            return name
+        standard = STANDARD_NAMESPACES.get(namespace, f"Namespace {namespace}")
+        return f"{self.namespaces.get(namespace) or standard}:{name}"
 
     def change_url(self, revision_id: int) -> str:
         return self._url(f"Special:Diff/{revision_id}")

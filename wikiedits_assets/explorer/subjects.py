@@ -6,8 +6,7 @@ from datetime import datetime
 from resources.errors import UserError
 from wikiedits_assets.explorer.clauses import named, relation_of, scope, select
 from wikiedits_assets.explorer.edit_queries import OF_EDITOR, OF_PAGE
-from wikiedits_assets.explorer.menu import UNKNOWN
-from wikiedits_assets.explorer.queries import Query, Row
+from wikiedits_assets.explorer.queries import Query
 from wikiedits_assets.explorer.sections import PAGE
 from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.view import View
@@ -36,10 +35,6 @@ class Subject:
     sql: str
 
 
-def title_of(row: Row) -> str:
-    return str(row["page_title"] or UNKNOWN).replace("_", " ")
-
-
 def find_subject(sql: Session, view: View, site: WikiSite) -> Subject:
     is_page = view.section is PAGE
     columns = named(_TOTALS | (_OF_PAGE if is_page else _OF_EDITOR))
@@ -49,12 +44,13 @@ def find_subject(sql: Session, view: View, site: WikiSite) -> Subject:
         whose = f"of a page with id {view.subject}" if is_page else f"by {view.subject!r}"
         raise UserError(f"{view.wikis[0]} has no edits {whose} in this snapshot.")
     if is_page:
-        tags = [site.namespace(row["namespace_id"]), row["is_deleted"] and "Deleted"]
+        name = site.page_title(row["namespace_id"], row["page_title"])
+        tag = row["is_deleted"] and "Deleted"
     else:
-        tags = [row["editor_kind"]]
+        name, tag = view.subject.replace("_", " "), row["editor_kind"]
     return Subject(
-        name=title_of(row) if is_page else view.subject.replace("_", " "),
-        tags=[tag for tag in (*tags, view.wikis[0]) if tag],
+        name=name,
+        tags=[*filter(None, [tag]), view.wikis[0]],
         figures={
             "Edits": f"{row['edits']:,}",
             "Editors" if is_page else "Pages": f"{row['others']:,}",

@@ -14,8 +14,8 @@ from fastapi.responses import FileResponse, RedirectResponse
 from resources.errors import UserError, first_line
 from wikiedits_assets.explorer import links, menu, wording
 from wikiedits_assets.explorer.answers import Answer, Explorer
-from wikiedits_assets.explorer.available import FEW_WIKIS, Extent
-from wikiedits_assets.explorer.parsing import Parameters, parse_view
+from wikiedits_assets.explorer.available import FEW_WIKIS, Extent, lacking
+from wikiedits_assets.explorer.parsing import Parameters, checked, parse_view
 from wikiedits_assets.explorer.periods import GRAINS
 from wikiedits_assets.explorer.questions import questions
 from wikiedits_assets.explorer.sections import EDITS, SECTIONS, WIKISTATS, Section
@@ -26,7 +26,6 @@ from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.explorer_worker import Worker, disconnected
 from wikiedits_assets.web.pages import render
 
-MAX_CHOICES = 500
 IN_PROFILE = 10
 """The rows of each list in a profile. A link leads to the rest."""
 LEADERS = 3
@@ -99,7 +98,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
         answers=answers,
         leaders=leaders,
         site=explorer.site(extents[0].wiki) if len(extents) == 1 else None,
-        lacking=set.intersection(*(set(extent.lacks) for extent in extents)) if extents else (),
+        lacking=lacking(shown, extents),
         problem=problem,
         is_outdated=is_outdated,
         wikis=wikis,
@@ -138,12 +137,13 @@ def _download(section: Section, request: Request, explorer: Explorer) -> Respons
 
 def _values(section: Section, request: Request, explorer: Explorer) -> Response:
     """The tick boxes of a filter whose values only the data can tell."""
-    name = request.path_params["column"]
+    name = checked(request.path_params["column"], [*menu.DIMENSIONS, menu.CATEGORY.name], "column")
     asked = Parameters([*request.query_params.multi_items(), ("filter", name)])
+    part = asked.given.pop("find", [""])[-1]
     view = parse_view(asked, section)
     (chosen,) = (chosen for chosen in view.filters if chosen.dimension.name == name)
     with explained():
-        offered = explorer.commonest(view, chosen.dimension)[:MAX_CHOICES]
+        offered = explorer.commonest(view, chosen.dimension, part)
     values = dict.fromkeys([*chosen.values, *offered])
     return render("ticks.html", name=name, values=values, ticked=chosen.values)
 

@@ -162,6 +162,9 @@ function plot(element, answer, panel, follow) {
   const isHeat = answer.chart === "heat";
   const build = isHeat ? heatMap : timeSeries;
   const [traces, layout] = build(answer, panel, colours, answer.isPercent ? ".2f" : ",", element.clientWidth);
+  // On a phone the legend takes a line for each series, which would leave the plot no room.
+  element.style.height = "";
+  if (layout.showlegend && element.clientWidth < 560) element.style.height = `${element.clientHeight + 16 * traces.length}px`;
   for (const axis of [layout.xaxis, layout.yaxis]) {
     Object.assign(axis, { automargin: true, fixedrange: true, ticklabelstandoff: 4 });
   }

@@ -31,10 +31,19 @@ async function follow(url) {
   if (top < 0 || top > innerHeight - 360) byId("result").scrollIntoView();
 }
 
-async function loadValues(list) {
-  const response = await fetch(list.dataset.values);
-  if (!response.ok) return list.append((await response.json()).detail);
-  list.innerHTML = await response.text();
+async function loadValues(list, part = "") {
+  list.loading?.abort();
+  const { signal } = (list.loading = new AbortController());
+  const url = new URL(list.dataset.values, location);
+  if (part) url.searchParams.set("find", part);
+  try {
+    const response = await fetch(url, { signal });
+    if (!response.ok) return list.append((await response.json()).detail);
+    list.innerHTML = await response.text();
+  } catch {
+    if (!signal.aborted) byId("offline").hidden = false;
+    return;
+  }
   list.dataset.loaded = "";
   narrowWikis();
 }
@@ -86,7 +95,10 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", ({ target, timeStamp }) => {
   if (target.name !== "filter" || timeStamp - lastStep > 100) submit(target);
 });
-document.addEventListener("input", ({ target }) => target.id === "find-wiki" && narrowWikis());
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "find-wiki") narrowWikis();
+  if (target.id === "find-category") loadValues(target.nextElementSibling, target.value);
+});
 document.addEventListener("focusout", ({ target }) => target === typedIn && (typedIn = undefined));
 document.addEventListener("submit", (event) => event.target.closest("#explorer") && event.preventDefault());
 

@@ -39,6 +39,8 @@ function swap(old, fresh) {
   for (const details of old.querySelectorAll("details[open]")) {
     const successor = fresh.querySelector(`#${details.id}`);
     successor?.setAttribute("open", "");
+    const [list, next] = [details, successor].map((each) => each?.querySelector("[data-values]"));
+    if (list && next) list.dataset.values = next.dataset.values;
     for (const kept of details.querySelector("[data-loaded]") ? ["[data-values]", "[type=search]"] : []) {
       successor?.querySelector(kept)?.replaceWith(details.querySelector(kept));
     }
