@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ from tests.explorer.conftest import NASTY, REAL_WIKIS
 from tests.support.deployment import browser_page, serving
 from tests.support.lake import real, wikiedits
 from wikiedits_assets.explorer.menu import WIKISTATS_TYPES
+from wikiedits_assets.explorer.totals import KIND_LABELS
 
 
 @pytest.fixture(scope="module")
@@ -207,3 +209,68 @@ def test_no_change_is_lost(page):
     }""")
     expect(page.locator("h2")).to_have_text("Net bytes by platform, per year")
     assert "wiki=madewiki&from=2024-02-01&to=2025-06-30" in page.url
+
+
+SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 667}}
+on_both_real_wikis_and_screens = pytest.mark.parametrize(
+    ("wiki", "screen"), list(product(REAL_WIKIS, SCREENS))
+)
+
+
+def open_a_change(page, editor):
+    """Opens the first listed edit, all of which must be in sight from left to right."""
+    edit = page.locator(".edits tbody tr").first
+    for cell in edit.locator("th, td").all():
+        box = cell.bounding_box()
+        assert box["x"] + box["width"] <= page.viewport_size["width"]
+    time = edit.locator("th").text_content()
+    edit.get_by_role("link", name=time).click()
+    expect(page.locator("main")).to_contain_text(f"By {editor}, {time} UTC")
+
+
+@pytest.mark.deployment
+@on_both_real_wikis_and_screens
+def test_from_a_spike_to_its_edits(page, full_lake, wiki, screen):
+    real(REAL_WIKIS[wiki])
+    page.set_viewport_size(SCREENS[screen])
+    page.goto(f"/explore?wiki={wiki}&grain=year")
+    page.get_by_role("link", name="bots or people").click()
+    expect(page.locator("h2")).to_have_text("Edits by bot or person, per month")
+    expect(page.locator("#chart .nsewdrag")).to_be_in_viewport(ratio=1)
+    parts = page.locator("#chart .point path")
+    tallest = parts.evaluate_all(
+        "parts => parts.map(part => part.getBBox().height)"
+        ".reduce((best, height, n, all) => height > all[best] ? n : best, 0)"
+    )
+    click_bar(page, "#chart", tallest)
+
+    ((month, kind, edits, editor),) = full_lake.rows(
+        f"""SELECT left(ts, 7), editor_kind, count(*), arg_max(user_text, (event_timestamp, revision_id))
+        FROM edit_details_latest WHERE wiki_db = '{wiki}' GROUP BY ALL ORDER BY 3 DESC LIMIT 1"""
+    )
+    expect(page.locator(".highlights li").first).to_have_text(f"{edits} edits")
+    expect(page.locator(".filter summary")).to_have_text(f"Bot or person: {KIND_LABELS[kind]}")
+    assert f"from={month}-01" in page.url
+    page.get_by_role("link", name="Next 50").click()
+    expect(page.get_by_text("From row 51")).to_be_visible()
+    page.get_by_role("link", name="Previous 50").click()
+    settle(page)
+    open_a_change(page, editor)
+
+
+@pytest.mark.deployment
+def test_on_a_phone_a_category_is_found_and_two_edits_look_like_few(page):
+    real(REAL_WIKIS["laguna"])
+    page.set_viewport_size(SCREENS["phone"])
+    page.goto("/explore?wiki=laguna")
+    page.get_by_role("button", name="Options").click()
+    choose(page, "filter", "Category")
+    page.get_by_label("Find a category").fill("septima")
+    expect(page.locator("[name=category]")).to_have_count(1)
+    tick(page, "Séptima Temporada")
+    expect(page.locator(".filter summary")).to_have_text("Category: Séptima Temporada")
+
+    page.goto("/explore/editor?wiki=aawiki&name=Anas1712&grain=year")
+    expect(page.locator("#chart .ytick")).to_have_text(["0", "1", "2", "3", "4"])
+    page.goto("/explore/search?wiki=laguna&q=Ottox")
+    open_a_change(page, "Bola")

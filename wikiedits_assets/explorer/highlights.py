@@ -38,10 +38,11 @@ def of_series(
         meaning = what.removesuffix("s") if sums.total() == 1 else what
         found.append(Highlight(f"{sums.total():,}", meaning, behind.url() * view.measure.has_edits))
     peak = max(periods, key=lambda period: sums[period.label])
-    if len(sums) > 1 and sums[peak.label] > 0:
+    highest = sums[peak.label]
+    if len(sums) > 1 and highest > 0 and list(sums.values()).count(highest) == 1:
         meaning = f"{what} " * is_distinct + f"at the peak, {GRAINS[view.grain].in_words(peak)}"
         url = links.during(behind, peak).url() * view.measure.has_edits
-        found.append(Highlight(f"{sums[peak.label]:,}", meaning, url))
+        found.append(Highlight(f"{highest:,}", meaning, url))
     return found
 
 

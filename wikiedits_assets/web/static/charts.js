@@ -106,7 +106,8 @@ function timeSeries({ figure, measure, isPercent, grain }, panel, colours, numbe
     xaxis,
     yaxis: {
       rangemode: "tozero", ticksuffix: isPercent ? "%" : "", gridcolor: colours.line, zerolinecolor: colours.line,
-      ...(isPercent ? {} : wholeTicks(tops(series))),
+      // One or two edits should look like few.
+      ...(isPercent ? {} : { ...wholeTicks(tops(series)), autorangeoptions: { include: 4.2 } }),
     },
     shapes: bands.map(({ from, to }) => ({
       type: "rect", layer: "below", yref: "paper", y0: 0, y1: 1, x0: asDate(from), x1: asDate(to),
