@@ -219,7 +219,7 @@ on_both_real_wikis_and_screens = pytest.mark.parametrize(
 
 def open_a_change(page, editor):
     """Opens the first listed edit, all of which must be in sight from left to right."""
-    edit = page.locator(".edits tbody tr").first
+    edit = page.locator(".wide .edits tbody tr").first
     for cell in edit.locator("th, td").all():
         box = cell.bounding_box()
         assert box["x"] + box["width"] <= page.viewport_size["width"]
@@ -228,7 +228,6 @@ def open_a_change(page, editor):
     expect(page.locator("main")).to_contain_text(f"By {editor}, {time} UTC")
 
 
-@pytest.mark.deployment
 @on_both_real_wikis_and_screens
 def test_from_a_spike_to_its_edits(page, full_lake, wiki, screen):
     real(REAL_WIKIS[wiki])
@@ -245,7 +244,8 @@ def test_from_a_spike_to_its_edits(page, full_lake, wiki, screen):
     click_bar(page, "#chart", tallest)
 
     ((month, kind, edits, editor),) = full_lake.rows(
-        f"""SELECT left(ts, 7), editor_kind, count(*), arg_max(user_text, (event_timestamp, revision_id))
+        f"""SELECT left(ts, 7), editor_kind, count(*),
+            arg_max(user_text, (event_timestamp, revision_id))
         FROM edit_details_latest WHERE wiki_db = '{wiki}' GROUP BY ALL ORDER BY 3 DESC LIMIT 1"""
     )
     expect(page.locator(".highlights li").first).to_have_text(f"{edits} edits")
@@ -258,7 +258,6 @@ def test_from_a_spike_to_its_edits(page, full_lake, wiki, screen):
     open_a_change(page, editor)
 
 
-@pytest.mark.deployment
 def test_on_a_phone_a_category_is_found_and_two_edits_look_like_few(page):
     real(REAL_WIKIS["laguna"])
     page.set_viewport_size(SCREENS["phone"])
