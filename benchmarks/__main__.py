@@ -21,6 +21,7 @@ from benchmarks import (
     spark,
     stream,
     week,
+    wikitext,
 )
 
 BENCHMARKS = {
@@ -57,6 +58,10 @@ BENCHMARKS = {
     "changes-large-page": changes.large_page,
     "changes-refresh": changes.refresh,
     "changes-hard-texts": changes.hard_texts,
+    "wikitext": wikitext.against_mwparserfromhell,
+    "wikitext-memory": wikitext.memory,
+    "wikitext-hostile": wikitext.hostile_markup,
+    "links-refresh": wikitext.refresh,
     "spark": spark.against_plain_spark,
     "changelog": spark.scan_or_changelog,
 }

@@ -40,18 +40,22 @@ def large_page():
             report(what, cost.peak_mib, 2048, detail=f"{cost.seconds:.1f} s")
 
 
-def refresh(size=100 * 10**6):
+def refresh():
+    refresh_of("revision_changes", "changes", 100 * 10**6)
+
+
+def refresh_of(table, option, size):
     with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
         pipeline = Pipeline(lake, sql, sql)
 
         def changes_after(dump, **options):
             """The table's own time, apart from that of the load."""
             with changing_options(lake, WIKI) as chosen:
-                chosen.changes = False
+                setattr(chosen, option, False)
             load(pipeline, [dump], LoadOptions(WIKI, **options))
             with changing_options(lake, WIKI) as chosen:
-                chosen.changes = True
-            return seconds(build_from_upstream, pipeline, "revision_changes", (WIKI,))
+                setattr(chosen, option, True)
+            return seconds(build_from_upstream, pipeline, table, (WIKI,))
 
         first = changes_after(full_history(size))
         query = """SELECT page_id, page_title, page_namespace_id, revision_id, text
@@ -68,9 +72,7 @@ def refresh(size=100 * 10**6):
         dump = write(home / "edited.xml", xml(*edited))
         again = changes_after(dump, scope="partial", as_of=datetime(2026, 2, 1))
     detail = f"{again:.2f} s against {first:.1f} s"
-    report(
-        "Refresh of revision_changes for 1% of pages ÷ its build", again / first, 0.1, detail=detail
-    )
+    report(f"Refresh of {table} for 1% of pages ÷ its build", again / first, 0.1, detail=detail)
 
 
 def hard_texts():

@@ -104,6 +104,7 @@ def test_current_text_gives_links_with_no_dates(lake, load):
     assert lake.column("SELECT target FROM links_at(now())") == ["A"]
 
 
+@pytest.mark.deployment
 @pytest.mark.parametrize("by", ["event", "dump"])
 def test_a_link_that_only_hidden_text_had_leaves_the_disk(lake, load, by):
     quiet = [history(n, "[[a]] [[b]]") for n in range(2, 12)]

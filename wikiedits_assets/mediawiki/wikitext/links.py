@@ -13,6 +13,7 @@ from wikiedits_assets.mediawiki.wikitext.markup import (
     WIKITEXT_MODELS,
     Markup,
     gallery_lines,
+    without_tables,
 )
 from wikiedits_assets.mediawiki.wikitext.redirects import split_redirect
 from wikiedits_assets.mediawiki.wikitext.urls import SCHEME, domain_of, spelt, urls_in
@@ -93,7 +94,8 @@ class _Found:
         for name in names:
             if title := self.dialect.transcluded(self.absolute(name.strip())):
                 self.links.add(Link("template", title.namespace, title.text))
-        self.urls(markup.replace_links(around, self.link, self.dialect.is_file))
+        around = markup.replace_links(around, self.link, self.dialect.is_file)
+        self.urls(without_tables(f"\n{around}"))
         for template in outermost:
             rest = Markup().replace_links(template, self.link, self.dialect.is_file)
             self.urls(_ENDS_A_PARAMETER.sub(" ", _UNFINISHED_URL.sub(" ", rest)))

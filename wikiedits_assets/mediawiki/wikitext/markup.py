@@ -30,6 +30,8 @@ _LINK = re.compile(
     r"\[\[([^\[\]{}<>|\n\x7f]*+)"
     r"(?:\|((?:[^\[\]]++|\[[^\[\]\n]*+\](?=\]\])|\[(?!\[)|\](?!\]))*+))?(\]\])?"
 )
+_TABLE_LINE = re.compile(r"\n[ \t:\x7f\x80]*+(\{\||\|[-}+]|[|!])([^\n]*+)")
+_HEADER_CELLS = re.compile(r"\|\||!!")
 _HTML_TAGS = """
     a abbr b bdi bdo big blockquote br caption center cite code data dd del dfn div dl dt em font
     h[1-6] hr i img indicator ins kbd li mark ol p poem q rb ref references rp rt rtc ruby s samp
@@ -143,6 +145,22 @@ def gallery_lines(content: str) -> list[tuple[str, str]]:
     """Returns each line's file, and its options and caption."""
     lines = Markup().replace_tags(content, lambda *_: "").splitlines()
     return [line.partition("|")[::2] for line in lines if line.strip()]
+
+
+def without_tables(text: str) -> str:
+    """Leaves only the cells' text, with tabs between those of a line. Links must be gone already.
+
+    Each line is read alone, as a template may be what opens the table.
+    """
+
+    def cells(line: re.Match[str]) -> str:
+        mark, rest = line.groups()
+        if mark in ("{|", "|-"):
+            return "\n"
+        found = _HEADER_CELLS.split(rest) if mark == "!" else rest.split("||")
+        return "\n" + "\t".join(cell.split("|", 1)[-1].strip() for cell in found)
+
+    return _TABLE_LINE.sub(cells, text)
 
 
 @cache

@@ -7,7 +7,13 @@ from typing import NamedTuple
 from wikiedits_assets.mediawiki.titles import CATEGORY, FILE, unescaped
 from wikiedits_assets.mediawiki.wikitext.blocks import Blocks
 from wikiedits_assets.mediawiki.wikitext.dialect import Dialect, is_forced
-from wikiedits_assets.mediawiki.wikitext.markup import HTML_TAG, LITERAL_TAGS, Markup, gallery_lines
+from wikiedits_assets.mediawiki.wikitext.markup import (
+    HTML_TAG,
+    LITERAL_TAGS,
+    Markup,
+    gallery_lines,
+    without_tables,
+)
 from wikiedits_assets.mediawiki.wikitext.redirects import split_redirect
 from wikiedits_assets.mediawiki.wikitext.urls import BRACKETED
 
@@ -16,8 +22,6 @@ _TEMPLATE = "\x80"
 
 # Patterns begin with a fixed character where they can, which Python finds many times quicker.
 _AS_ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "[]{}<>|'=*#:;!_-()"}
-_TABLE_LINE = re.compile(r"\n[ \t:\x80]*+(\{\||\|[-}+]|[|!])([^\n]*+)")
-_CELLS = re.compile(r"\|\||!!")
 _LINE_START = re.compile(r"\n\x80*+(?:[*#:;]++|-{4,}+)")
 _GLUING_TEMPLATE = re.compile(r'\x80(?<=[\w".,)]\x80)\x80*+(?=\w)')
 _QUOTES = re.compile("'''*")
@@ -77,9 +81,7 @@ class _Stripper:
 
     def strip(self, markup: Markup, text: str) -> str:
         text = markup.split_templates(markup.replace_tags(text, self.tag), _TEMPLATE).around
-        text = "\n" + markup.replace_links(text, self.link, self.dialect.is_file)
-        if "\n|" in text or "{|" in text:
-            text = _TABLE_LINE.sub(_cells, text)
+        text = without_tables("\n" + markup.replace_links(text, self.link, self.dialect.is_file))
         text = BRACKETED.sub(lambda link: link[2], _LINE_START.sub("\n", text))
         text = _QUOTES.sub(lambda quotes: "'" if len(quotes[0]) == 4 else "", text)
         text = _SWITCH.sub(lambda word: "" if word[0] == word[0].upper() else word[0], text)
@@ -121,15 +123,6 @@ def _is_option(part: str) -> bool:
     return " " not in part and (
         len(part) <= _LONGEST_UNCASED_OPTION if is_uncased else part.islower()
     )
-
-
-def _cells(line: re.Match[str]) -> str:
-    """Returns the text of a table's line, with tabs between its cells."""
-    mark, rest = line.groups()
-    if mark in ("{|", "|-"):
-        return "\n"
-    cells = _CELLS.split(rest) if mark == "!" else rest.split("||")
-    return "\n" + "\t".join(cell.split("|", 1)[-1].strip() for cell in cells)
 
 
 def _space_for(tag: re.Match[str]) -> str:
