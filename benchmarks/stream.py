@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -25,6 +26,7 @@ from benchmarks.measure import (
     empty_home,
     in_empty_lake,
     made_once,
+    processor_seconds,
     report,
 )
 from resources.settings import load_settings
@@ -33,6 +35,13 @@ from tests.support.event_stream import MockEventStream, jsonl
 from tests.support.lake import eventually
 from tests.support.servers import free_port
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor, synthetic_afternoon
+from wikiedits_assets.ingest.live.events import store_events
+from wikiedits_assets.ingest.live.trending import from_stored_events
+from wikiedits_assets.mediawiki.events.reader import decode
+from wikiedits_assets.query.run import open_lake
+from wikiedits_assets.query.trending import announced, tracked_for
+from wikiedits_assets.tables.edit_events.batch import EventBatch
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
 from wikiedits_assets.times import utc_now
 from wikiedits_assets.web.app import create_app
 
@@ -104,6 +113,23 @@ def latency():
         30,
         detail="4 s of it the server's refusals",
     )
+
+
+def feed():
+    """A week at a fifth of English Wikipedia's pace, with lists made every four hours."""
+    events = busy_wiki(seconds_apart=2.5)
+    with empty_home() as home, open_lake(load_settings(home)) as (lake, sql):
+        for _ in range(7 * 6):
+            messages = map(json.dumps, islice(events, 5760))
+            batch = EventBatch([event for m in messages for event in decode(m, Counter())])
+            batch.covered = {"madewiki": (START, batch.span()[1])}
+            store_events(lake, sql, batch)
+            from_stored_events(lake, sql)
+        given = lake, sql, events_checkpoint(lake), "madewiki"
+        ours = min(processor_seconds(announced, *given, 1) for _ in range(3))
+        peer = min(processor_seconds(lambda: tracked_for(*given).list_for(1)) for _ in range(3))
+    detail = f"{ours:.2f} against {peer:.2f} processor seconds"
+    report("A week's feed and timeline ÷ the list of now", ours / peer, 3, detail=detail)
 
 
 def cached_answers():

@@ -36,7 +36,7 @@ class EventStream:
     ) -> Iterator[Event]:
         """Yields one connection's frames, from each topic's time or else `since`, in epoch ms.
 
-        The connection is closed when it is silent, or when `is_alive` says that it is as good as.
+        The connection is closed when it falls silent, or when `is_alive` returns false.
         """
         url = f"{str(self.settings.stream_url).rstrip('/')}/v2/stream/{','.join(streams)}"
         position = [{"topic": name, "partition": 0, "timestamp": ms} for name, ms in topics.items()]

@@ -80,12 +80,17 @@ def test_half_a_frame_a_refusal_and_silence_lose_and_repeat_nothing(stream, lake
 
 def test_a_stream_that_only_repeats_itself_is_reported_meanwhile(stream, lake, follow, edit):
     stream.publish(edit(10))
-    follow()
-    follow(seconds=1.5)
-    assert "sends no new edit" in events_checkpoint(lake.house).problems["madewiki"]
+
+    def problems_after(events_before_the_cut):
+        stream.faults = [events_before_the_cut]
+        follow()
+        return str(events_checkpoint(lake.house).problems)
+
+    assert problems_after(1) == "{}"
+    assert "sends no new edit" in problems_after(1)
     stream.publish(edit())
-    follow()
-    assert events_checkpoint(lake.house).problems == {}
+    assert problems_after(2) == "{}"
+    assert "sends no new edit" in problems_after(None)
 
 
 def test_a_refused_recording_fails_its_run_and_no_asset(lake):
@@ -160,7 +165,7 @@ def test_a_lasting_403_is_explained_and_retried_only_after_a_change(
     follow()
     assert len(stream.requests) == 2
     note_restart(lake.home)
-    stream.faults = []
+    stream.faults = [1]
     stream.publish(edit())
     follow()
     assert events_checkpoint(lake.house).problems == events_checkpoint(lake.house).retries == {}

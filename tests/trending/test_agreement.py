@@ -240,7 +240,7 @@ def test_the_timeline_leads_to_the_list_of_each_moment(lake, get):
     week = html.fromstring(get("/timeline?wiki=enwiki&days=7").text)
     peaks = week.xpath("//a[@class='peak']")
     assert [peak.text_content() for peak in peaks] == ["number 1 at 12:00", "number 1 at 12:06"]
-    leaders = [texts(get(f"/{peak.get('href')}"), "//li//h2")[0] for peak in peaks]
+    leaders = [texts(get(peak.get("href")), "//li//h2")[0] for peak in peaks]
     assert leaders == ["enwiki 1", "enwiki 0"]
 
     def past(at):

@@ -92,14 +92,14 @@ class StreamSource:
                     has_events = True
                 else:
                     said = repr(frame.data[:200])
+            # A stalled stream is tried again at once, so that no new event is kept waiting.
             is_stalled = not self._is_moving()
+            if is_stalled or (has_events and self._newest_edit == before):
+                deliver(EventBatch(problems=dict.fromkeys(self._wikis, _NOTHING_NEW)))
             if monotonic() > self._deadline or stop.wait(0.5 * has_events):
                 return
             if not (is_stalled or has_events):
                 raise UserError(f"A connection to the stream gave no event. It said {said}.")
-            # It is tried again at once, so that the first new event is not kept waiting.
-            if is_stalled or self._newest_edit == before:
-                deliver(EventBatch(problems=dict.fromkeys(self._wikis, _NOTHING_NEW)))
 
     def _is_moving(self) -> bool:
         return monotonic() - self._moved < event_stream.SILENT_SECONDS

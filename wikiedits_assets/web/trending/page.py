@@ -1,7 +1,4 @@
-"""The trending page and its timeline.
-
-Their links are relative, as both lie directly under the server's root, wherever that is.
-"""
+"""The trending page and its timeline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,10 +57,10 @@ class View:
 
     @property
     def feed_url(self) -> str:
-        path = "trending.atom" if self.is_of_all else f"{self.name}/trending.atom"
+        path = "/trending.atom" if self.is_of_all else f"/{self.name}/trending.atom"
         return path if self.recorded_hours == 1 else f"{path}?hours={self.recorded_hours}"
 
-    def url(self, path: str = "./", **changes: object) -> str:
+    def url(self, path: str = "/", **changes: object) -> str:
         return f"{path}?{urlencode({'wiki': self.name, 'hours': self.hours, **changes}, safe='*:')}"
 
     def label(self, wiki: str, briefly: bool = False) -> str:
