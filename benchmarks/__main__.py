@@ -44,6 +44,7 @@ BENCHMARKS = {
     "crawl": crawl.against_wikiteam3,
     "crawl-tenfold": crawl.tenfold,
     "replay": stream.replay,
+    "feed": stream.feed,
     "latency": stream.latency,
     "api": stream.cached_answers,
     "week": week.simulated_week,

@@ -23,7 +23,8 @@ class Serving(NamedTuple):
 
     def robots_txt(self) -> str:
         """Each view links to more views without end, and each costs a query."""
-        rules = [("Allow", "/explore/overview"), ("Disallow", "/explore"), ("Disallow", "/?")]
+        rules = [("Allow", "/explore/overview")]
+        rules += [("Disallow", path) for path in ("/explore", "/?", "/timeline")]
         lines = (f"{rule}: {self.root_path}{path}\n" for rule, path in rules)
         return "".join(["User-agent: *\n", *lines])
 
