@@ -20,6 +20,8 @@ from tests.support.lake import real
 
 SYSTEM = {"MediaWiki message delivery", "Maintenance script", "Global rename script"}
 SYSTEM |= {"Flow talk page manager", "Wikia", "CreateWiki script", "MediaWiki default"}
+OTHERS = re.compile(r"revision_changes|wmf_content\.link|templates\(")
+"""The queries that other modules test."""
 TENURES = {1: "Under 1 day", 7: "1 to 7 days", 30: "7 to 30 days", 90: "30 to 90 days"}
 TENURES |= {365: "90 days to 1 year", 1095: "1 to 3 years", 3650: "3 to 10 years"}
 
@@ -231,7 +233,7 @@ def test_each_query_equals_a_count_from_the_xml(full_lake, tmp_path, wiki):
     last_edit = max(page[-1].time for page in pages)
     expectations = answers(pages, datetime(2026, 1, 1) if wiki == "aawiki" else last_edit)
     first_id = min((page[0] for page in pages), key=lambda edit: edit.time).get("id")
-    queries = [query for query in examples("cookbook.md", "sql") if "revision_changes" not in query]
+    queries = [query for query in examples("cookbook.md", "sql") if not OTHERS.search(query)]
     for example, expected in zip(queries, expectations, strict=True):
         query = example.replace("madewiki", wiki).replace("id = 42", f"id = {first_id}")
         rows = full_lake.rows(query, all_snapshots=False)

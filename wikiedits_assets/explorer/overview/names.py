@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.menu import NO_ACCOUNT
 from wikiedits_assets.explorer.queries import Row
+from wikiedits_assets.explorer.sections import WIKISTATS
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.mediawiki.editors import NOBODYS_NAME
 from wikiedits_assets.mediawiki.namespaces import USER, as_stored
@@ -38,11 +39,11 @@ class Entry(NamedTuple):
     """A line of a list."""
 
     link: Link
-    value: int | str
+    value: int
 
     @property
     def written(self) -> str:
-        return self.value if isinstance(self.value, str) else f"{self.value:,}"
+        return f"{self.value:,}"
 
 
 def to_edits(view: View, **also: object) -> str:
@@ -54,11 +55,12 @@ def to_edits(view: View, **also: object) -> str:
 class Names:
     """Makes the links to one wiki's pages and editors."""
 
-    def __init__(self, explorer: Explorer, wiki: str, snapshot: str) -> None:
+    def __init__(self, explorer: Explorer, wiki: str) -> None:
         lake, self._sql = explorer.lake, explorer.sql
         self._titles = titles_of(lake, wiki)
         self._article_url = site_of(lake, wiki).article_url or ""
-        paths = lake.open(PAGE_TOTALS).paths((wiki, snapshot))
+        latest = explorer.available(WIKISTATS).partitions(View(WIKISTATS, (wiki,)))
+        paths = lake.open(PAGE_TOTALS).paths_of(latest)
         self._totals = self._sql.read_parquet(PAGE_TOTALS.schema, paths)
         paths = lake.open(NAMESPACES).paths((wiki,))
         rows = self._sql.read_parquet(NAMESPACES.schema, paths)

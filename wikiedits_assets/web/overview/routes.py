@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.overview import PATH, overview, url_of
+from wikiedits_assets.explorer.overview.upkeep import backlogs, has_links
 from wikiedits_assets.explorer.parsing import Parameters, checked
 from wikiedits_assets.explorer.sections import WIKISTATS
 from wikiedits_assets.web.demo_hint import demo_command
@@ -25,6 +26,7 @@ def add_overview_routes(app: FastAPI, worker: Worker) -> None:
                 return await worker.run(partial(job, request), disconnected(request))
 
     serve(PATH, _page)
+    serve(f"{PATH}/upkeep", _upkeep)
     for suffix in FORMATS:
         serve(PATH + suffix, partial(_download, suffix))
 
@@ -54,11 +56,19 @@ def _page(request: Request, explorer: Explorer) -> Response:
         wikis=wikis,
         chosen_wikis=[wiki] if wiki in wikis else [],
         demo=None if wikis else demo_command(explorer.lake.settings),
+        has_links=found and has_links(explorer, wiki),
         url_of=url_of,
         is_report=False,
     )
     page.status_code = 400 if problem else 200
     return page
+
+
+def _upkeep(request: Request, explorer: Explorer) -> Response:
+    """Gives the part of the page that is read from the links."""
+    wikis = explorer.available(WIKISTATS).wikis
+    wiki = checked(_asked(request, wikis)[0], wikis, "wiki")
+    return render("overview/upkeep.html", backlogs=backlogs(explorer, wiki), is_report=False)
 
 
 def _download(suffix: str, request: Request, explorer: Explorer) -> Response:

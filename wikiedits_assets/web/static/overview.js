@@ -1,4 +1,4 @@
-// Opens the overview of the wiki or the month that is chosen.
+// Opens the overview of the wiki or the month that is chosen, and fetches the lists made from links.
 
 // Arrows and letters change a closed list at every step, so there the choice waits for Enter.
 let lastKey = -Infinity;
@@ -11,3 +11,15 @@ for (const list of document.querySelectorAll(".masthead select")) {
 }
 // Going back would otherwise show the choice that led away.
 addEventListener("pageshow", () => document.querySelectorAll(".masthead form").forEach((form) => form.reset()));
+
+const upkeep = document.getElementById("upkeep");
+if (upkeep) {
+  try {
+    const response = await fetch(upkeep.dataset.source);
+    if (response.ok) upkeep.innerHTML = await response.text();
+    else upkeep.firstElementChild.textContent = `The links could not be read. ${(await response.json()).detail}`;
+  } catch {
+    upkeep.firstElementChild.textContent = "The links could not be read, as the server is not answering.";
+  }
+  upkeep.ariaBusy = null;
+}
