@@ -7,15 +7,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from resources.settings import load_settings
 from tests.editors.histories import grouped
 from tests.explorer.conftest import REAL_WIKIS
 from tests.explorer.test_cookbook import read
 from tests.explorer.test_notebook import examples
 from tests.support.lake import real
-from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.upkeep import MAX_LISTED, backlogs
-from wikiedits_assets.query.run import open_lake
 
 CATEGORY = "Categoría:"
 
@@ -61,7 +58,7 @@ def most_first(counts):
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def test_orphans_wanted_and_untouched(full_lake, recipe, pages):
+def test_orphans_wanted_and_untouched(explorer, recipe, pages):
     def arrival(title):
         while title in pages and pages[title].is_redirect:
             title = spelt(targets(pages[title])[0])
@@ -91,8 +88,7 @@ def test_orphans_wanted_and_untouched(full_lake, recipe, pages):
             if newest - edit.time > timedelta(days=365)
         }
     )
-    with open_lake(load_settings(full_lake.home)) as opened:
-        lists = backlogs(Explorer(*opened), "laguna")
+    lists = backlogs(explorer, "laguna")
     for backlog, expected in zip(lists, (orphans, wanted, untouched), strict=True):
         listed = [(link.text.replace(" ", "_"), value) for link, value in backlog.entries]
         assert (backlog.total, listed) == (len(expected), expected[:MAX_LISTED])

@@ -6,22 +6,17 @@ import pytest
 
 from resources.errors import UserError
 from resources.settings import load_settings
-from tests.explorer.conftest import REAL_WIKIS
+from tests.explorer.conftest import REAL_WIKIS, view_of
 from tests.support.dumps import event, tsv, write
 from tests.support.lake import real
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.figures import Figure
 from wikiedits_assets.explorer.overview.overview import overview
 from wikiedits_assets.explorer.overview.unusual import is_unusual
+from wikiedits_assets.explorer.view import View
 from wikiedits_assets.query.run import open_lake
 
 PEOPLE = "editor_kind IN ('person', 'imported')"
-
-
-@pytest.fixture(scope="module")
-def explorer(full_lake):
-    with open_lake(load_settings(full_lake.home)) as opened:
-        yield Explorer(*opened)
 
 
 def figures_by_sql(lake, wiki, month):
@@ -79,6 +74,18 @@ def test_figures_and_lists_equal_sql(full_lake, explorer, wiki, month):
         assert set(listed) <= counts.items()
     assert len(found.lists["Newcomers"]) == found.figures[2].value
     assert sum(value for _, value in found.lists["Who edited"]) == len(edits)
+
+
+@pytest.mark.parametrize("month", ["2007-11", "2008-06"])
+def test_each_figure_leads_to_what_it_counts(explorer, month):
+    real(REAL_WIKIS["aawiki"])
+    found = overview(explorer, "aawiki", month)
+    entries = [entries[-1] for entries in found.lists.values()]
+    counts = {figure.url: figure.value for figure in found.figures if figure.url}
+    counts[found.figures[3].url] = int(found.figures[3].detail.split()[2])  # The whole cohort.
+    counts |= {link.url: value for link, value in entries}
+    counts |= {bar.url: bar.edits for bar in found.days[19:21]}
+    assert {url: len(explorer.rows(view_of(url))) for url in counts} == counts
 
 
 def test_a_spike_is_told_with_who_and_what_was_behind_it(explorer):
@@ -175,5 +182,5 @@ def test_what_is_unusual(value, others, expected):
     ],
 )
 def test_changes(then, now, is_percent, expected):
-    figure = Figure("", "", "", "now", {"then": then, "now": now}, True, is_percent=is_percent)
+    figure = Figure("", "", "", "now", {"then": then, "now": now}, True, View(), is_percent)
     assert (figure.change_since("then"), figure.change_since("unknown")) == (expected, "")

@@ -30,12 +30,12 @@ class WikiSite:
         return f"{self.namespaces.get(namespace) or standard}:{name}"
 
     def change_url(self, revision_id: int) -> str:
-        return self._url(f"Special:Diff/{revision_id}")
+        return self.url(f"Special:Diff/{revision_id}")
 
     def page_url(self, page_id: str) -> str:
-        return self._url(f"Special:Redirect/page/{page_id}")
+        return self.url(f"Special:Redirect/page/{page_id}")
 
-    def _url(self, title: str) -> str:
-        """It is empty if the wiki's address is unknown, or is not on the web."""
+    def url(self, title: str) -> str:
+        """Returns the address of an escaped title. It is empty if unknown, or not on the web."""
         pattern = self.article_url or ""
         return pattern.replace("$1", title) if pattern.startswith(("https://", "http://")) else ""

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from wikiedits_assets.explorer import links
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.menu import DIMENSIONS, IMPORTED, PERSON, WIKISTATS_MEASURES
-from wikiedits_assets.explorer.overview.months import during, earlier, period_of, spelt
+from wikiedits_assets.explorer.menu import FILTERS, WIKISTATS_MEASURES
+from wikiedits_assets.explorer.overview.months import earlier, in_month, spelt
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
 from wikiedits_assets.explorer.view import View
@@ -26,14 +27,20 @@ class Figure:
     """It has the whole months for which the figure is known, and `month` even if it is cut."""
     is_whole: bool
     """Whether the figure covers all of its month, and so can be compared."""
-    edits: View | None = None
-    """The edits that it counts, where a view can name them."""
+    behind: View
+    """The list of the edits or the people that it counts."""
     is_percent: bool = False
     detail: str = ""
 
     @property
     def value(self) -> float | None:
         return self.by_month.get(self.month)
+
+    @property
+    def url(self) -> str:
+        """It is empty if there is nothing to list."""
+        is_listed = self.value is not None if self.is_percent else self.value
+        return self.behind.url() if is_listed else ""
 
     def highest(self, months: list[str]) -> float:
         return max(self.by_month.get(month, 0) for month in months)
@@ -57,29 +64,22 @@ class Figure:
         return f"{'+' if change > 0 else MINUS}{size}" if change else "same"
 
 
-def counted_edits(wiki: str) -> View:
-    """Returns the view of the edits that Wikistats counts: those on pages that still exist."""
-    return View(wikis=(wiki,)).narrowed(DIMENSIONS["is_deleted"], "no")
-
-
-def by_people(edits: View) -> View:
-    return edits.narrowed(DIMENSIONS["editor_kind"], PERSON, IMPORTED)
-
-
 class Figures:
     """Reads a wiki's monthly rows. A figure that its history cannot tell is left out."""
 
     def __init__(self, explorer: Explorer, wiki: str, months: dict[str, str]) -> None:
         def rows(view: View, key: str = "month") -> dict[str, Row]:
-            return {row[key]: row for row in explorer.rows(replace(view, wikis=(wiki,)))}
+            return {row[key]: row for row in explorer.rows(view)}
 
-        self._wiki, self._months = wiki, months
-        self._edits, self._new_pages = (
-            rows(View(WIKISTATS, measure=WIKISTATS_MEASURES[name]))
+        self._months = months
+        self._views = {
+            name: View(WIKISTATS, (wiki,), measure=WIKISTATS_MEASURES[name])
             for name in ("edits", "new_pages")
-        )
-        self._editors = rows(View(EDITORS))
-        self._cohorts = rows(View(EDITORS, chart="retention", grain="month"), key="cohort")
+        }
+        self._edits, self._new_pages = map(rows, self._views.values())
+        self._people = View(EDITORS, (wiki,), measure=EDITORS.measures["editors"])
+        self._editors = rows(self._people)
+        self._cohorts = rows(replace(self._people, chart="retention", grain="month"), key="cohort")
 
     @property
     def edits_by_month(self) -> dict[str, int]:
@@ -93,20 +93,19 @@ class Figures:
     def of(self, month: str) -> Iterator[Figure]:
         shown = [each for each, mark in self._months.items() if not mark or each == month]
 
-        def count(name: str, rows: dict[str, Row], edits: View | None) -> Figure:
+        def count(name: str, rows: dict[str, Row], view: View) -> Figure:
             counts = {each: rows.get(each, {}).get(name) or 0 for each in shown}
-            return Figure(name, *_WORDS[name], month, counts, not self._months[month], edits)
+            behind = links.behind(in_month(view, month))
+            return Figure(name, *_WORDS[name], month, counts, not self._months[month], behind)
 
-        edits = during(counted_edits(self._wiki), period_of(month))
-        yield count("edits", self._edits, edits)
-        yield count("active_editors", self._editors, by_people(edits))
+        people, status = self._people, FILTERS["editor_status"]
+        yield count("edits", self._edits, self._views["edits"])
+        yield count("active_editors", self._editors, people.narrowed(status, "Active"))
         if any(row["new_editors"] or row["returning_editors"] for row in self._editors.values()):
-            yield count("new_editors", self._editors, None)
+            yield count("new_editors", self._editors, people.narrowed(status, "New"))
         if self._cohorts:
             yield self._retention(month)
-        creations = edits.narrowed(DIMENSIONS["creates_new_page"], "yes")
-        creations = creations.narrowed(DIMENSIONS["is_redirect_currently"], "no")
-        yield count("new_pages", self._new_pages, creations)
+        yield count("new_pages", self._new_pages, self._views["new_pages"])
 
     def _retention(self, month: str) -> Figure:
         percents = {
@@ -118,8 +117,11 @@ class Figures:
             detail = f"{row['retained']:,} of {row['new_editors']:,} who began in {spelt(cohort)}"
         else:
             detail = f"No newcomers known from {spelt(cohort)}"
+        members = View(wikis=self._people.wikis, chart="editors").narrowed(
+            FILTERS["cohort"], cohort
+        )
         words = _WORDS["retention"]
-        return Figure("retention", *words, month, percents, True, is_percent=True, detail=detail)
+        return Figure("retention", *words, month, percents, True, members, True, detail)
 
 
 _WORDS = {

@@ -2,11 +2,11 @@
 
 from calendar import month_name
 from dataclasses import replace
-from datetime import timedelta
 
 from resources.errors import UserError
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.caveats import is_uncovered, mark
+from wikiedits_assets.explorer.links import during
 from wikiedits_assets.explorer.periods import GRAINS, Period
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.times import checked_month, end_of, start_of
@@ -38,11 +38,7 @@ def spelt(month: str) -> str:
     return f"{month_name[int(month[5:])]} {month[:4]}"
 
 
-def during(view: View, period: Period) -> View:
-    """Narrows a view to the period's days."""
-    last = period.end - timedelta(days=1)
-    return replace(view, first_day=period.start.date(), last_day=last.date())
-
-
-def period_of(month: str) -> Period:
-    return Period(month, start_of(month), end_of(month))
+def in_month(view: View, month: str) -> View:
+    """Returns the same view of a month, whatever range it had."""
+    whole = replace(view, first_day=None, last_day=None)
+    return during(whole, Period(month, start_of(month), end_of(month)))

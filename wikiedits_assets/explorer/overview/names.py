@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.menu import NO_ACCOUNT
+from wikiedits_assets.explorer.links import as_chart
+from wikiedits_assets.explorer.menu import FILTERS, NO_ACCOUNT, label_of
 from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.sections import WIKISTATS
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.mediawiki.editors import NOBODYS_NAME
 from wikiedits_assets.mediawiki.namespaces import USER, as_stored
-from wikiedits_assets.tables.namespaces.sites import site_of, titles_of
-from wikiedits_assets.tables.namespaces.table import NAMESPACES
+from wikiedits_assets.mediawiki.site import KEPT_IN_URLS
+from wikiedits_assets.tables.namespaces.sites import titles_of
 from wikiedits_assets.tables.page_totals.table import PAGE_TOTALS
 
 # Unlike the rules for editors, this finds an address anywhere, as in "Archive of 192.0.2.1".
@@ -46,10 +47,10 @@ class Entry(NamedTuple):
         return f"{self.value:,}"
 
 
-def to_edits(view: View, **also: object) -> str:
-    """Returns the URL of the list of a view's edits."""
-    query = view.url().partition("?")[2]
-    return f"/explore/edits?{query}" + "".join(f"&{urlencode({k: v})}" for k, v in also.items())
+def to_edits(view: View, name: str = "", value: object = None) -> str:
+    """Returns the URL of the list of a view's edits, or of those with one value of a filter."""
+    view = view.narrowed(FILTERS[name], label_of(value)) if name else view
+    return as_chart(view, "edits").url()
 
 
 class Names:
@@ -58,38 +59,27 @@ class Names:
     def __init__(self, explorer: Explorer, wiki: str) -> None:
         lake, self._sql = explorer.lake, explorer.sql
         self._titles = titles_of(lake, wiki)
-        self._article_url = site_of(lake, wiki).article_url or ""
+        self._site = explorer.site(wiki)
         latest = explorer.available(WIKISTATS).partitions(View(WIKISTATS, (wiki,)))
         paths = lake.open(PAGE_TOTALS).paths_of(latest)
         self._totals = self._sql.read_parquet(PAGE_TOTALS.schema, paths)
-        paths = lake.open(NAMESPACES).paths((wiki,))
-        rows = self._sql.read_parquet(NAMESPACES.schema, paths)
-        self._prefixes = dict(self._sql.rows("SELECT namespace_id, namespace_name FROM $r", r=rows))
 
     def pages(self, rows: Sequence[Row], edits: View) -> list[Entry]:
         """Names the rows of a top list, each leading to those of `edits` that are its own."""
         # A top list has the namespace that a page was in then, and a link needs today's.
-        moved = dict(
-            self._sql.rows(
-                "SELECT page_id, namespace_id FROM $totals WHERE page_id IN (SELECT unnest($ids))",
-                totals=self._totals,
-                ids=[row["page_id"] for row in rows],
-            )
-        )
-        return [
-            Entry(
-                self._page(
-                    moved.get(row["page_id"], row["namespace_id"]), row["page_title"]
-                )._replace(url=to_edits(edits, page=row["page_id"])),
-                row["edits"],
-            )
-            for row in rows
-        ]
+        query = "SELECT page_id, namespace_id FROM $totals WHERE page_id IN (SELECT unnest($ids))"
+        now = dict(self._sql.rows(query, totals=self._totals, ids=[row["page_id"] for row in rows]))
+
+        def entry(row: Row) -> Entry:
+            link = self._page(now.get(row["page_id"], row["namespace_id"]), row["page_title"])
+            return Entry(link._replace(url=to_edits(edits, "page", row["page_id"])), row["edits"])
+
+        return list(map(entry, rows))
 
     def editors(self, rows: Sequence[Row], edits: View) -> list[Entry]:
         """Does the same for a list of editors, leaving out the hidden ones."""
         return [
-            Entry(self._editor(row)._replace(url=to_edits(edits, editor=name)), row["edits"])
+            Entry(self._editor(row)._replace(url=to_edits(edits, "editor", name)), row["edits"])
             for row in rows
             if (name := row["user_text"])
         ]
@@ -105,9 +95,8 @@ class Names:
             return Link("a page whose title is hidden")
         if namespace in (USER, USER + 1) and re.search(NOBODYS_NAME, name.partition("/")[0]):
             return Link("a page of an editor without an account")
-        if namespace and not self._prefixes.get(namespace):
-            return Link(f"{self.titled(name).text} (namespace {namespace})")
-        return self.titled(f"{self._prefixes[namespace]}:{name}" if namespace else name)
+        prefix = self._site.namespace(namespace)
+        return self.titled(f"{prefix}:{name}" if prefix else name)
 
     def _editor(self, row: Row) -> Link:
         if row["editor_kind"] == NO_ACCOUNT:
@@ -121,6 +110,6 @@ class Names:
         parsed = self._titles.parse(title)
         if not parsed or parsed.interwiki or not parsed.text.endswith(as_stored(text)):
             return Link(text)
-        address = self._article_url.replace("$1", quote(parsed.text, safe=":/"))
-        is_fit = address.startswith(("http://", "https://")) and not _HOLDS_ADDRESS.search(address)
+        address = self._site.url(quote(parsed.text, safe=KEPT_IN_URLS))
+        is_fit = not _HOLDS_ADDRESS.search(address)
         return Link(text, title=parsed.text.replace("_", " "), address=address * is_fit)

@@ -9,33 +9,17 @@ from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.caveats import is_uncovered
-from wikiedits_assets.explorer.clauses import Bind, during_months, relation_of, scope, select
-from wikiedits_assets.explorer.menu import DIMENSIONS, label_of
-from wikiedits_assets.explorer.monthly_queries import IS_NEW
-from wikiedits_assets.explorer.overview.figures import (
-    COHORT_AGE,
-    Figure,
-    Figures,
-    by_people,
-    counted_edits,
-)
-from wikiedits_assets.explorer.overview.months import (
-    checked_choice,
-    during,
-    earlier,
-    months_of,
-    period_of,
-    spelt,
-)
+from wikiedits_assets.explorer.links import as_chart, during
+from wikiedits_assets.explorer.menu import DIMENSIONS, IMPORTED, PERSON, UNKNOWN, label_of
+from wikiedits_assets.explorer.overview.figures import Figure, Figures
+from wikiedits_assets.explorer.overview.months import checked_choice, earlier, months_of, spelt
 from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edits
 from wikiedits_assets.explorer.overview.unusual import Finder, Finding, year_before
 from wikiedits_assets.explorer.periods import GRAINS, Period
-from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.queries import Row
+from wikiedits_assets.explorer.sections import WIKISTATS
 from wikiedits_assets.explorer.view import View
-from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
-from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
-from wikiedits_assets.tables.history.checkpoint import history_checkpoints
 from wikiedits_assets.times import start_of
 
 PATH = "/explore/overview"
@@ -60,8 +44,6 @@ class Overview:
     months: list[str]
     """All that can be chosen."""
     figures: list[Figure]
-    urls: dict[str, str]
-    """Where each figure leads, by its name."""
     findings: list[Finding]
     can_compare: bool
     """Whether enough earlier months are known to say that nothing was unusual."""
@@ -100,27 +82,20 @@ def overview(explorer: Explorer, wiki: str, month: str | None = None) -> Overvie
     monthly = Figures(explorer, wiki, months)
     month = checked_choice(month, months, wiki) if month else monthly.latest_month()
     figures = list(monthly.of(month))
-    edits = during(counted_edits(wiki), period_of(month))
-    names = Names(explorer, wiki)
-    days = _days(explorer, edits, extent)
-    urls = _urls(figures, edits, month)
-    lists = _lists(explorer, edits, names)
-    finder = Finder(explorer, names)
+    behind = {figure.name: figure.behind for figure in figures}
+    edits, names = behind["edits"], Names(explorer, wiki)
+    days, finder = _days(explorer, edits, extent), Finder(explorer, names)
     return Overview(
         wiki=wiki,
-        site=_site(explorer, extent),
+        site=explorer.site(wiki).title,
         month=month,
         months=list(months),
         figures=figures,
-        urls=urls,
-        findings=[
-            *finder.in_figures(figures, urls, lists.get("Newcomers", [])),
-            *finder.in_days(edits, days),
-        ],
+        findings=[*finder.in_figures(figures), *finder.in_days(edits, days)],
         can_compare=bool(year_before(figures[0])),
         days=[_day_bar(edits, day, count) for day, count in days.items()],
         history=_history(wiki, monthly.edits_by_month),
-        lists=lists,
+        lists=_lists(explorer, behind, names),
         caveats=_caveats(extent, month, months[month], monthly.edits_by_month),
         notes=_notes(extent),
     )
@@ -138,16 +113,9 @@ def _extent(explorer: Explorer, wiki: str) -> Extent:
     )
 
 
-def _site(explorer: Explorer, extent: Extent) -> str:
-    """Names one of Wikimedia's wikis by its domain, as hundreds have the title Wikipedia."""
-    held = history_checkpoints(explorer.lake, extent.wiki)
-    origin = next(held[key].origin for key in held if key.snapshot == extent.snapshot)
-    domain = wikimedia_domain(extent.wiki)
-    return domain if domain and origin.host in (domain, None) else origin.title or extent.wiki
-
-
 def _days(explorer: Explorer, edits: View, extent: Extent) -> dict[Period, int]:
-    counts = {row["day"]: row["edits"] for row in explorer.rows(replace(edits, grain="day"))}
+    by_day = replace(as_chart(edits, "series"), grain="day")
+    counts = {row["day"]: row["edits"] for row in explorer.rows(by_day)}
     days = GRAINS["day"].periods(edits.since, edits.until)
     return {day: counts.get(day.label, 0) for day in days if not is_uncovered(day, extent)}
 
@@ -169,38 +137,24 @@ def _history(wiki: str, edits: dict[str, int]) -> dict[str, Bar]:
     }
 
 
-def _urls(figures: list[Figure], edits: View, month: str) -> dict[str, str]:
-    cohort = View(EDITORS, edits.wikis, chart="retention", grain="month")
-    return {figure.name: to_edits(figure.edits) for figure in figures if figure.edits} | {
-        "active_editors": by_people(edits).url(chart="editors"),
-        "new_editors": "#newcomers",
-        "retention": during(cohort, period_of(earlier(month, COHORT_AGE))).url(),
-    }
+def _lists(explorer: Explorer, behind: dict[str, View], names: Names) -> dict[str, list[Entry]]:
+    def top(view: View | None, chart: str) -> list[Row]:
+        return explorer.rows(as_chart(view, chart))[:MAX_LISTED] if view else []
 
+    def by_kind(row: Row) -> Entry:
+        label = label_of(row[kind.name]).replace(UNKNOWN, "Hidden editor")
+        return Entry(Link(label, to_edits(edits, kind.name, row[kind.name])), row["edits"])
 
-def _lists(explorer: Explorer, edits: View, names: Names) -> dict[str, list[Entry]]:
-    kind, people = DIMENSIONS["editor_kind"], by_people(edits)
-    pages = explorer.rows(replace(edits, chart="pages"))[:MAX_LISTED]
-    editors = explorer.rows(replace(people, chart="editors"))[:MAX_LISTED]
-    newcomers = explorer.rows(replace(edits, section=EDITORS, filters=()), _newcomers)
-    kinds = explorer.rows(replace(edits, chart="ranking", split=kind))
+    edits, kind = behind["edits"], DIMENSIONS["editor_kind"]
+    people = top(edits.narrowed(kind, PERSON, IMPORTED), "editors")
+    newcomers = top(behind.get("new_editors"), "editors")
     lists = {
-        "Most edited pages": names.pages(pages, edits),
-        "Busiest people": names.editors(editors, edits),
+        "Most edited pages": names.pages(top(edits, "pages"), edits),
+        "Busiest people": names.editors(people, edits),
         "Newcomers": names.editors(newcomers, replace(edits, filters=())),
-        "Who edited": [
-            Entry(Link(label, to_edits(edits.narrowed(kind, label))), row["edits"])
-            for row in kinds
-            for label in [label_of(row[kind.name])]
-        ],
+        "Who edited": list(map(by_kind, top(replace(edits, split=kind), "ranking"))),
     }
     return {heading: entries for heading, entries in lists.items() if entries}
-
-
-def _newcomers(view: View, bind: Bind) -> str:
-    conditions = [*scope(view, bind), *during_months(view, bind), IS_PERSON_BY_NAME, IS_NEW]
-    listed = select(["user_text", "editor_kind", "edits"], relation_of(view), conditions)
-    return f"{listed}\nORDER BY edits DESC, user_text\nLIMIT {MAX_LISTED}"
 
 
 def _caveats(extent: Extent, month: str, mark: str, edits: dict[str, int]) -> list[str]:

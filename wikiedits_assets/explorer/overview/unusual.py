@@ -1,13 +1,15 @@
 """Finds what is unusual in a month, and the pages and people behind it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import sqrt
 from statistics import median
 
 from wikiedits_assets.explorer.answers import Explorer
+from wikiedits_assets.explorer.links import as_chart, during
+from wikiedits_assets.explorer.menu import FILTERS
 from wikiedits_assets.explorer.overview.figures import Figure
-from wikiedits_assets.explorer.overview.months import during, earlier, period_of, spelt
+from wikiedits_assets.explorer.overview.months import earlier, in_month, spelt
 from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edits
 from wikiedits_assets.explorer.periods import Period
 from wikiedits_assets.explorer.queries import Row
@@ -47,9 +49,7 @@ class Finder:
     explorer: Explorer
     names: Names
 
-    def in_figures(
-        self, figures: Sequence[Figure], urls: dict[str, str], newcomers: Sequence[Entry]
-    ) -> Iterator[Finding]:
+    def in_figures(self, figures: Sequence[Figure]) -> Iterator[Finding]:
         for figure in figures:
             value, others = figure.value, year_before(figure)
             if value is None or not others or not is_unusual(value, others):
@@ -58,15 +58,13 @@ class Finder:
             past = [count for month, count in figure.by_month.items() if month < figure.month]
             way = "the highest so far" if value > max(past) else "high" if value > usual else "low"
             finding: Finding = [
-                Link(f"{figure.title} were {way}", urls[figure.name]),
+                Link(f"{figure.title} were {way}", figure.url),
                 f": {value:,}, where a usual month had {usual:,}.",
             ]
-            if figure.edits and value < usual:
-                finding += self._behind_fall(figure, figure.edits)
-            elif figure.edits:
-                finding += self._behind_rise(figure.edits, with_page=figure.name == "edits")
-            elif value > usual:
-                finding += _busiest("newcomer", newcomers)
+            if value > usual:
+                finding += self._behind_rise(figure.behind, with_page=figure.name == "edits")
+            elif figure.name != "new_editors":
+                finding += self._behind_fall(figure)
             yield finding
 
     def in_days(self, edits: View, days: dict[Period, int]) -> Iterator[Finding]:
@@ -85,27 +83,32 @@ class Finder:
 
     def _behind_rise(self, edits: View, with_page: bool = True) -> Finding:
         editors = self.names.editors(self._editors(edits)[:1], edits)
-        pages = self.explorer.rows(replace(edits, chart="pages"))[:1] if with_page else []
+        pages = self.explorer.rows(as_chart(edits, "pages"))[:1] if with_page else []
         return _busiest("editor", editors) + _busiest("page", self.names.pages(pages, edits))
 
-    def _behind_fall(self, figure: Figure, edits: View) -> Finding:
+    def _behind_fall(self, figure: Figure) -> Finding:
         """Names the editor whose count fell most since the month before."""
         if (month := earlier(figure.month, 1)) not in figure.by_month:
             return []
-        before = during(edits, period_of(month))
+        before, edits = (
+            in_month(figure.behind, month),
+            figure.behind.without(FILTERS["editor_status"]),
+        )
         now = {row["user_text"]: row["edits"] for row in self._editors(edits)}
-
-        def fall(row: Row) -> int:
-            return int(row["edits"] - now.get(row["user_text"], 0))
-
-        if not (row := max(self._editors(before), key=fall, default=None)) or fall(row) <= 0:
+        rows = self._editors(before)
+        if not rows:
+            return []
+        row = max(rows, key=lambda row: row["edits"] - now.get(row["user_text"], 0))
+        # A top list is cut short, so one who is not on it may still have edited.
+        theirs = self._editors(edits.narrowed(FILTERS["editor"], row["user_text"]))
+        if (fall := row["edits"] - sum(each["edits"] for each in theirs)) <= 0:
             return []
         (entry,) = self.names.editors([row], before)
-        drop = counted(fall(row), "page" if figure.name == "new_pages" else "edit")
+        drop = counted(fall, "page" if figure.name == "new_pages" else "edit")
         return [f" Since {spelt(month)}, ", entry.link, f" dropped most, by {drop}."]
 
     def _editors(self, edits: View) -> list[Row]:
-        rows = self.explorer.rows(replace(edits, chart="editors"))
+        rows = self.explorer.rows(as_chart(edits, "editors"))
         return [row for row in rows if row["user_text"]]
 
 
