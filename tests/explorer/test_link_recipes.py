@@ -35,7 +35,8 @@ def recipe(full_lake):
         (query,) = (query for query in examples("cookbook.md", "sql") if mark in query)
         for old, new in {"madewiki": "laguna", **replacements}.items():
             query = query.replace(old, new)
-        assert (rows := full_lake.rows(query, all_snapshots=False))
+        rows = full_lake.rows(query, all_snapshots=False)
+        assert rows
         return rows
 
     return run
@@ -47,7 +48,10 @@ def spelt(name):
 
 
 def targets(edit):
-    return [str(link.title).strip() for link in edit.code.filter_wikilinks()]
+    """The parser leaves a gallery unread, though its pictures may link to pages."""
+    galleries = "".join(re.findall("<gallery.*?</gallery>", edit.get("text"), re.DOTALL))
+    pictured = re.findall(r"\|link=([^|\n]+)", galleries)
+    return [str(link.title).strip() for link in edit.code.filter_wikilinks()] + pictured
 
 
 def size(edit):
@@ -76,9 +80,10 @@ def test_orphans_wanted_and_untouched(explorer, recipe, pages):
     orphans = most_first({title: size(articles[title]) for title in articles.keys() - linked})
     assert recipe("ANTI JOIN linked") == orphans
 
-    # This wiki's colons all end a namespace or another wiki's prefix.
-    missing = [t for _, t in links if re.fullmatch("[^:{]+", t) and arrival(t) not in pages]
-    assert recipe("target_page_id IS NULL") == (wanted := most_first(Counter(missing)))
+    # Any other colon in this wiki's links ends a namespace or another wiki's prefix.
+    is_article = re.compile("(Forum:|Jacques_Noiret:)?[^:{]+").fullmatch
+    wanted = most_first(Counter(t for _, t in links if is_article(t) and arrival(t) not in pages))
+    assert recipe("target_page_id IS NULL") == wanted
 
     newest = max(edit.time for edit in pages.values())
     untouched = most_first(
@@ -125,3 +130,18 @@ def test_a_categorys_tree(recipe, pages, histories):
             waiting += [title for title in titles if title.startswith(CATEGORY)]
     rows = recipe("RECURSIVE", **{"Category:Places": root})
     assert ({row[0]: row[1:] for row in rows}, len(rows) > 10) == (expected, True)
+
+
+def test_an_infobox_as_a_table(recipe, pages):
+    def cell(template, name):
+        return str(template.get(name).value).strip() if template.has(name) else None
+
+    expected = [
+        (title, cell(template, "nombre"), cell(template, "nacimiento"))
+        for title, edit in sorted(pages.items())
+        if edit.is_article
+        for template in edit.code.filter_templates()
+        if spelt(str(template.name)).removeprefix("Plantilla:") == "Alumno"
+    ]
+    names = {"Infobox person": "Alumno", "'name'": "'nombre'", "'born'": "'nacimiento'"}
+    assert recipe("templates(", **names) == expected
