@@ -52,7 +52,7 @@ def home(tmp_path_factory):
 
     def edited(title, month, *users, namespace=0):
         at = f"2020-{month:02}-05T00:00:00Z"
-        edits = [revision(next(ids), str(n), at, user=user) for n, user in enumerate(users)]
+        edits = [revision(next(ids), f"[[Lost {n}]]", at, user=who) for n, who in enumerate(users)]
         return page(next(ids), *edits, title=title, namespace=namespace)
 
     pages = [
@@ -65,7 +65,7 @@ def home(tmp_path_factory):
         b"<dbname>", f"<sitename>{escape(SITE)}</sitename><dbname>".encode()
     )
     with open_test_lake(folder / "lake") as lake:
-        lake.load(write(folder / "dump.xml", dump), scope="complete")
+        lake.load(write(folder / "dump.xml", dump), scope="complete", links=True)
         yield lake.home
 
 
@@ -101,7 +101,7 @@ def test_no_address_is_named(written, suffix):
     text = written("2020-02", suffix)
     assert not re.search(r"192\.0|db8|isp\.example", text, re.IGNORECASE)
     assert "an editor without an account" in text
-    assert text.count("a page named after an IP address") == 2
+    assert text.count("a page named after an IP address") == 4  # Two are edited, and orphans.
 
 
 def test_the_command_writes_the_same_report_and_a_mistake_loses_no_file(home, written, tmp_path):
@@ -124,10 +124,11 @@ def test_markup_stays_text_in_mediawiki(written, tmp_path):
         admin.edit("Project:Report", text)
         asked = "text|wikitext|categories|images|templates|externallinks|langlinks|properties"
         parsed = admin.call(action="parse", page="Project:Report", prop=asked)["parse"]
+        linked = {title for (title,) in wiki.select("SELECT CAST(pl_title AS TEXT) FROM pagelinks")}
     assert parsed["wikitext"] == text.strip()  # Nothing was signed or substituted.
     assert not any(parsed[effect] for effect in asked.split("|")[2:])
     document = html.fromstring(parsed["text"])
-    figures, pages, people, *_ = document.xpath("//table")
+    figures, pages, people, *_, orphans, wanted = document.xpath("//table")
     assert document.find(".//p/b").text_content() == SITE
     assert [cell.text_content().strip() for cell in figures.xpath(".//tr[2]/td")][:2] == [
         "Edits",
@@ -135,5 +136,8 @@ def test_markup_stays_text_in_mediawiki(written, tmp_path):
     ]
     assert (first_cells(pages), first_cells(people)) == (sorted(HOSTILE), sorted(NAMES))
     assert not pages.xpath(".//td//*[not(self::a)]") + people.xpath(".//td//*[not(self::a)]")
+    assert set(first_cells(orphans)) <= {*HOSTILE, "Later", "a page named after an IP address"}
+    assert (first_cells(wanted), {"Lost_1"} & linked) == (["Lost 0", "Lost 1", "Lost 4"], set())
+    assert wanted.xpath(".//a/@href")[0].endswith("/Lost_1")
     assert "Special:Contributions/Plain name" in people.xpath(".//a/@title")
     assert f"{HOSTILE[-1]} (page does not exist)" in pages.xpath(".//a/@title")

@@ -93,9 +93,9 @@ class Names:
     def _page(self, namespace: int, name: str | None) -> Link:
         if not name:
             return Link("a page whose title is hidden")
-        if namespace in (USER, USER + 1) and re.search(NOBODYS_NAME, name.partition("/")[0]):
-            return Link("a page of an editor without an account")
         prefix = self._site.namespace(namespace)
+        if namespace in (USER, USER + 1) and re.search(NOBODYS_NAME, name.partition("/")[0]):
+            return Link(f"{prefix}:(no account)")
         return self.titled(f"{prefix}:{name}" if prefix else name)
 
     def _editor(self, row: Row) -> Link:

@@ -17,9 +17,9 @@ from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 MAX_LISTED = 50
 _LISTS = {
-    "orphans": ("Orphans", "bytes", "Articles that no other article and no template links to."),
-    "wanted": ("Wanted pages", "links", "Missing articles that articles or templates link to."),
-    "untouched": ("Long untouched", "days", "Articles with no edit in the wiki's last year."),
+    "orphans": ("Orphans", "bytes", "No other article or template links to them."),
+    "wanted": ("Wanted pages", "links", "They are linked to, but do not exist."),
+    "untouched": ("Long untouched", "days", "Nobody has edited them for over a year."),
 }
 
 

@@ -19,12 +19,12 @@ articles AS (
 
 -- Templates are not expanded, so a navigation box's links count as the template's own.
 links AS NOT MATERIALIZED (
-    SELECT page_id, target, target_page_id
+    SELECT page_id, target_namespace_id, target, target_page_id
     FROM $links
-    WHERE wiki_id = $wiki AND kind = 'page' AND target_namespace_id IN (FROM content)
-        AND page_id IN (
-            SELECT page_id FROM articles UNION ALL SELECT page_id FROM pages WHERE page_namespace_id = 10
-        )
+    WHERE wiki_id = $wiki AND kind = 'page' AND page_id IN (
+        SELECT page_id FROM pages
+        WHERE page_namespace_id IN (FROM content UNION SELECT 10) AND page_redirect_target IS NULL
+    )
 ),
 
 listed AS (
@@ -36,6 +36,7 @@ listed AS (
     UNION ALL
     SELECT 'wanted', NULL, target, count(*)
     FROM links ANTI JOIN pages ON target = page_title
+    WHERE target_namespace_id IN (FROM content)
     GROUP BY target
     UNION ALL
     SELECT 'untouched', page_id, page_title, date_diff('day', revision_dt, newest)
