@@ -35,8 +35,8 @@ listed AS (
     )
     UNION ALL
     SELECT 'wanted', NULL, target, count(*)
-    FROM links ANTI JOIN pages ON target = page_title
-    WHERE target_namespace_id IN (FROM content)
+    FROM links
+    WHERE target_page_id IS NULL AND target_namespace_id IN (FROM content)
     GROUP BY target
     UNION ALL
     SELECT 'untouched', page_id, page_title, date_diff('day', revision_dt, newest)

@@ -1,6 +1,5 @@
 """Serves the overview, and its reports as downloads."""
 
-from collections.abc import Callable
 from functools import partial
 
 from fastapi import FastAPI, Request, Response
@@ -13,22 +12,16 @@ from wikiedits_assets.explorer.parsing import Parameters, checked
 from wikiedits_assets.explorer.sections import WIKISTATS
 from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.explorer_routes import explained
-from wikiedits_assets.web.explorer_worker import Worker, disconnected
+from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.overview.reports import FORMATS, report
 from wikiedits_assets.web.pages import render
 
 
 def add_overview_routes(app: FastAPI, worker: Worker) -> None:
-    def serve(path: str, job: Callable[[Request, Explorer], Response]) -> None:
-        @app.get(path, include_in_schema=False)
-        async def route(request: Request) -> Response:
-            with explained():
-                return await worker.run(partial(job, request), disconnected(request))
-
-    serve(PATH, _page)
-    serve(f"{PATH}/upkeep", _upkeep)
+    worker.serve(app, PATH, _page)
+    worker.serve(app, f"{PATH}/upkeep", _upkeep)
     for suffix in FORMATS:
-        serve(PATH + suffix, partial(_download, suffix))
+        worker.serve(app, PATH + suffix, partial(_download, suffix))
 
 
 def _asked(request: Request, wikis: list[str]) -> tuple[str, str]:
@@ -44,7 +37,8 @@ def _page(request: Request, explorer: Explorer) -> Response:
     wiki, found, problem = "", None, ""
     try:
         wiki, month = _asked(request, wikis)
-        found = overview(explorer, wiki, month) if wiki else None
+        with explained():
+            found = overview(explorer, wiki, month) if wiki else None
     except UserError as error:
         problem = str(error)
     page = render(
@@ -64,6 +58,7 @@ def _page(request: Request, explorer: Explorer) -> Response:
     return page
 
 
+@explained()
 def _upkeep(request: Request, explorer: Explorer) -> Response:
     """Gives the part of the page that is read from the links."""
     wikis = explorer.available(WIKISTATS).wikis
@@ -71,6 +66,7 @@ def _upkeep(request: Request, explorer: Explorer) -> Response:
     return render("overview/upkeep.html", backlogs=backlogs(explorer, wiki), is_report=False)
 
 
+@explained()
 def _download(suffix: str, request: Request, explorer: Explorer) -> Response:
     found = overview(explorer, *_asked(request, explorer.available(WIKISTATS).wikis))
     headers = {"Content-Disposition": f'attachment; filename="{found.wiki}-{found.month}{suffix}"'}
