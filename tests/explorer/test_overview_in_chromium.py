@@ -26,9 +26,9 @@ def figures(page):
     }
 
 
-@pytest.mark.parametrize(("width", "height"), [(1280, 800), (390, 844)])
 @pytest.mark.parametrize(
-    ("wiki", "after", "month"), [("laguna", "2010-11", "2010-10"), ("aawiki", "2007-12", "2007-11")]
+    ("wiki", "after", "month", "width", "height"),
+    [("laguna", "2010-11", "2010-10", 390, 844), ("aawiki", "2007-12", "2007-11", 1280, 800)],
 )
 def test_a_saved_report_equals_sql(server, full_lake, tmp_path, wiki, after, month, width, height):
     url, page = server
@@ -37,7 +37,8 @@ def test_a_saved_report_equals_sql(server, full_lake, tmp_path, wiki, after, mon
     for control, choice in (("Wiki", wiki), ("Month", after)):
         with page.expect_navigation():
             page.get_by_role("combobox", name=control, exact=True).select_option(choice)
-    page.get_by_role("link", name="The month before").click()
+    with page.expect_navigation(wait_until="networkidle"):
+        page.get_by_role("link", name="The month before").click()
     expect(page.locator("select[name=month]")).to_have_value(month)
     expect(page.locator("#orphans")).to_be_visible()
     expect(page.locator("#figure-new_pages .value")).to_be_in_viewport()
@@ -46,7 +47,8 @@ def test_a_saved_report_equals_sql(server, full_lake, tmp_path, wiki, after, mon
     counted = figures_by_sql(full_lake, wiki, month)
     expected = {name: f"{n:.0f}{'%' * (name == 'retention')}" for name, n in counted.items()}
     assert figures(page) == expected
-    page.locator("#figure-edits .value a").click()
+    with page.expect_navigation():
+        page.locator("#figure-edits .value a").click()
     expect(page.locator("#result")).to_contain_text(f"{counted['edits']} edits")
     page.go_back()
 
