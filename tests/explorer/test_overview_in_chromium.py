@@ -40,7 +40,7 @@ def test_a_saved_report_equals_sql(server, full_lake, tmp_path, wiki, after, mon
     with page.expect_navigation(wait_until="networkidle"):
         page.get_by_role("link", name="The month before").click()
     expect(page.locator("select[name=month]")).to_have_value(month)
-    expect(page.locator("#orphans")).to_be_visible()
+    expect(page.locator("#orphans")).to_have_count(int(wiki == "laguna"))  # Only it has links.
     expect(page.locator("#figure-new_pages .value")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == width
 
@@ -61,5 +61,5 @@ def test_a_saved_report_equals_sql(server, full_lake, tmp_path, wiki, after, mon
     page.goto(saved.as_uri(), wait_until="networkidle")
     page.remove_listener("request", note)
     assert (figures(page), asked) == (expected, [saved.as_uri()])
-    expect(page.locator("#orphans")).to_be_visible()
+    expect(page.locator("#orphans")).to_have_count(int(wiki == "laguna"))
     expect(page.locator(".tiles")).to_have_css("display", "grid")
