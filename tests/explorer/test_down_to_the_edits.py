@@ -162,9 +162,8 @@ def test_a_category_keeps_the_edits_of_the_pages_that_are_in_it(explorer, ask, f
     others = length(explorer, view_of(f"{view.url()}&exclude=category"))
     assert (length(explorer, view), others) == (edits, 3529 - edits) != (0, 3529)
     assert len(full_lake.rows(explorer.answer(view).sql)) == min(edits, edit_queries.MAX_LISTED)
-    offered = explorer.commonest(view, CATEGORY, "PÉRSON")
-    assert "Personajes" in offered
-    assert all("person" in name.lower() for name in offered)
+    assert explorer.commonest(view, CATEGORY, "PÉRSONAGES")[0] == "Personajes"
+    assert "Personajes" in explorer.commonest(view, CATEGORY)[:5]
     assert "aawiki, madewiki has no links" in ask("?category=Personajes").notes[-1]
     with pytest.raises(UserError, match=r"Category: unknown here.*--links"):
         ask("?wiki=aawiki&category=Personajes")

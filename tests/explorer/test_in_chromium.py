@@ -16,7 +16,7 @@ from wikiedits_assets.explorer.totals import KIND_LABELS
 
 @pytest.fixture(scope="module")
 def _browser(full_lake):
-    with serving(full_lake.home) as url, browser_page(base_url=url) as page:
+    with serving(full_lake.home) as url, browser_page(base_url=url, has_touch=True) as page:
         page.faults = []
         page.on("pageerror", lambda error: page.faults.append(error))
         page.on("console", lambda m: "Security Policy" in m.text and page.faults.append(m.text))
@@ -159,11 +159,12 @@ def test_wikistats(page, full_lake):
     assert figures(page) == {(month, worded(kind)): n for month, kind, n in rows} != {}
 
 
-def click_bar(page, plot, number):
+def click_bar(page, plot, number, by_touch=False):
     bar = page.locator(f"{plot} .point path").nth(number)
     bar.scroll_into_view_if_needed()
     box = bar.bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    press = page.touchscreen.tap if by_touch else page.mouse.click
+    press(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
 def test_from_a_bar_to_its_pages_and_on_to_an_editor(page):
@@ -241,7 +242,7 @@ def test_from_a_spike_to_its_edits(page, full_lake, wiki, screen):
         "parts => parts.map(part => part.getBBox().height)"
         ".reduce((best, height, n, all) => height > all[best] ? n : best, 0)"
     )
-    click_bar(page, "#chart", tallest)
+    click_bar(page, "#chart", tallest, by_touch=screen == "phone")
 
     ((month, kind, edits, editor),) = full_lake.rows(
         f"""SELECT left(ts, 7), editor_kind, count(*),
@@ -258,6 +259,26 @@ def test_from_a_spike_to_its_edits(page, full_lake, wiki, screen):
     open_a_change(page, editor)
 
 
+@on_both_real_wikis_and_screens
+def test_from_a_misspelt_name_to_one_of_that_persons_changes(page, wiki, screen):
+    real(REAL_WIKIS[wiki])
+    typed, name = {
+        "aawiki": ("pathoshild", "Pathoschild"),
+        "laguna": ("lalagunanerga", "Lalagunanegra"),
+    }[wiki]
+    page.set_viewport_size(SCREENS[screen])
+    page.goto(f"/explore/overview?wiki={wiki}")
+    page.locator("#find [name=q]").fill(typed)
+    page.get_by_role("option", name=f"{name} Editor, {wiki}").click()
+    expect(page.locator("h1")).to_contain_text(name)
+    edits = page.locator(".totals a").first
+    number = edits.text_content()
+    edits.click()
+    expect(page.locator(".highlights li").first).to_have_text(f"{number} edits")
+    expect(page.locator(".filter summary")).to_have_text(f"Editor: {name}")
+    open_a_change(page, name)
+
+
 def test_on_a_phone_a_category_is_found_and_two_edits_look_like_few(page):
     real(REAL_WIKIS["laguna"])
     page.set_viewport_size(SCREENS["phone"])
@@ -265,7 +286,7 @@ def test_on_a_phone_a_category_is_found_and_two_edits_look_like_few(page):
     page.get_by_role("button", name="Options").click()
     choose(page, "filter", "Category")
     page.get_by_label("Find a category").fill("septima")
-    expect(page.locator("[name=category]")).to_have_count(1)
+    expect(page.locator("[name=category]").first).to_have_value("Séptima Temporada")
     tick(page, "Séptima Temporada")
     expect(page.locator(".filter summary")).to_have_text("Category: Séptima Temporada")
 

@@ -37,6 +37,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.wikis import project_of
+from wikiedits_assets.query.names import find_names
 from wikiedits_assets.query.output import save
 from wikiedits_assets.tables.content_history.texts import has_old_texts
 
@@ -163,18 +164,20 @@ class Explorer:
         save(self.sql.result("FROM $rows", rows=rows), "csv", path)
         return file_name(view, [extent.wiki for extent in extents])
 
-    def commonest(self, view: View, dimension: Dimension, part: str = "") -> list[str]:
+    def commonest(self, view: View, dimension: Dimension, typed: str = "") -> list[str]:
         """Returns the values to offer in a filter: those that the other filters let through.
 
-        Categories are many, so `part` narrows them to the names that hold it.
+        Categories are many, so `typed` narrows them to the names that are like it.
         """
-        if dimension == CATEGORY:
-            rows = self.rows(view, partial(lookups.categories, part.replace("_", " ").strip()))
-        else:
+        if dimension != CATEGORY:
             ranked = replace(view, chart="ranking", measure=MEASURES["edits"], split=dimension)
             *_, query = self._prepare(ranked.without(dimension))
-            rows = query.rows(self.sql, MAX_CHOICES)
-        return [label_of(row[dimension.name]) for row in rows]
+            return [label_of(row[dimension.name]) for row in query.rows(self.sql, MAX_CHOICES)]
+        every = self.relation(view.narrowed(CATEGORY), lookups.categories)
+        if typed.strip():
+            named = self.sql.relation("SELECT name, pages AS edits FROM $every", every=every)
+            return [row["name"] for row in find_names(self.sql, named, [typed], MAX_CHOICES)]
+        return [name for name, _ in self.sql.rows(f"FROM $every LIMIT {MAX_CHOICES}", every=every)]
 
     def _prepare(
         self, view: View, subject: Subject | None = None

@@ -13,7 +13,7 @@ from wikiedits_assets.explorer.clauses import (
     select,
     spellings,
 )
-from wikiedits_assets.explorer.menu import MAX_CHOICES, UNKNOWN
+from wikiedits_assets.explorer.menu import UNKNOWN
 from wikiedits_assets.explorer.monthly_queries import EDITORS_IN_MONTH
 from wikiedits_assets.explorer.sections import EDITORS, EDITS
 from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
@@ -62,15 +62,14 @@ def editors_view(view: View) -> View | None:
     return View(EDITORS, view.wikis, snapshot=LATEST if view.snapshot == LIVE else view.snapshot)
 
 
-def categories(part: str, view: View, bind: Bind) -> str:
-    """Returns the SQL of the largest categories with `part` in their names."""
-    has_part = f"contains(strip_accents(lower(category)), strip_accents(lower({bind(part)})))"
-    members = _members(view, bind, f"{_CATEGORY} AS category", has_part)
-    return f"{members}\nGROUP BY category\nORDER BY count(*) DESC, category\nLIMIT {MAX_CHOICES}"
+def categories(view: View, bind: Bind) -> str:
+    """Returns the SQL of each category's name and its number of pages, the largest first."""
+    members = _members(view, bind, f"{_CATEGORY} AS name, count(*) AS pages")
+    return f"{members}\nGROUP BY name\nORDER BY pages DESC, name"
 
 
-def _members(view: View, bind: Bind, column: str, condition: str) -> str:
-    conditions = ["kind = 'category'", "removed_revision_id IS NULL", condition]
+def _members(view: View, bind: Bind, column: str, *also: str) -> str:
+    conditions = ["kind = 'category'", "removed_revision_id IS NULL", *also]
     if view.wikis:
         conditions.append(f"wiki_id IN ({', '.join(map(bind, view.wikis))})")
     return select([column], LINK_HISTORY.name, conditions)

@@ -139,11 +139,11 @@ def _values(section: Section, request: Request, explorer: Explorer) -> Response:
     """The tick boxes of a filter whose values only the data can tell."""
     name = checked(request.path_params["column"], [*menu.DIMENSIONS, menu.CATEGORY.name], "column")
     asked = Parameters([*request.query_params.multi_items(), ("filter", name)])
-    part = asked.given.pop("find", [""])[-1]
+    typed = asked.given.pop("find", [""])[-1]
     view = parse_view(asked, section)
     (chosen,) = (chosen for chosen in view.filters if chosen.dimension.name == name)
     with explained():
-        offered = explorer.commonest(view, chosen.dimension, part)
+        offered = explorer.commonest(view, chosen.dimension, typed)
     values = dict.fromkeys([*chosen.values, *offered])
     return render("ticks.html", name=name, values=values, ticked=chosen.values)
 

@@ -50,7 +50,7 @@ async function loadValues(list, part = "") {
 
 function narrowWikis() {
   const typed = byId("find-wiki")?.value.trim().toLowerCase() ?? "";
-  for (const box of document.querySelectorAll("input[name=wiki]")) {
+  for (const box of document.querySelectorAll("#wikis input[name=wiki]")) {
     box.parentElement.hidden = !box.value.toLowerCase().includes(typed);
   }
 }

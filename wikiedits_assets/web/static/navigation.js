@@ -83,6 +83,9 @@ export async function go(url, { record = "pushState" } = {}) {
     const [old, successor] = [document, page].map((each) => each.querySelector(part));
     if (old && successor) swap(old, successor);
   }
+  // The search box looks in the wikis that are chosen.
+  for (const wiki of document.querySelectorAll("#find [name=wiki]")) wiki.remove();
+  byId("find").prepend(...page.querySelectorAll("#find [name=wiki]"));
   byId("announcer").textContent = byId("result")?.querySelector("h2").textContent ?? "";
   document.dispatchEvent(new Event("viewchange"));
   return true;
