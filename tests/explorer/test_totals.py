@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.dumps import edit, page, revision, tsv, write, xml
+from tests.support.dumps import edit, tsv, write
 from wikiedits_assets.explorer import edit_queries
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.parsing import view_at
@@ -52,12 +52,10 @@ def test_stale_totals_are_not_shown(lake, tmp_path):
     assert rank.labels[0].text == "Ann"
 
 
-def test_history_from_either_source_has_small_bloom_filters(lake, tmp_path):
-    lake.load(write(tmp_path / "2020-01.nnwiki.2020.tsv", tsv(edit(1, event_user_text="Ann"))))
-    lake.load(write(tmp_path / "dump.xml", xml(page(1, revision(1)))))
-    sizes = lake.session.rows(
+def test_history_from_either_source_has_bloom_filters_that_fit_its_size(full_lake):
+    sizes = full_lake.session.rows(
         """SELECT bloom_filter_length FROM parquet_metadata($paths)
         WHERE path_in_schema IN ('page_id', 'event_user_text')""",
-        paths=[path.location for path in lake.house.open(HISTORY).paths()],
+        paths=[path.location for path in full_lake.house.open(HISTORY).paths()],
     )
-    assert [0 < size < 1000 for (size,) in sizes] == [True] * 4
+    assert {0 < size < 10_000 for (size,) in sizes} == {True}

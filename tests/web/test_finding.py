@@ -64,6 +64,7 @@ def suggested(server, typed):
         ("talk:rio negro", "Discusión:Río Negro"),
         ("discusion: rio", "Discusión:Río Negro"),
         ("c%2B%2B (", "<b>C++ (x)</b>"),
+        ("talk:rio nergo", "Discusión:Río Negro"),
         ("brand", "Brand new"),
     ],
 )

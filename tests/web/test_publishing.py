@@ -13,7 +13,7 @@ from resources.errors import UserError
 from tests.explorer.test_server import serving_here
 from tests.support.deployment import browser_page
 from tests.support.dumps import page, revision, write, xml
-from tests.support.lake import open_test_lake, wikiedits
+from tests.support.lake import open_test_lake
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.query.published import NO_TEXT, Publication
 from wikiedits_assets.query.views import views
@@ -124,7 +124,8 @@ def test_mistaken_options_are_refused(two_wikis):
     assert [checked_root_path(path) for path in ("", "/", "stats/")] == ["", "", "/stats"]
     with pytest.raises(UserError, match="plain path"):
         checked_root_path("https://example.org/stats")
-    assert "open_wiki" in wikiedits(two_wikis.home, "serve", "--wiki", "opn_wiki", fails=True)
+    with pytest.raises(UserError, match="no wiki called 'opn_wiki'"):
+        Publication(frozenset({"opn_wiki"})).refuse_unknown_wikis(two_wikis.house.settings)
 
 
 @pytest.mark.deployment

@@ -59,10 +59,17 @@ def find_names(sql: Session, rows: Relation, typed: Collection[str], limit: int)
 
 
 def _nearest(sql: Session, rows: Relation, bare: list[str], limit: int) -> list[Row]:
-    texts = {f"text_{number}": text for number, text in enumerate(bare)}
-    name = "replace(lower(strip_accents(name)), '_', ' ')"
-    scores = (f"jaro_winkler_similarity({name}, lower(${key}), {_MIN_SIMILARITY})" for key in texts)
-    query = f"""SELECT * EXCLUDE (score), {Match.NEAR:d} AS match
-        FROM (SELECT *, greatest({", ".join(scores)}) AS score FROM $rows) WHERE score > 0
-        ORDER BY score DESC, edits DESC, name LIMIT $limit"""
-    return list(sql.arrow(query, rows=rows, limit=limit, **texts).to_pylist())
+    """Compares what follows any prefix, as a shared prefix would make all names look alike."""
+    query = f"""SELECT * EXCLUDE (plain, score), {Match.NEAR:d} AS match FROM (
+            SELECT *, jaro_winkler_similarity(
+                split_part(plain, ':', -1), trim(split_part(lower($text), ':', -1)), $least
+            ) AS score
+            FROM (
+                SELECT *, replace(replace(lower(strip_accents(name)), '_', ' '), '>', ':') AS plain
+                FROM $rows
+            )
+        ) WHERE score > 0
+        ORDER BY score + jaro_winkler_similarity(plain, lower($text)) / 4 DESC, edits DESC, name
+        LIMIT $limit"""
+    found = sql.arrow(query, rows=rows, limit=limit, text=min(bare, key=len), least=_MIN_SIMILARITY)
+    return list(found.to_pylist())
