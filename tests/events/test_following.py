@@ -79,7 +79,12 @@ def test_half_a_frame_a_refusal_and_silence_lose_and_repeat_nothing(stream, lake
 
 
 def test_a_stream_that_only_repeats_itself_is_reported_meanwhile(stream, lake, follow, edit):
-    stream.publish(edit(10))
+    # In whole seconds, as MediaWiki's are.
+    stream.publish(
+        SyntheticStream(dice=random.Random(2)).change(
+            utc_now().replace(microsecond=0) - timedelta(seconds=10), 1, "A", editor(1)
+        )
+    )
 
     def problems_after(events_before_the_cut):
         stream.faults = [events_before_the_cut]
