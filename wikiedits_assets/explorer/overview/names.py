@@ -9,13 +9,11 @@ from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.links import as_chart
 from wikiedits_assets.explorer.menu import FILTERS, NO_ACCOUNT, label_of
 from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.sections import WIKISTATS
 from wikiedits_assets.explorer.view import View
 from wikiedits_assets.mediawiki.editors import NOBODYS_NAME
 from wikiedits_assets.mediawiki.namespaces import USER, as_stored
 from wikiedits_assets.mediawiki.site import KEPT_IN_URLS
 from wikiedits_assets.tables.namespaces.sites import titles_of
-from wikiedits_assets.tables.page_totals.table import PAGE_TOTALS
 
 # Unlike the rules for editors, this finds an address anywhere, as in "Archive of 192.0.2.1".
 _HOLDS_ADDRESS = re.compile(
@@ -57,24 +55,16 @@ class Names:
     """Makes the links to one wiki's pages and editors."""
 
     def __init__(self, explorer: Explorer, wiki: str) -> None:
-        lake, self._sql = explorer.lake, explorer.sql
-        self._titles = titles_of(lake, wiki)
-        self._site = explorer.site(wiki)
-        latest = explorer.available(WIKISTATS).partitions(View(WIKISTATS, (wiki,)))
-        paths = lake.open(PAGE_TOTALS).paths_of(latest)
-        self._totals = self._sql.read_parquet(PAGE_TOTALS.schema, paths)
+        self._titles, self._site = titles_of(explorer.lake, wiki), explorer.site(wiki)
 
     def pages(self, rows: Sequence[Row], edits: View) -> list[Entry]:
         """Names the rows of a top list, each leading to those of `edits` that are its own."""
-        # A top list has the namespace that a page was in then, and a link needs today's.
-        query = "SELECT page_id, namespace_id FROM $totals WHERE page_id IN (SELECT unnest($ids))"
-        now = dict(self._sql.rows(query, totals=self._totals, ids=[row["page_id"] for row in rows]))
-
-        def entry(row: Row) -> Entry:
-            link = self._page(now.get(row["page_id"], row["namespace_id"]), row["page_title"])
-            return Entry(link._replace(url=to_edits(edits, "page", row["page_id"])), row["edits"])
-
-        return list(map(entry, rows))
+        return [
+            Entry(
+                self._page(row)._replace(url=to_edits(edits, "page", row["page_id"])), row["edits"]
+            )
+            for row in rows
+        ]
 
     def editors(self, rows: Sequence[Row], edits: View) -> list[Entry]:
         """Does the same for a list of editors, leaving out the hidden ones."""
@@ -90,13 +80,13 @@ class Names:
             return Link("a page named after an IP address")
         return self._linked(title.replace("_", " "), title)
 
-    def _page(self, namespace: int, name: str | None) -> Link:
+    def _page(self, row: Row) -> Link:
+        namespace, name = row["namespace_id"], row["page_title"]
         if not name:
             return Link("a page whose title is hidden")
-        prefix = self._site.namespace(namespace)
         if namespace in (USER, USER + 1) and re.search(NOBODYS_NAME, name.partition("/")[0]):
-            return Link(f"{prefix}:(no account)")
-        return self.titled(f"{prefix}:{name}" if prefix else name)
+            return Link(self._site.page_title(namespace, "(no account)"))
+        return self.titled(self._site.page_title(namespace, name))
 
     def _editor(self, row: Row) -> Link:
         if row["editor_kind"] == NO_ACCOUNT:
