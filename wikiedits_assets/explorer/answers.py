@@ -59,7 +59,7 @@ class Answer:
     extents: list[Extent]
     sql: str
     figure: TimeSeries | HeatMap | Ranking | EditList
-    notes: list[str]
+    notes: Sequence[str] = ()
     highlights: Sequence[Highlight] = ()
     paging: Paging | None = None
 
@@ -103,32 +103,14 @@ class Explorer:
         remarks = list(notes(view, extents, [wiki for wiki in wikis if wiki not in covered]))
         if (view.first_day, view.last_day) != (asked.first_day, asked.last_day):
             remarks.insert(0, "These figures are by month, so the range is widened to whole ones.")
-        answer = partial(Answer, view, extents, query.shown)
         if view.chart == "series":
-            every = GRAINS[view.grain].periods(*_span_drawn(view, extents, subject))
-            periods = list(islice(every, refusals.MAX_ROWS + 1))
-            refusals.refuse_too_many(len(periods))
+            found = self._series(view, extents, query, subject)
+        elif view.chart == "heat":
             refusals.refuse_nothing(view, extents, rows := self._rows(query))
-            series = time_series(view, extents, periods, rows, self._values_of)
-            said = highlights.of_series(view, extents, periods, rows)
-            return answer(series, remarks + series.notes, said)
-        if view.chart == "heat":
-            refusals.refuse_nothing(view, extents, rows := self._rows(query))
-            return answer(figures.heat_map(view, extents, rows), remarks)
-
-        size = at_most or (edit_list.EDITS_SHOWN if view.chart == "edits" else figures.MAX_RANKED)
-        is_paged_in_sql = view.chart not in ("ranking", "retention")
-        every_row = query.rows(self.sql, size + 1) if is_paged_in_sql else self._rows(query)
-        rows = every_row if is_paged_in_sql else every_row[view.skip :]
-        refusals.refuse_nothing(view, extents, rows)
-        names, paging = Names(view, len(extents) > 1, self.site), Paging(size, len(rows) > size)
-        if view.chart == "edits":
-            has_text = cache(partial(has_old_texts, self.lake))
-            said = highlights.of_list(*self.rows(view, edit_list.totals))
-            return answer(edit_list.edit_list(rows[:size], names, has_text), remarks, said, paging)
-        said = highlights.of_retention(every_row) if view.chart == "retention" else []
-        ranking = figures.ranking(replace(view, grain=asked.grain), rows[:size], names)
-        return answer(ranking, remarks, said, paging)
+            found = Answer(view, extents, query.shown, figures.heat_map(view, extents, rows))
+        else:
+            found = self._list(view, extents, query, at_most, asked.grain)
+        return replace(found, notes=[*remarks, *found.notes])
 
     def has_rows(self, view: View, condition: str) -> bool:
         """Whether any row of the view's wikis meets a condition. It is looked for once."""
@@ -197,6 +179,37 @@ class Explorer:
         if view.chart == "edits":
             return view, extents, Query.written_by(partial(edit_list.listing, view))
         return view, extents, query_for(view, [extent.wiki for extent in extents])
+
+    def _series(
+        self, view: View, extents: list[Extent], query: Query, subject: Subject | None
+    ) -> Answer:
+        every = GRAINS[view.grain].periods(*_span_drawn(view, extents, subject))
+        periods = list(islice(every, refusals.MAX_ROWS + 1))
+        refusals.refuse_too_many(len(periods))
+        refusals.refuse_nothing(view, extents, rows := self._rows(query))
+        series = time_series(view, extents, periods, rows, self._values_of)
+        said = highlights.of_series(view, extents, periods, rows)
+        return Answer(view, extents, query.shown, series, series.notes, said)
+
+    def _list(
+        self, view: View, extents: list[Extent], query: Query, at_most: int, grain: str
+    ) -> Answer:
+        """`grain` is the one that was asked for, which the list's links keep."""
+        size = at_most or (edit_list.EDITS_SHOWN if view.chart == "edits" else figures.MAX_RANKED)
+        is_paged_in_sql = view.chart not in ("ranking", "retention")
+        fetched = query.rows(self.sql, size + 1) if is_paged_in_sql else self._rows(query)
+        rows = fetched if is_paged_in_sql else fetched[view.skip :]
+        refusals.refuse_nothing(view, extents, rows)
+        names = Names(view, len(extents) > 1, self.site)
+        figure: Ranking | EditList
+        if view.chart == "edits":
+            has_text = cache(partial(has_old_texts, self.lake))
+            figure = edit_list.edit_list(rows[:size], names, has_text)
+            said = highlights.of_list(*self.rows(view, edit_list.totals))
+        else:
+            figure = figures.ranking(replace(view, grain=grain), rows[:size], names)
+            said = highlights.of_retention(fetched) if view.chart == "retention" else []
+        return Answer(view, extents, query.shown, figure, (), said, Paging(size, len(rows) > size))
 
     def _values_of(self, dimension: Dimension) -> Sequence[str]:
         """Returns the lake's values of a dimension, in an order that no view changes."""

@@ -15,6 +15,7 @@ from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.view import View
 
 MAX_RANKED = 100
+"""The rows on one page of a list."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Where a click leads. Each keeps the view's period and filters, and adds what was clicked."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import Any
 from urllib.parse import urlencode
 
 from wikiedits_assets.explorer.menu import (
@@ -16,7 +18,6 @@ from wikiedits_assets.explorer.menu import (
     label_of,
 )
 from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.queries import Row
 from wikiedits_assets.explorer.sections import EDIT_LIST, EDITOR, EDITORS, EDITS, PAGE, Section
 from wikiedits_assets.explorer.view import Filter, View
 from wikiedits_assets.times import start_of
@@ -97,7 +98,7 @@ def behind(view: View, *clicked: tuple[Dimension | None, str]) -> View:
     )
 
 
-def behind_row(view: View, row: Row, column: str) -> str:
+def behind_row(view: View, row: Mapping[str, Any], column: str) -> str:
     """Returns the URL of what one figure of a ranking counts."""
     wiki = DIMENSIONS["wiki_db"], row["wiki_db"]
     if view.chart == "ranking" and view.split:
