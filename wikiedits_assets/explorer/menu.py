@@ -175,7 +175,7 @@ FILTERS = DIMENSIONS | {
 }
 """The dimensions, and what a view can be filtered by but not split by."""
 
-ORDERS = {"newest": "Newest first", "oldest": "Oldest first", "largest": "Largest change first"}
+ORDERS = {"newest": "Newest first", "oldest": "Oldest first", "largest": "Largest first"}
 
 MEASURES = {
     measure.name: measure
