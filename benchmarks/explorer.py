@@ -14,8 +14,8 @@ from benchmarks.measure import WIKIEDITS, WORK, command, report, seconds
 from resources.settings import load_settings
 from tests.support.deployment import serving
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.parsing import view_at
-from wikiedits_assets.explorer.queries import query_for
+from wikiedits_assets.explorer.queries.query import query_for
+from wikiedits_assets.explorer.views.parsing import view_at
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.query.views import create_views, views

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.authorship.pond import SCRIPT, TODAY
 from tests.support.deployment import browser_page, serving
-from wikiedits_assets.explorer import phrase_search
+from wikiedits_assets.explorer.text import phrase_search
 from wikiedits_assets.mediawiki.text.words import phrase_counter
 from wikiedits_assets.query.wiki_text import WikiText
 

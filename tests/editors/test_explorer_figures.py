@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from tests.editors.histories import grouped, histories, kind_of, month_of, name_of, net_bytes
 from tests.editors.test_editor_month import editor_month
 from tests.support.history_rows import as_history
-from wikiedits_assets.explorer.parsing import view_at
-from wikiedits_assets.explorer.queries import query_for
+from wikiedits_assets.explorer.queries.query import query_for
+from wikiedits_assets.explorer.views.parsing import view_at
 from wikiedits_assets.tables.edit_hourly.details import details_of
 
 RANGE = "from=2020-01-31&to=2020-03-01"

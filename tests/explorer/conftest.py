@@ -11,7 +11,7 @@ from wikiedits_assets.demo.dump_writers import history_with_creations, xml_piece
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.demo.synthetic_wiki import SyntheticWiki
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.parsing import view_at
+from wikiedits_assets.explorer.views.parsing import view_at
 from wikiedits_assets.query.run import open_lake
 
 REAL_WIKIS = {

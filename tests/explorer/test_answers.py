@@ -8,14 +8,15 @@ import pytest
 from resources.errors import UserError
 from tests.explorer.conftest import REAL_WIKIS, view_of
 from tests.support.lake import real
-from wikiedits_assets.explorer import figures, menu, refusals, wording
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.periods import GRAINS
-from wikiedits_assets.explorer.queries import query_for
-from wikiedits_assets.explorer.questions import questions
-from wikiedits_assets.explorer.sections import EDITS, WIKISTATS
-from wikiedits_assets.explorer.series import time_series
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.query import query_for
+from wikiedits_assets.explorer.results import figures, refusals
+from wikiedits_assets.explorer.results.series import time_series
+from wikiedits_assets.explorer.views import menu, wording
+from wikiedits_assets.explorer.views.periods import GRAINS
+from wikiedits_assets.explorer.views.questions import questions
+from wikiedits_assets.explorer.views.sections import EDITS, WIKISTATS
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.tables.edit_events.checkpoint import Gap
 
 

@@ -8,10 +8,12 @@ import pytest
 from resources.errors import UserError
 from tests.explorer.conftest import REAL_WIKIS, view_of
 from tests.support.lake import real
-from wikiedits_assets.explorer import edit_list, edit_queries, links, wording
-from wikiedits_assets.explorer.menu import CATEGORY
-from wikiedits_assets.explorer.periods import GRAINS
+from wikiedits_assets.explorer.queries import edit_queries
+from wikiedits_assets.explorer.results import edit_list
 from wikiedits_assets.explorer.sites import WikiSite
+from wikiedits_assets.explorer.views import links, wording
+from wikiedits_assets.explorer.views.menu import CATEGORY
+from wikiedits_assets.explorer.views.periods import GRAINS
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.times import parsed_end
 

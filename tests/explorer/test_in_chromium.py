@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from tests.explorer.conftest import NASTY, REAL_WIKIS
 from tests.support.deployment import browser_page, serving
 from tests.support.lake import real, wikiedits
-from wikiedits_assets.explorer.menu import WIKISTATS_TYPES
-from wikiedits_assets.explorer.totals import KIND_LABELS
+from wikiedits_assets.explorer.queries.totals import KIND_LABELS
+from wikiedits_assets.explorer.views.menu import WIKISTATS_TYPES
 
 
 @pytest.fixture(scope="module")

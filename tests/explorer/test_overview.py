@@ -13,7 +13,7 @@ from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.figures import Figure
 from wikiedits_assets.explorer.overview.overview import overview
 from wikiedits_assets.explorer.overview.unusual import is_unusual
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.query.run import open_lake
 
 PEOPLE = "editor_kind IN ('person', 'imported')"

@@ -16,7 +16,7 @@ from tests.support.lake import eventually, real
 from tests.support.servers import free_port
 from wikiedits_assets.demo.synthetic_events import synthetic_afternoon
 from wikiedits_assets.explorer import answers, available
-from wikiedits_assets.explorer.queries import Query
+from wikiedits_assets.explorer.queries.query import Query
 from wikiedits_assets.web import explorer_routes, explorer_worker
 from wikiedits_assets.web.app import create_app
 

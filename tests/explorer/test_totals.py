@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.dumps import edit, tsv, write
-from wikiedits_assets.explorer import edit_queries
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.parsing import view_at
+from wikiedits_assets.explorer.queries import edit_queries
+from wikiedits_assets.explorer.views.parsing import view_at
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.query.run import open_lake
 from wikiedits_assets.tables.editor_totals.table import EDITOR_TOTALS

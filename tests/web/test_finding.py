@@ -13,7 +13,7 @@ from tests.support.deployment import browser_page
 from tests.support.dumps import HIDDEN_USER, IP, page, revision, write, xml
 from tests.support.lake import open_test_lake
 from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
-from wikiedits_assets.explorer import phrase_search
+from wikiedits_assets.explorer.text import phrase_search
 from wikiedits_assets.query.wiki_text import NoSuchPageError, WikiText
 
 JOSE = "<contributor><username>José Núñez</username><id>7</id></contributor>"

@@ -9,14 +9,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resources.errors import UserError
-from wikiedits_assets.explorer import edit_list, figures, highlights, lookups, refusals
 from wikiedits_assets.explorer.available import AvailableData, Extent, span_of
-from wikiedits_assets.explorer.caveats import notes
-from wikiedits_assets.explorer.clauses import Bind, relation_of, scope, select
-from wikiedits_assets.explorer.edit_list import EditList
-from wikiedits_assets.explorer.figures import HeatMap, Names, Ranking
-from wikiedits_assets.explorer.highlights import Highlight
-from wikiedits_assets.explorer.menu import (
+from wikiedits_assets.explorer.queries import lookups
+from wikiedits_assets.explorer.queries.clauses import Bind, relation_of, scope, select
+from wikiedits_assets.explorer.queries.query import Query, Row, query_for
+from wikiedits_assets.explorer.relations import Relations
+from wikiedits_assets.explorer.results import edit_list, figures, highlights, refusals
+from wikiedits_assets.explorer.results.caveats import notes
+from wikiedits_assets.explorer.results.edit_list import EditList
+from wikiedits_assets.explorer.results.figures import HeatMap, Names, Ranking
+from wikiedits_assets.explorer.results.highlights import Highlight
+from wikiedits_assets.explorer.results.series import TimeSeries, time_series
+from wikiedits_assets.explorer.sites import WikiSite
+from wikiedits_assets.explorer.subjects import Subject, find_subject
+from wikiedits_assets.explorer.views.menu import (
     CATEGORY,
     MAX_CHOICES,
     MEASURES,
@@ -24,15 +30,10 @@ from wikiedits_assets.explorer.menu import (
     Dimension,
     label_of,
 )
-from wikiedits_assets.explorer.periods import GRAINS, fitting_grain
-from wikiedits_assets.explorer.queries import Query, Row, query_for
-from wikiedits_assets.explorer.relations import Relations
-from wikiedits_assets.explorer.sections import EDITS, PAGE, Section
-from wikiedits_assets.explorer.series import TimeSeries, time_series
-from wikiedits_assets.explorer.sites import WikiSite
-from wikiedits_assets.explorer.subjects import Subject, find_subject
-from wikiedits_assets.explorer.view import View
-from wikiedits_assets.explorer.wording import file_name
+from wikiedits_assets.explorer.views.periods import GRAINS, fitting_grain
+from wikiedits_assets.explorer.views.sections import EDITS, PAGE, Section
+from wikiedits_assets.explorer.views.view import View
+from wikiedits_assets.explorer.views.wording import file_name
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from resources.errors import UserError
-from wikiedits_assets.explorer.menu import DIMENSIONS
-from wikiedits_assets.explorer.parsing import checked
-from wikiedits_assets.explorer.sections import EDITS
-from wikiedits_assets.explorer.view import LATEST, LIVE, View
+from wikiedits_assets.explorer.views.menu import DIMENSIONS
+from wikiedits_assets.explorer.views.parsing import checked
+from wikiedits_assets.explorer.views.sections import EDITS
+from wikiedits_assets.explorer.views.view import LATEST, LIVE, View
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions

@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 
 from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.edit_queries import all_totals
-from wikiedits_assets.explorer.phrase_search import MAX_CHARACTERS
-from wikiedits_assets.explorer.sections import EDITOR, EDITS, PAGE, Section
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.edit_queries import all_totals
+from wikiedits_assets.explorer.text.phrase_search import MAX_CHARACTERS
+from wikiedits_assets.explorer.views.sections import EDITOR, EDITS, PAGE, Section
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.lakehouse.duckdb.session import literal
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.titles import SPECIAL, Titles

@@ -6,13 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from wikiedits_assets.explorer.available import AvailableData
-from wikiedits_assets.explorer.clauses import relation_of, spellings
-from wikiedits_assets.explorer.lookups import editors_view, only_subject
-from wikiedits_assets.explorer.menu import CATEGORY
-from wikiedits_assets.explorer.sections import Section
+from wikiedits_assets.explorer.queries.clauses import relation_of, spellings
+from wikiedits_assets.explorer.queries.lookups import editors_view, only_subject
+from wikiedits_assets.explorer.queries.totals import current_totals, totals_name, totals_table
 from wikiedits_assets.explorer.sites import WikiSite
-from wikiedits_assets.explorer.totals import current_totals, totals_name, totals_table
-from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.explorer.views.menu import CATEGORY
+from wikiedits_assets.explorer.views.sections import Section
+from wikiedits_assets.explorer.views.view import LIVE, View
 from wikiedits_assets.inputs.wiki_options import options_state, wiki_options
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wikiedits_assets.explorer.menu import STANDARD_NAMESPACES, UNKNOWN
+from wikiedits_assets.explorer.views.menu import STANDARD_NAMESPACES, UNKNOWN
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from resources.errors import UserError
-from wikiedits_assets.explorer.clauses import named, relation_of, scope, select
-from wikiedits_assets.explorer.edit_queries import OF_EDITOR, OF_PAGE
-from wikiedits_assets.explorer.queries import Query
-from wikiedits_assets.explorer.sections import PAGE
+from wikiedits_assets.explorer.queries.clauses import named, relation_of, scope, select
+from wikiedits_assets.explorer.queries.edit_queries import OF_EDITOR, OF_PAGE
+from wikiedits_assets.explorer.queries.query import Query
 from wikiedits_assets.explorer.sites import WikiSite
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views.sections import PAGE
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.lakehouse.duckdb.session import Session
 
 _TOTALS = {

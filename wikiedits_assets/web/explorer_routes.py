@@ -12,15 +12,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from resources.errors import UserError, first_line
-from wikiedits_assets.explorer import links, menu, wording
 from wikiedits_assets.explorer.answers import Answer, Explorer
 from wikiedits_assets.explorer.available import FEW_WIKIS, Extent, lacking
-from wikiedits_assets.explorer.parsing import Parameters, checked, parse_view
-from wikiedits_assets.explorer.periods import GRAINS
-from wikiedits_assets.explorer.questions import questions
-from wikiedits_assets.explorer.sections import EDITS, SECTIONS, WIKISTATS, Section
 from wikiedits_assets.explorer.subjects import Subject
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views import links, menu, wording
+from wikiedits_assets.explorer.views.parsing import Parameters, checked, parse_view
+from wikiedits_assets.explorer.views.periods import GRAINS
+from wikiedits_assets.explorer.views.questions import questions
+from wikiedits_assets.explorer.views.sections import EDITS, SECTIONS, WIKISTATS, Section
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.web import explorer_worker
 from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.explorer_worker import Worker, disconnected
@@ -90,7 +90,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
         problem = str(error)
     shown = view or View(section)
     page = render(
-        "explorer_profile.html" if section.subject and wikis else "explorer.html",
+        "explorer/profile.html" if section.subject and wikis else "explorer/page.html",
         section=EDITS.name if section.counts_edits else section.name,
         view=shown,
         url=view.url() if view else "",
@@ -145,14 +145,14 @@ def _values(section: Section, request: Request, explorer: Explorer) -> Response:
     with explained():
         offered = explorer.commonest(view, chosen.dimension, typed)
     values = dict.fromkeys([*chosen.values, *offered])
-    return render("ticks.html", name=name, values=values, ticked=chosen.values)
+    return render("explorer/ticks.html", name=name, values=values, ticked=chosen.values)
 
 
 def _wikis(section: Section, request: Request, explorer: Explorer) -> Response:
     """The tick boxes of a lake's many wikis, the chosen ones first."""
     ticked = request.query_params.getlist("wiki")
     wikis = sorted(explorer.available(section).wikis, key=lambda wiki: wiki not in ticked)
-    return render("ticks.html", name="wiki", values=wikis, ticked=ticked)
+    return render("explorer/ticks.html", name="wiki", values=wikis, ticked=ticked)
 
 
 @contextmanager

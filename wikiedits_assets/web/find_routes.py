@@ -9,9 +9,9 @@ from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.available import FEW_WIKIS
 from wikiedits_assets.explorer.finding import Found, find
-from wikiedits_assets.explorer.parsing import checked
-from wikiedits_assets.explorer.phrase_search import unquoted, wikis_with_text
-from wikiedits_assets.explorer.sections import EDITS
+from wikiedits_assets.explorer.text.phrase_search import unquoted, wikis_with_text
+from wikiedits_assets.explorer.views.parsing import checked
+from wikiedits_assets.explorer.views.sections import EDITS
 from wikiedits_assets.web.explorer_routes import explained
 from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.pages import render

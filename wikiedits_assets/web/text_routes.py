@@ -11,10 +11,10 @@ import duckdb
 from fastapi import FastAPI, HTTPException, Request, Response
 
 from resources.errors import UserError, first_line
-from wikiedits_assets.explorer import revisions
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.phrase_search import Search, search, unquoted, wikis_with_text
-from wikiedits_assets.explorer.wording import csv_name
+from wikiedits_assets.explorer.text import revisions
+from wikiedits_assets.explorer.text.phrase_search import Search, search, unquoted, wikis_with_text
+from wikiedits_assets.explorer.views.wording import csv_name
 from wikiedits_assets.query.blame import Blame, blame
 from wikiedits_assets.query.output import save
 from wikiedits_assets.query.published import NO_TEXT

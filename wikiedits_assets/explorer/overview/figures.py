@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from wikiedits_assets.explorer import links
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.menu import FILTERS, WIKISTATS_MEASURES
 from wikiedits_assets.explorer.overview.months import earlier, in_month, spelt
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.views import links
+from wikiedits_assets.explorer.views.menu import FILTERS, WIKISTATS_MEASURES
+from wikiedits_assets.explorer.views.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.notices import counted
 
 MINUS = "\N{MINUS SIGN}"

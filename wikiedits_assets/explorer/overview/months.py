@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from resources.errors import UserError
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.caveats import is_uncovered, mark
-from wikiedits_assets.explorer.links import during
-from wikiedits_assets.explorer.periods import GRAINS, Period
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.results.caveats import is_uncovered, mark
+from wikiedits_assets.explorer.views.links import during
+from wikiedits_assets.explorer.views.periods import GRAINS, Period
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.times import checked_month, end_of, start_of
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.links import as_chart
-from wikiedits_assets.explorer.menu import FILTERS, NO_ACCOUNT, label_of
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.views.links import as_chart
+from wikiedits_assets.explorer.views.menu import FILTERS, NO_ACCOUNT, label_of
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.mediawiki.editors import NOBODYS_NAME
 from wikiedits_assets.mediawiki.namespaces import USER, as_stored
 from wikiedits_assets.mediawiki.site import KEPT_IN_URLS

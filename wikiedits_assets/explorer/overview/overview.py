@@ -8,17 +8,17 @@ from urllib.parse import urlencode
 from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.caveats import is_uncovered
-from wikiedits_assets.explorer.links import as_chart, during
-from wikiedits_assets.explorer.menu import DIMENSIONS, IMPORTED, PERSON, UNKNOWN, label_of
 from wikiedits_assets.explorer.overview.figures import Figure, Figures
 from wikiedits_assets.explorer.overview.months import checked_choice, earlier, months_of, spelt
 from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edits
 from wikiedits_assets.explorer.overview.unusual import Finder, Finding, year_before
-from wikiedits_assets.explorer.periods import GRAINS, Period
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.sections import WIKISTATS
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.results.caveats import is_uncovered
+from wikiedits_assets.explorer.views.links import as_chart, during
+from wikiedits_assets.explorer.views.menu import DIMENSIONS, IMPORTED, PERSON, UNKNOWN, label_of
+from wikiedits_assets.explorer.views.periods import GRAINS, Period
+from wikiedits_assets.explorer.views.sections import WIKISTATS
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.times import start_of
 

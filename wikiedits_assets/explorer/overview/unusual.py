@@ -6,14 +6,14 @@ from math import sqrt
 from statistics import median
 
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.links import as_chart, during
-from wikiedits_assets.explorer.menu import FILTERS
 from wikiedits_assets.explorer.overview.figures import Figure
 from wikiedits_assets.explorer.overview.months import earlier, in_month, spelt
 from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edits
-from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.views.links import as_chart, during
+from wikiedits_assets.explorer.views.menu import FILTERS
+from wikiedits_assets.explorer.views.periods import Period
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.notices import counted
 
 Finding = list[str | Link]

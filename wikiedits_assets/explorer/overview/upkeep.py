@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.names import Entry, Names
-from wikiedits_assets.explorer.sections import PAGE
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views.sections import PAGE
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.lakehouse.session import Relation

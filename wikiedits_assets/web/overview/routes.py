@@ -8,8 +8,8 @@ from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.overview import PATH, overview, url_of
 from wikiedits_assets.explorer.overview.upkeep import backlogs, has_links
-from wikiedits_assets.explorer.parsing import Parameters, checked
-from wikiedits_assets.explorer.sections import WIKISTATS
+from wikiedits_assets.explorer.views.parsing import Parameters, checked
+from wikiedits_assets.explorer.views.sections import WIKISTATS
 from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.explorer_routes import explained
 from wikiedits_assets.web.explorer_worker import Worker

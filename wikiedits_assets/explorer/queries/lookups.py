@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from textwrap import indent
 
-from wikiedits_assets.explorer.clauses import (
+from wikiedits_assets.explorer.queries.clauses import (
     Bind,
     condition,
     during_days,
@@ -13,10 +13,10 @@ from wikiedits_assets.explorer.clauses import (
     select,
     spellings,
 )
-from wikiedits_assets.explorer.menu import UNKNOWN
-from wikiedits_assets.explorer.monthly_queries import EDITORS_IN_MONTH
-from wikiedits_assets.explorer.sections import EDITORS, EDITS
-from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
+from wikiedits_assets.explorer.queries.monthly_queries import EDITORS_IN_MONTH
+from wikiedits_assets.explorer.views.menu import UNKNOWN
+from wikiedits_assets.explorer.views.sections import EDITORS, EDITS
+from wikiedits_assets.explorer.views.view import LATEST, LIVE, Filter, View
 from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
 from wikiedits_assets.tables.link_history.table import LINK_HISTORY
 

@@ -1,6 +1,6 @@
 """The SQL of the charts and lists that count edits."""
 
-from wikiedits_assets.explorer.clauses import (
+from wikiedits_assets.explorer.queries.clauses import (
     Bind,
     during_days,
     named,
@@ -9,11 +9,16 @@ from wikiedits_assets.explorer.clauses import (
     select,
     with_steps,
 )
-from wikiedits_assets.explorer.lookups import edit_condition
-from wikiedits_assets.explorer.menu import DIMENSIONS, NONE, Dimension
-from wikiedits_assets.explorer.periods import GRAINS
-from wikiedits_assets.explorer.totals import KIND_LABELS, edits_column, totals_name, totals_table
-from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.explorer.queries.lookups import edit_condition
+from wikiedits_assets.explorer.queries.totals import (
+    KIND_LABELS,
+    edits_column,
+    totals_name,
+    totals_table,
+)
+from wikiedits_assets.explorer.views.menu import DIMENSIONS, NONE, Dimension
+from wikiedits_assets.explorer.views.periods import GRAINS
+from wikiedits_assets.explorer.views.view import LIVE, View
 
 MAX_LISTED = 1000
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from wikiedits_assets.explorer.menu import DIMENSIONS, IMPORTED, NO_ACCOUNT, PERSON
-from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
+from wikiedits_assets.explorer.views.menu import DIMENSIONS, IMPORTED, NO_ACCOUNT, PERSON
+from wikiedits_assets.explorer.views.view import LATEST, LIVE, Filter, View
 from wikiedits_assets.ingest.plan import derived_version
 from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal

@@ -8,10 +8,10 @@ from difflib import get_close_matches
 from urllib.parse import parse_qsl, urlsplit
 
 from resources.errors import UserError
-from wikiedits_assets.explorer import menu
-from wikiedits_assets.explorer.menu import UNKNOWN
-from wikiedits_assets.explorer.periods import GRAINS
-from wikiedits_assets.explorer.sections import (
+from wikiedits_assets.explorer.views import menu
+from wikiedits_assets.explorer.views.menu import UNKNOWN
+from wikiedits_assets.explorer.views.periods import GRAINS
+from wikiedits_assets.explorer.views.sections import (
     EDITOR,
     EDITORS,
     PAGE,
@@ -19,7 +19,7 @@ from wikiedits_assets.explorer.sections import (
     WIKISTATS,
     Section,
 )
-from wikiedits_assets.explorer.view import LATEST, Filter, View
+from wikiedits_assets.explorer.views.view import LATEST, Filter, View
 
 _SETTINGS = ("wiki", "snapshot", "from", "to", "chart", "measure", "skip")
 _EDITS_SETTINGS = ("split", "facet", "grain", "filter", "exclude", "order")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from wikiedits_assets.explorer.clauses import Bind
-from wikiedits_assets.explorer.edit_queries import limit, select_edits
-from wikiedits_assets.explorer.figures import Label, Names
-from wikiedits_assets.explorer.links import to_change
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.clauses import Bind
+from wikiedits_assets.explorer.queries.edit_queries import limit, select_edits
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.results.figures import Label, Names
+from wikiedits_assets.explorer.views.links import to_change
+from wikiedits_assets.explorer.views.view import View
 
 EDITS_SHOWN = 50
 

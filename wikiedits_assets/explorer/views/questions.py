@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from wikiedits_assets.explorer.menu import IS_NEWCOMER
-from wikiedits_assets.explorer.parsing import view_at
-from wikiedits_assets.explorer.sections import EDITS, WIKISTATS
-from wikiedits_assets.explorer.view import LATEST, LIVE, View
+from wikiedits_assets.explorer.views.menu import IS_NEWCOMER
+from wikiedits_assets.explorer.views.parsing import view_at
+from wikiedits_assets.explorer.views.sections import EDITS, WIKISTATS
+from wikiedits_assets.explorer.views.view import LATEST, LIVE, View
 
 # Each with its URL, and with a condition that some row must meet for it to have an answer.
 _QUESTIONS = {

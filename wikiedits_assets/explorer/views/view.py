@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 from typing import Any, Self
 from urllib.parse import urlencode
 
-from wikiedits_assets.explorer.menu import MEASURES, Dimension, Measure
-from wikiedits_assets.explorer.sections import EDITS, WIKISTATS, Section
+from wikiedits_assets.explorer.views.menu import MEASURES, Dimension, Measure
+from wikiedits_assets.explorer.views.sections import EDITS, WIKISTATS, Section
 from wikiedits_assets.times import end_of, month_of
 
 LATEST, LIVE = "latest", "live"

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wikiedits_assets.explorer import links
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.caveats import is_uncovered, mark
-from wikiedits_assets.explorer.colours import colours_of
-from wikiedits_assets.explorer.menu import DIMENSIONS, FILTERS, UNKNOWN, Dimension, label_of
-from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
-from wikiedits_assets.explorer.view import Filter, View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.results.caveats import is_uncovered, mark
+from wikiedits_assets.explorer.results.colours import colours_of
+from wikiedits_assets.explorer.views import links
+from wikiedits_assets.explorer.views.menu import DIMENSIONS, FILTERS, UNKNOWN, Dimension, label_of
+from wikiedits_assets.explorer.views.periods import Period
+from wikiedits_assets.explorer.views.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.views.view import Filter, View
 from wikiedits_assets.mediawiki.wikis import project_of
 
 MAX_SERIES = 10

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.sections import EDITORS
-from wikiedits_assets.explorer.view import LATEST, View
-from wikiedits_assets.explorer.wording import listed
+from wikiedits_assets.explorer.views.periods import Period
+from wikiedits_assets.explorer.views.sections import EDITORS
+from wikiedits_assets.explorer.views.view import LATEST, View
+from wikiedits_assets.explorer.views.wording import listed
 
 _MAX_NOTED = 4
 _TELL_BOTS = {"editor_kind", "experience", "editor_type", "active_editors"}

@@ -1,7 +1,7 @@
 """The SQL of the charts that read monthly tables. No count of editors is summed across wikis."""
 
 from resources.errors import UserError
-from wikiedits_assets.explorer.clauses import (
+from wikiedits_assets.explorer.queries.clauses import (
     Bind,
     condition,
     during_months,
@@ -10,8 +10,8 @@ from wikiedits_assets.explorer.clauses import (
     scope,
     select,
 )
-from wikiedits_assets.explorer.menu import ACTIVITY, WIKISTATS_TYPES
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views.menu import ACTIVITY, WIKISTATS_TYPES
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.lakehouse.duckdb.session import literal
 from wikiedits_assets.mediawiki.editors import IS_PERSON_BY_NAME
 from wikiedits_assets.tables.wikistats_monthly.table import ACTIVITY_LEVELS

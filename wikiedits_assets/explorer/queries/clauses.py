@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from textwrap import indent
 
-from wikiedits_assets.explorer.menu import NONE, UNKNOWN, Dimension
-from wikiedits_assets.explorer.sections import EDITOR, PAGE
-from wikiedits_assets.explorer.view import LATEST, LIVE, Filter, View
+from wikiedits_assets.explorer.views.menu import NONE, UNKNOWN, Dimension
+from wikiedits_assets.explorer.views.sections import EDITOR, PAGE
+from wikiedits_assets.explorer.views.view import LATEST, LIVE, Filter, View
 
 Value = str | int | bool
 Bind = Callable[[Value], str]

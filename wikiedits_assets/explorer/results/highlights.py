@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wikiedits_assets.explorer import links
 from wikiedits_assets.explorer.available import Extent
-from wikiedits_assets.explorer.periods import GRAINS, Period
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.sections import EDITORS
-from wikiedits_assets.explorer.series import adds_up
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.results.series import adds_up
+from wikiedits_assets.explorer.views import links
+from wikiedits_assets.explorer.views.periods import GRAINS, Period
+from wikiedits_assets.explorer.views.sections import EDITORS
+from wikiedits_assets.explorer.views.view import View
 
 _DISTINCT = ("editors", "active_editors", "edited_pages")
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from wikiedits_assets.explorer import links
 from wikiedits_assets.explorer.available import Extent, span_of
-from wikiedits_assets.explorer.menu import WEEKDAYS, Measure, label_of
-from wikiedits_assets.explorer.periods import GRAINS
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.series import Cell
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.results.series import Cell
 from wikiedits_assets.explorer.sites import WikiSite
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views import links
+from wikiedits_assets.explorer.views.menu import WEEKDAYS, Measure, label_of
+from wikiedits_assets.explorer.views.periods import GRAINS
+from wikiedits_assets.explorer.views.view import View
 
 MAX_RANKED = 100
 """The rows on one page of a list."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from zlib import crc32
 
-from wikiedits_assets.explorer.menu import IMPORTED, NO_ACCOUNT, PERSON, UNKNOWN, Dimension
+from wikiedits_assets.explorer.views.menu import IMPORTED, NO_ACCOUNT, PERSON, UNKNOWN, Dimension
 
 _STRONG = (
     *("#3b6fe0", "#ef9a2b", "#1fa187", "#d6568f", "#8a63d2"),

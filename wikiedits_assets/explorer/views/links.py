@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
-from wikiedits_assets.explorer.menu import (
+from wikiedits_assets.explorer.views.menu import (
     ACTIVITY,
     DIMENSIONS,
     FILTERS,
@@ -17,9 +17,16 @@ from wikiedits_assets.explorer.menu import (
     Dimension,
     label_of,
 )
-from wikiedits_assets.explorer.periods import Period
-from wikiedits_assets.explorer.sections import EDIT_LIST, EDITOR, EDITORS, EDITS, PAGE, Section
-from wikiedits_assets.explorer.view import Filter, View
+from wikiedits_assets.explorer.views.periods import Period
+from wikiedits_assets.explorer.views.sections import (
+    EDIT_LIST,
+    EDITOR,
+    EDITORS,
+    EDITS,
+    PAGE,
+    Section,
+)
+from wikiedits_assets.explorer.views.view import Filter, View
 from wikiedits_assets.times import start_of
 
 # edit_hourly's nearest filters to Wikistats' types and metrics.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wikiedits_assets.explorer.menu import MEASURES, WIKISTATS_MEASURES, Measure
+from wikiedits_assets.explorer.views.menu import MEASURES, WIKISTATS_MEASURES, Measure
 from wikiedits_assets.lakehouse.schema import Table
 from wikiedits_assets.tables.edit_hourly.table import EDIT_HOURLY
 from wikiedits_assets.tables.editor_month.table import EDITOR_MONTH

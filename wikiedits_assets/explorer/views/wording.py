@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from wikiedits_assets.explorer.menu import ORDERS
-from wikiedits_assets.explorer.sections import EDITORS
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.views.menu import ORDERS
+from wikiedits_assets.explorer.views.sections import EDITORS
+from wikiedits_assets.explorer.views.view import View
 
 _MAX_NAMED = 4
 _OF_EDITORS = {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from wikiedits_assets.explorer import edit_queries, monthly_queries
-from wikiedits_assets.explorer.clauses import Bind, Value
-from wikiedits_assets.explorer.sections import EDITORS, WIKISTATS
-from wikiedits_assets.explorer.view import View
+from wikiedits_assets.explorer.queries import edit_queries, monthly_queries
+from wikiedits_assets.explorer.queries.clauses import Bind, Value
+from wikiedits_assets.explorer.views.sections import EDITORS, WIKISTATS
+from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 
 Row = dict[str, Any]

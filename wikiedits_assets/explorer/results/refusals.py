@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from resources.errors import UserError
 from wikiedits_assets.explorer.available import Extent, span_of
-from wikiedits_assets.explorer.queries import Row
-from wikiedits_assets.explorer.sections import EDITORS
-from wikiedits_assets.explorer.view import LIVE, View
+from wikiedits_assets.explorer.queries.query import Row
+from wikiedits_assets.explorer.views.sections import EDITORS
+from wikiedits_assets.explorer.views.view import LIVE, View
 from wikiedits_assets.times import month_of, start_of
 
 MAX_ROWS = 20_000
