@@ -1,5 +1,7 @@
 """Our tables beside another engine, which PyIceberg plays."""
 
+import json
+import shutil
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -11,10 +13,16 @@ from pyiceberg.table.statistics import StatisticsFile
 
 from resources.errors import UserError
 from tests.resources.test_lakehouse import NUMBERS, draft, numbers
+from tests.support.dumps import page, revision, write, xml
+from tests.support.lake import open_test_lake
+from wikiedits_assets.ingest.drop import drop
+from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, staged_in
 from wikiedits_assets.lakehouse import draft as drafts
+from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.iceberg import snapshots
 from wikiedits_assets.lakehouse.iceberg.expiry import expire
 from wikiedits_assets.lakehouse.iceberg.snapshots import replaced_before
+from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.times import utc_now
 
 # PyIceberg's writer ignores the size of row groups, which the tables set for Spark.
@@ -151,3 +159,26 @@ def test_commits_remove_only_old_snapshots_that_keep_no_file(lake, theirs, monke
             name_current(theirs(), "tag", "paper")
     left = [numbers_at(theirs(), snapshot.snapshot_id)[-1] for snapshot in theirs().snapshots()]
     assert left == [1, 4, 7, 8, 9, 10, 11]
+
+
+def test_staged_rows_that_name_no_dump_are_refused_until_the_wiki_is_dropped(lake, tmp_path):
+    lake.merge_history_only(dump := write(tmp_path / "dump.xml", xml(page(1, revision(1)))))
+    rewritten = Draft(lake.house.open(XML_REVISIONS), ("my_wiki", "2020-01"))
+    rows = lake.session.read_parquet(REVISIONS, rewritten.paths)
+    rewritten.replace_all(lake.session.write(XML_REVISIONS, "FROM $r", tmp_path, r=rows))
+    rewritten.checkpoint = json.dumps(staged_in(rewritten.checkpoint) | {"another": False})
+    rewritten.commit()
+    with pytest.raises(UserError, match="no longer say which dump they came from"):
+        lake.load(dump)
+    drop(lake.pipeline, "my_wiki", None, None, is_dry_run=False)
+    lake.merge_history_only(dump)
+    assert lake.value("SELECT count(*) FROM mediawiki_content_history_v1") == 1
+
+
+def test_a_copied_lake_keeps_another_programs_table_where_it_lies(lake, tmp_path):
+    draft(lake, "a", 1).commit()
+    lake.house.catalog.create_namespace("team")
+    place = str(tmp_path / "elsewhere")
+    lake.house.catalog.create_table("team.t", row("x", 9).schema, place).append(row("x", 9))
+    with open_test_lake(shutil.copytree(lake.home, tmp_path / "copy")) as copy:
+        assert (copy.rows("FROM team.t"), numbers(copy)) == ([("x", 9)], [("a", 1)])

@@ -4,12 +4,14 @@ import glob
 from datetime import datetime
 from pathlib import Path
 
+from wikiedits_assets.inputs.manifest import TsvFile
 from wikiedits_assets.inputs.site.downloads import site_paths
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
 from wikiedits_assets.mediawiki.dump_names import tsv_name, xml_name
+from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.redaction.redact import was_redacted
 from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.table import HISTORY
@@ -43,12 +45,14 @@ def _kept(history: StoredTable) -> set[str]:
     newest = {
         partition.wiki: partition for partition, checkpoint in records.items() if checkpoint.build
     }
+
+    def is_as_read(partition: Partition, file: TsvFile) -> bool:
+        stored = history.planned(partition)
+        untouched = (path for path in paths_from(file, stored) if not was_redacted(path))
+        return sum(stored[path].record_count for path in untouched) == file.rows
+
     return site_paths(
-        file
-        for partition in newest.values()
-        for file in records[partition].files
-        if not file.rows_skipped
-        and not any(map(was_redacted, paths_from(file, history.planned(partition))))
+        file for key in newest.values() for file in records[key].files if is_as_read(key, file)
     )
 
 

@@ -10,6 +10,7 @@ from wikiedits_assets.inputs.staged.revisions import (
     XML_REVISIONS,
     draft_without_text,
     list_staged,
+    open_staged,
     staged_in,
     staged_of,
 )
@@ -22,7 +23,7 @@ from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 
 
-def tidy_staged(lake: Lakehouse, wiki: str) -> None:
+def tidy_staged(lake: Lakehouse, sql: Session, wiki: str) -> None:
     """After a merge, removes the staged text, and the rows of sources that are no longer listed.
 
     Nothing but a merge reads that text, so its files go with no delay.
@@ -36,7 +37,7 @@ def tidy_staged(lake: Lakehouse, wiki: str) -> None:
             outcome = write_audit_publish(prepare, lambda _: ())
             for path in outcome.draft.removed if outcome and any(staged.values()) else ():
                 lake.storage.delete(path.location)
-    forget_items(lake, wiki, kept)
+    forget_items(lake, sql, wiki, kept)
 
 
 def unstage_outdated(
@@ -48,7 +49,7 @@ def unstage_outdated(
     order, staged = sources_of(lake, wiki).dumps(), staged_of(lake, wiki)
 
     def rows_of(dump: Source) -> Relation:
-        return sql.read_parquet(REVISIONS, dump.own(lake.open(XML_REVISIONS).paths((wiki,))))
+        return sql.read_parquet(REVISIONS, dump.own(open_staged(lake, wiki).paths((wiki,))))
 
     def outdates(new: Source, old: Source) -> bool:
         if new.prefix not in staged or new not in order[order.index(old) + 1 :]:
@@ -62,7 +63,7 @@ def unstage_outdated(
         return not sql.value(query, old=rows_of(old), new=rows_of(new))
 
     def without(dump: Source) -> Draft:
-        draft = Draft(lake.open(XML_REVISIONS), (wiki, dump.snapshot))
+        draft = Draft(open_staged(lake, wiki), (wiki, dump.snapshot))
         list_staged(
             draft, {p: text for p, text in staged_in(draft.checkpoint).items() if p != dump.prefix}
         )

@@ -9,7 +9,7 @@ import pyarrow as pa
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.inputs.staged.log import LOG
-from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.revisions import open_staged
 from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
@@ -191,7 +191,7 @@ def _state(
 def _stored_rows(
     lake: Lakehouse, sql: Session, wiki: str, dumps: list[Source]
 ) -> dict[str, Relation]:
-    staged = lake.open(XML_REVISIONS).intact_paths((wiki,))
+    staged = open_staged(lake, wiki).intact_paths((wiki,))
     owners: dict[str, dict[DataPath, Source]] = {
         "history": {
             path: dump

@@ -37,7 +37,7 @@ def showing_hidden(
 
     Rows that are marked as deleted count, as their bytes are still there.
     """
-    whole = [replace(data_path(path), deletes=()) for path in paths]
+    whole = [replace(data_path(path), deletes=(), may_lack_columns=True) for path in paths]
     schema = pa.schema(field for field in table.schema if field.name not in table.partitioning)
     rows = sql.read_parquet(schema, whole, addressed=True)
     if not table.wiki_column:

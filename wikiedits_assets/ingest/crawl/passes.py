@@ -26,6 +26,7 @@ from wikiedits_assets.inputs.staged.log import LOG
 from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS, draft_with
 from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options
 from wikiedits_assets.lakehouse.draft import Draft
+from wikiedits_assets.lakehouse.duckdb.session import literal
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.maintenance.drop import clear
 from wikiedits_assets.maintenance.staged import tidy_staged
@@ -84,7 +85,7 @@ def crawl_wiki(pipeline: Pipeline, api: ActionApi, wiki: str, request: ApiReques
     notices.info(f"Building {partition}, after {counted(api.requests_sent, 'request')}.")
     _stage_snapshot(pipeline, partition, source, site)
     note_deletions(lake, pipeline.duckdb, wiki)
-    tidy_staged(lake, wiki)
+    tidy_staged(lake, pipeline.duckdb, wiki)
     if (earlier := request.snapshot) and earlier != source.snapshot:
         with changing_options(lake, wiki) as options:
             options.rebuilds[earlier] = options.rebuilds.get(earlier, 0) + 1
@@ -195,7 +196,8 @@ def _stage_snapshot(
     """content_history now holds the whole wiki, so its narrow columns are a complete dump."""
     lake, sql, wiki = pipeline.lake, pipeline.duckdb, partition.wiki
     rows = as_staged(sql, lake.open(CONTENT_HISTORY).paths((wiki,)))
-    if not (written := sql.write(XML_REVISIONS, "FROM $rows", lake.scratch, rows=rows)):
+    query = f"SELECT *, {literal(source.prefix)} AS source_prefix FROM $rows"
+    if not (written := sql.write(XML_REVISIONS, query, lake.scratch, rows=rows)):
         raise UserError(f"{site.domain} shows no revisions, so there is nothing to build.")
     path = str(Path(written[0]).rename(lake.scratch / f"{source.prefix}.parquet"))
     files = Draft(lake.open(XML_REVISIONS), partition, added=[path])

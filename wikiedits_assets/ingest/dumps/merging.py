@@ -32,4 +32,4 @@ def merge_dumps(pipeline: Pipeline, wiki: str, repairs: bool = False) -> None:
         # Spark cannot merge into a table while one of its files is gone.
         sql = pipeline.duckdb if lake.open(CONTENT_HISTORY).damaged((wiki,)) else pipeline.engine
         pipeline.publish("content_history", prepare, sql)
-    tidy_staged(lake, wiki)
+    tidy_staged(lake, pipeline.duckdb, wiki)

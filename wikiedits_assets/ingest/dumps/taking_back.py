@@ -48,7 +48,7 @@ def take_back(pipeline: Pipeline, wiki: str) -> None:
     if not sources.kept() and wiki not in lake.settings.apis:
         clear(lake, [NAMESPACES], (wiki,))
     if not (sources.dumps() and (content or ContentCheckpoint()).is_behind(sources)):
-        tidy_staged(lake, wiki)  # Or else the merge does, which reads the dropped rows first.
+        tidy_staged(lake, sql, wiki)  # Or else the merge does, which reads the dropped rows first.
 
 
 def settle(pipeline: Pipeline, wiki: str) -> None:

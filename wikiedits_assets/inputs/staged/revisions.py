@@ -5,19 +5,24 @@ A dump's text stays only until content_history has it. Its other columns stay to
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from uuid import uuid4
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
+from resources.errors import UserError
 from wikiedits_assets.inputs.sources.items import recorded_items
-from wikiedits_assets.inputs.sources.source import REVISION_KINDS, Source, Sources
+from wikiedits_assets.inputs.sources.source import REVISION_KINDS, SomePath, Source, Sources
+from wikiedits_assets.lakehouse.audit import write_audit_publish
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.parquet import with_columns, write_rows
 from wikiedits_assets.lakehouse.schema import STRING, Column, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
-from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, Storage, data_path, name_of
+from wikiedits_assets.lakehouse.storage import AnyPath, DataPath, data_path, name_of
+from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 
@@ -33,6 +38,7 @@ XML_REVISIONS = Table(
         # A dump's snapshot may be known only once it is read, so the files lack these two.
         Column("wiki_db", STRING, "The wiki's name in this lake."),
         Column("snapshot", STRING, "The month of the dump, as YYYY-MM."),
+        Column("source_prefix", STRING, "Its dump's prefix; null while the text is staged."),
     ),
 )
 
@@ -64,11 +70,44 @@ def staged_of(lake: Lakehouse, *wiki: str) -> Staged:
     return {prefix: has_text for c in checkpoints for prefix, has_text in staged_in(c).items()}
 
 
+def open_staged(lake: Lakehouse, wiki: str) -> StoredTable:
+    """Opens the table, with each of the wiki's dumps in files that have its prefix."""
+    stored = lake.open(XML_REVISIONS)
+    for key, checkpoint in stored.checkpoints((wiki,)).items():
+        if _unnamed(stored.paths(key), staged_in(checkpoint)):
+            write_audit_publish(partial(_sorted_by_dump, lake, Partition(*key)), lambda _: ())
+            stored.refresh()
+    return stored
+
+
+def _unnamed(paths: Iterable[SomePath], staged: Staged) -> list[SomePath]:
+    return [path for path in paths if not name_of(path).startswith(tuple(staged))]
+
+
+def _sorted_by_dump(lake: Lakehouse, partition: Partition) -> Draft:
+    """Takes apart the files that another engine has rewritten, and so named and mixed anew."""
+    draft = Draft(lake.open(XML_REVISIONS), partition)
+    staged = staged_in(draft.checkpoint)
+    draft.removed = {*(mixed := _unnamed(draft.kept, staged))}
+    for prefix in (prefix for prefix, has_text in staged.items() if not has_text):
+        # The rows of an older lake name no dump, which does not matter where there is only one.
+        draft.added += write_without_text(lake, mixed, prefix, only_own=len(staged) > 1)
+    rows = sum(lake.storage.footer(path).num_rows for path in draft.added)
+    if rows != sum(map(draft.live_rows, mixed)):
+        draft.discard()
+        raise UserError(
+            f"Another engine rewrote {XML_REVISIONS.name}, and its rows of {partition} no longer "
+            "say which dump they came from. Roll that table back with the same engine, or run "
+            f"wikiedits drop {partition.wiki} and load the wiki again."
+        )
+    return draft
+
+
 def staged_rows(
     lake: Lakehouse, sql: AnySession, wiki: str, sources: Sources, dumps: Sequence[Source]
 ) -> StagedRows:
     """Returns these dumps' rows, less the pages and revisions that a later one shows to be lost."""
-    stored, paths = lake.open(XML_REVISIONS).paths((wiki,)), list[DataPath]()
+    stored, paths = open_staged(lake, wiki).paths((wiki,)), list[DataPath]()
     dates, outdates, conditions = [], [], ["true"]
     for dump in dumps:
         for key, ids in ("page_id", dump.reused_page_ids), ("revision_id", dump.lost_revision_ids):
@@ -88,7 +127,7 @@ def staged_rows(
 
 def given_by(lake: Lakehouse, sql: AnySession, wiki: str, dumps: Sequence[Source]) -> Relation:
     """Returns the `revision_id` and `revision_dt` of all that these dumps gave, staged or not."""
-    stored = lake.open(XML_REVISIONS).paths((wiki,))
+    stored = open_staged(lake, wiki).paths((wiki,))
     return sql.relation(
         "SELECT revision_id, revision_dt FROM $staged UNION ALL SELECT id, dt FROM $recorded",
         staged=sql.read_parquet(REVISIONS, [path for dump in dumps for path in dump.own(stored)]),
@@ -118,13 +157,14 @@ def given_only_by(
 def list_staged(draft: Draft, staged: Staged) -> None:
     """Makes these the partition's sources. The files of any others go."""
     draft.checkpoint = _STAGED.dump_json(staged).decode() if staged else None
-    for path in draft.paths:
-        if not name_of(path).startswith(tuple(staged)):
-            draft.remove(path)
+    for path in _unnamed(draft.paths, staged):
+        draft.remove(path)
 
 
 def draft_with(lake: Lakehouse, partition: Partition, source: Source, paths: list[str]) -> Draft:
-    draft = Draft(lake.open(XML_REVISIONS), partition, added=list(paths), borrowed=set(paths))
+    draft = Draft(
+        open_staged(lake, partition.wiki), partition, added=list(paths), borrowed=set(paths)
+    )
     draft.keeps_field_ids = source.kind == "xml"
     list_staged(draft, staged_in(draft.checkpoint) | {source.prefix: source.kind == "xml"})
     return draft
@@ -132,7 +172,7 @@ def draft_with(lake: Lakehouse, partition: Partition, source: Source, paths: lis
 
 def draft_without_text(lake: Lakehouse, partition: Partition, dumps: Iterable[Source]) -> Draft:
     """Keeps only these dumps, and only their narrow columns."""
-    draft = Draft(lake.open(XML_REVISIONS), partition)
+    draft = Draft(open_staged(lake, partition.wiki), partition)
     staged = staged_in(draft.checkpoint)
     kept = [dump for dump in dumps if dump.prefix in staged]
     for dump in kept:
@@ -143,17 +183,24 @@ def draft_without_text(lake: Lakehouse, partition: Partition, dumps: Iterable[So
     return draft
 
 
-def write_without_text(lake: Lakehouse, paths: Iterable[AnyPath], prefix: str) -> list[str]:
+def write_without_text(
+    lake: Lakehouse, paths: Iterable[AnyPath], prefix: str, only_own: bool = False
+) -> list[str]:
+    """Writes the rows as a dump's. With `only_own`, just those that already have its prefix."""
+    marked = pa.schema([*REVISIONS, XML_REVISIONS.schema.field("source_prefix")])
+    unread = (XML_REVISIONS.large_column, "revision_has_text", *["source_prefix"] * (not only_own))
+    names = [name for name in marked.names if name not in unread]
+
+    def narrow_rows() -> Iterator[pa.Table]:
+        for path in paths:
+            with lake.storage.parquet(data_path(path).location) as file:
+                for number in range(file.num_row_groups):
+                    rows = with_columns(file.read_row_group(number, names), marked)
+                    rows = rows.filter(pc.field("source_prefix") == prefix) if only_own else rows
+                    cells = dict(zip(rows.column_names, rows.columns, strict=True))
+                    cells["revision_has_text"] = pa.repeat(False, len(rows))
+                    cells["source_prefix"] = pa.repeat(prefix, len(rows))
+                    yield pa.table(cells, schema=marked)
+
     stem = f"{lake.new_folder()}/{prefix}-{uuid4().hex[:8]}"
-    layout = replace(XML_REVISIONS, large_column=None)
-    return write_rows(_narrow_rows(lake.storage, paths), lake.storage, stem, layout)
-
-
-def _narrow_rows(storage: Storage, paths: Iterable[AnyPath]) -> Iterator[pa.Table]:
-    names = [name for name in REVISIONS.names if name != XML_REVISIONS.large_column]
-    names.remove(flag := "revision_has_text")
-    for path in paths:
-        with storage.parquet(data_path(path).location) as file:
-            for number in range(file.num_row_groups):
-                rows = file.read_row_group(number, names)
-                yield with_columns(rows.append_column(flag, pa.repeat(False, len(rows))), REVISIONS)
+    return write_rows(narrow_rows(), lake.storage, stem, replace(XML_REVISIONS, large_column=None))

@@ -20,7 +20,7 @@ from resources.errors import UserError
 from wikiedits_assets.lakehouse.iceberg.catalogs import CATALOG_NAME, FILE_IO
 from wikiedits_assets.lakehouse.iceberg.commits import commit, delete_file
 from wikiedits_assets.lakehouse.iceberg.durable_io import DurableFileIO
-from wikiedits_assets.lakehouse.iceberg.manifests import live_files, partition_of
+from wikiedits_assets.lakehouse.iceberg.manifests import live_files, manifests_of, partition_of
 from wikiedits_assets.lakehouse.iceberg.position_deletes import write_deletes
 from wikiedits_assets.lakehouse.storage import Storage
 
@@ -29,6 +29,8 @@ _NO_HISTORY: dict[str, object] = {
     "snapshot_log": [],
     "metadata_log": [],
     "refs": {},
+    "statistics": [],
+    "partition_statistics": [],
     "current_snapshot_id": None,
 }
 
@@ -57,15 +59,26 @@ def relocated(storage: Storage, into: Path) -> SqlCatalog:
     with _open(unfinished) as catalog:
         for namespace, name, old_path in tables:
             folder = f"warehouse/{namespace}/{name}"
+            catalog.create_namespace_if_not_exists(namespace)
+            if f"/{folder}/metadata/" not in old_path:  # Another program's, which lies elsewhere.
+                catalog.register_table(f"{namespace}.{name}", old_path)
+                continue
             io = _FromHere(
                 old_path.rpartition("/metadata/")[0], f"{storage.settings.home}/{folder}"
             )
             old = FromInputFile.table_metadata(io.new_input(old_path))
+            specs = {m.partition_spec_id for m in manifests_of(io, old.current_snapshot())}
+            if old.format_version != 2 or any(
+                old.specs()[n].fields != old.spec().fields for n in specs
+            ):
+                raise UserError(
+                    f"The lake has moved, but another engine changed the format or the partition "
+                    f"fields of {namespace}.{name}. Move it back, and rewrite or drop that table."
+                )
             empty = old.model_copy(update={**_NO_HISTORY, "location": f"{into}/{folder}"})
             path = f"{empty.location}/metadata/00000-{uuid4()}.metadata.json"
             ToOutputFile.table_metadata(empty, DurableFileIO().new_output(path))
-            catalog.create_namespace_if_not_exists(namespace)
-            table = catalog.register_table((namespace, name), path)
+            table = catalog.register_table(f"{namespace}.{name}", path)
             commit(table, list(_files(storage, io, old.current_snapshot(), table)), (), {})
     return _open(unfinished.replace(into / "catalog.db"))
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from wikiedits_assets.inputs.staged.revisions import XML_REVISIONS
+from wikiedits_assets.inputs.staged.revisions import open_staged
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import AnySession, Relation
@@ -27,7 +27,7 @@ def merged_revisions(lake: Lakehouse, sql: AnySession, draft: Draft) -> Relation
     if not checkpoint or not checkpoint.merged or checkpoint.crawl:
         return None
     *_, prefix = checkpoint.merged.values()
-    staged = lake.open(XML_REVISIONS).intact_paths((wiki,))
+    staged = open_staged(lake, wiki).intact_paths((wiki,))
     given = sql.relation(
         """SELECT page_id, revision_id FROM $staged ANTI JOIN $deleted USING (page_id)
         WHERE page_id IS NOT NULL""",

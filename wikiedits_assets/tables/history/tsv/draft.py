@@ -57,17 +57,19 @@ def stage_files(
     reusable = {f.sha256: f for f in stored if same_months and f.sha256 not in due - gone}
 
     files = spans.combined(() if replaces_all or manifest.is_all else stored, manifest.tsv)
-    read, kept = {}, list[DataPath]()
     counts = {
         p: f.record_count for p, f in (lake.open(HISTORY).planned(partition) | draft.before).items()
     }
-    held = held_paths(lake, partition, reusable.values())
-    for known in filter(None, (reusable.get(file.sha256) for file in files)):
-        paths = paths_from(known, held)
+
+    def are_whole(inputs: list[TsvFile], paths: list[DataPath]) -> bool:
         rows = sum(counts[path] for path in paths if not path.deletes)
-        if rows + known.rows_skipped == known.rows:
-            read[known.sha256] = known
-            kept += paths
+        return rows == sum((file.rows or 0) - file.rows_skipped for file in inputs)
+
+    known = [reusable[file.sha256] for file in files if file.sha256 in reusable]
+    if not are_whole(known, kept := held_paths(lake, partition, known)):
+        known = [file for file in known if are_whole([file], paths_from(file, kept))]
+        kept = [path for file in known for path in paths_from(file, kept)]
+    read = {file.sha256: file for file in known}
     draft.removed = draft.before.keys() - kept
     reader = HistoryReader(read_files, partition, from_month)
     unread = [file for file in files if file.sha256 not in read]

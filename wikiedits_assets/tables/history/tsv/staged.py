@@ -33,9 +33,20 @@ def build_options(lake: Lakehouse, wiki: str) -> BuildOptions | None:
 
 
 def held_paths(lake: Lakehouse, partition: Partition, files: Iterable[DumpFile]) -> list[DataPath]:
-    """Returns the intact files that hold these inputs' rows: the staged ones, or else history's."""
+    """Returns the intact files that hold these inputs' rows: the staged ones, or else history's.
+
+    Files that another engine has rewritten mix the inputs, so they count only for all together.
+    """
     staged, stored = (lake.open(t).intact_paths(partition) for t in (STAGED_HISTORY, HISTORY))
-    return [path for file in files for path in paths_from(file, staged) or paths_from(file, stored)]
+    found = {file.sha256: paths_from(file, staged) or paths_from(file, stored) for file in files}
+    paths = [path for own in found.values() for path in own]
+    checkpoint = history_checkpoints(lake, partition.wiki).get(partition)
+    inputs = checkpoint.files if checkpoint else ()
+    if inputs and all(file.sha256 in found and not paths_from(file, staged) for file in inputs):
+        paths += [
+            path for path in stored if not name_of(path).startswith((*map(prefix_of, inputs),))
+        ]
+    return paths
 
 
 def paths_from(file: DumpFile, stored_paths: Iterable[DataPath]) -> list[DataPath]:
