@@ -13,10 +13,10 @@ from benchmarks.measure import (
     report,
     seconds,
 )
-from benchmarks.xml_inputs import full_history
+from benchmarks.xml_inputs import HEADER, full_history
 from resources.settings import load_settings
 from tests.support.building import load
-from tests.support.dumps import page, revision, write, xml
+from tests.support.dumps import page, revision, write
 from wikiedits_assets.ingest.building.derived import build_from_upstream
 from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.discovery import LoadOptions
@@ -69,7 +69,7 @@ def refresh_of(table, option, size):
             )
             for n, title, namespace, parent, text in run_query(lake, sql, query).fetchall()
         ]
-        dump = write(home / "edited.xml", xml(*edited))
+        dump = write(home / "edited.xml", HEADER + "".join([*edited, "</mediawiki>"]).encode())
         again = changes_after(dump, scope="partial", as_of=datetime(2026, 2, 1))
     detail = f"{again:.2f} s against {first:.1f} s"
     report(f"Refresh of {table} for 1% of pages ÷ its build", again / first, 0.1, detail=detail)

@@ -104,7 +104,7 @@ def memory(size=1000 * 10**6):
 
 
 def refresh():
-    refresh_of("link_history", "links", 1000 * 10**6)
+    refresh_of("link_history", "links", 300 * 10**6)
 
 
 def hostile_markup(count=5000):

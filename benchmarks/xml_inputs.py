@@ -21,7 +21,7 @@ _SOURCES = (
     "wikitrust-wiki_00023.xml",
     "minetest-dev-wiki-20230713.xml",
 )
-_HEADER = (
+HEADER = (
     b'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/" version="0.10">\n'
     b"<siteinfo><sitename>Bench</sitename><dbname>benchwiki</dbname><namespaces>"
     b'<namespace key="0"/></namespaces></siteinfo>\n'
@@ -49,7 +49,7 @@ def full_history(size):
     def write(path):
         revision_ids = count(1)
         with path.open("wb") as file:
-            file.write(_HEADER)
+            file.write(HEADER)
             for page_id, page in enumerate(cycle(real_pages()), start=1):
                 page.find("id").text = str(page_id)
                 previous = None
@@ -71,12 +71,12 @@ def in_parts(size, parts):
     """That history as a content export: in .bz2 files, each of a range of pages."""
 
     def write(listing):
-        pages = full_history(size).read_bytes().removeprefix(_HEADER).split(b"</page>")[:-1]
+        pages = full_history(size).read_bytes().removeprefix(HEADER).split(b"</page>")[:-1]
         step = -(-len(pages) // parts)
         for first in range(0, len(pages), step):
             own = pages[first : first + step]
             name = f"benchwiki-2026-01-01-p{first + 1}p{first + len(own)}.xml.bz2"
-            xml = b"".join([_HEADER, b"</page>".join(own), b"</page></mediawiki>\n"])
+            xml = b"".join([HEADER, b"</page>".join(own), b"</page></mediawiki>\n"])
             listing.with_name(name).write_bytes(subprocess.check_output(["lbzip2"], input=xml))
         listing.touch()
 
@@ -100,7 +100,7 @@ def current_pages(pages, changed_share=0.0, only_changed=False):
         corpus = "\n".join(lines).encode()
         cuts, changes = random.Random(1), random.Random(2)
         with path.open("wb") as file:
-            file.write(_HEADER)
+            file.write(HEADER)
             for page_id in range(1, pages + 1):
                 start, revision_id, year = cuts.randrange(len(corpus) - 2100), page_id, 2025
                 if changes.random() < changed_share:

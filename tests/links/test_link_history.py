@@ -96,6 +96,14 @@ def test_a_refresh_reads_only_changed_pages_even_after_a_failed_one(lake, load, 
         assert not lake.house.open(declarations()[name].table).partitions()
 
 
+def test_a_new_namespace_respells_the_links_of_unchanged_pages(lake, tmp_path):
+    dump = xml(history(1, "[[portal:a]]"))
+    lake.load(write(tmp_path / "1.xml", dump), links=True)
+    assert lake.column("SELECT target FROM links") == ["Portal:a"]
+    lake.load(write(tmp_path / "2.xml", dump.replace(b'"100">Saga', b'"102">Portal')))
+    assert lake.rows("SELECT target_namespace_id, target FROM links") == [(102, "Portal:A")]
+
+
 def test_current_text_gives_links_with_no_dates(lake, load):
     code = revision(20, "x = a[[1]]", extra="<model>Scribunto</model>")
     pages = page(1, revision(11, "[[a]]", parent=10)), page(2, code)

@@ -16,11 +16,11 @@ _LANGUAGES = """
     mdf mg mh mhr mi min minnan mk ml mn mni mnw mo mos mr mrj ms mt mus mwl my myv mzn na nah
     nan nap nb nds nds-nl ne new ng nia nl nn no nov nqo nr nrm nso nup nv ny oc olo om or os pa
     pag pam pap pcd pcm pdc pfl pi pih pl pms pnb pnt ps pt pwn qu rki rm rmy rn ro roa-rup
-    roa-tara rsk ru rue rup rw sa sah sat sc scn sco sd se sg sgs sh shi shn shy si simple sk
-    skr sl sm smn sn so sq sr srn ss st stq su sv sw syl szl szy ta tay tcy tdd te tet tg th ti
-    tig tk tl tly tn to tok tokipona tpi tr trv ts tt tum tw ty tyv udm ug uk ur uz ve vec vep
-    vi vls vo vro wa war wo wuu xal xh xmf yi yo yue za zea zgh zh zh-cfr zh-classical zh-cn
-    zh-min-nan zh-tw zh-yue zu
+    roa-tara rsk ru ru-sib rue rup rw sa sah sat sc scn sco sd se sg sgs sh shi shn shy si
+    simple sk skr sl sm smn sn so sq sr srn ss st stq su sv sw syl szl szy ta tay tcy tdd te tet
+    tg th ti tig tk tl tlh tly tn to tok tokipona tpi tr trv ts tt tum tw ty tyv udm ug uk ur uz
+    ve vec vep vi vls vo vro wa war wo wuu xal xh xmf yi yo yue za zea zgh zh zh-cfr
+    zh-classical zh-cn zh-min-nan zh-tw zh-yue zu
 """
 _OF_MEDIAWIKI = """
     acronym advogato arxiv c2find cache commons dictionary doi drumcorpswiki dwjwiki elibre

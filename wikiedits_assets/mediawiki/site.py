@@ -14,6 +14,8 @@ from wikiedits_assets.mediawiki.wikis import language_of
 
 KEPT_IN_URLS = ";@$!*(),/:"
 """The signs that MediaWiki does not escape in a page's address."""
+_OF_WIKTIONARIES = (0, 1, *range(4, 8), *range(10, 16), *range(100, 120), 828, 829)
+"""Their case-sensitive namespaces: all but those of users and of the interface."""
 
 
 class Site(BaseModel, frozen=True):
@@ -37,7 +39,7 @@ class Site(BaseModel, frozen=True):
         usual = {
             "article_url": f"https://{domain}/wiki/$1" if domain else None,
             "language": language_of(domain),
-            "case_sensitive": (0, 1) if domain.endswith(".wiktionary.org") else (),
+            "case_sensitive": _OF_WIKTIONARIES if domain.endswith(".wiktionary.org") else (),
             "interwikis": usual_interwikis(domain),
         }
         unknown = {name: value for name, value in usual.items() if getattr(self, name) is None}

@@ -12,12 +12,12 @@ from wikiedits_assets.mediawiki.site import KEPT_IN_URLS
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.declaration import View
-from wikiedits_assets.tables.namespaces.sites import site_of
+from wikiedits_assets.tables.namespaces.sites import sites_of
 from wikiedits_assets.tables.revisions_at import revisions_at
 
 
 def _with_text(lake: Lakehouse, sql: Session, revisions: Relation) -> Relation:
-    sites = {wiki: site_of(lake, wiki).article_url for wiki in _wikis(lake)}
+    sites = {wiki: site.article_url for wiki, site in sites_of(lake, *_wikis(lake)).items()}
     urls = ", ".join(f"{literal(wiki)}: {literal(url)}" for wiki, url in sites.items() if url)
     title = "url_encode(page_title)"
     for sign in KEPT_IN_URLS:

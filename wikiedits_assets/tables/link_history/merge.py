@@ -10,6 +10,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
+from wikiedits_assets.lakehouse.storage import name_of
 from wikiedits_assets.lakehouse.stored_table import digest
 from wikiedits_assets.mediawiki.wikitext.links import MODELS_WITH_LINKS
 from wikiedits_assets.tables.by_page import WORK, outdated_pages, read_pages
@@ -17,7 +18,7 @@ from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.content_history.texts import has_old_texts
 from wikiedits_assets.tables.link_history.compute import Stretches
 from wikiedits_assets.tables.link_history.table import LINK_HISTORY, LINK_PAGES
-from wikiedits_assets.tables.namespaces.sites import dialect_of
+from wikiedits_assets.tables.namespaces.sites import dialect_of, site_of
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 
@@ -27,7 +28,9 @@ def is_wanted(lake: Lakehouse, wiki: str) -> bool:
 
 def rules_version(lake: Lakehouse, wiki: str) -> str:
     """Returns a digest that changes when the same texts could give other rows."""
-    return digest(lake.open(NAMESPACES).version((wiki,)), has_old_texts(lake, wiki))
+    namespaces = sorted(map(name_of, lake.open(NAMESPACES).paths((wiki,))))
+    settings = site_of(lake, wiki).model_dump_json(exclude={"article_url"})
+    return digest(namespaces, settings, has_old_texts(lake, wiki))
 
 
 def draft_links(

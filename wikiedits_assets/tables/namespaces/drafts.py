@@ -45,10 +45,11 @@ def draft_from_dump(
             merged[space.id] = space
         elif not is_from_api:
             merged[space.id] = space._replace(is_content=old.is_content)
-    if merged == known and (is_from_api or checkpoint.site == listed.site):
+    site = checkpoint.site.model_copy(update=listed.site.model_dump(exclude_none=True))
+    if merged == known and (is_from_api or site == checkpoint.site):
         return None
     if not is_from_api:
-        draft.checkpoint = NamespacesCheckpoint(site=listed.site).model_dump_json()
+        draft.checkpoint = NamespacesCheckpoint(site=site).model_dump_json()
     replace_namespaces(sql, draft, merged.values())
     return draft
 

@@ -10,15 +10,19 @@ from wikiedits_assets.mediawiki.wikitext.dialect import Dialect
 from wikiedits_assets.tables.namespaces.table import NAMESPACES, NamespacesCheckpoint
 
 
+def sites_of(lake: Lakehouse, *wikis: str) -> dict[str, Site]:
+    """Maps each wiki to what its API or dumps have said, and else to what is usual."""
+    stored, sites = lake.open(NAMESPACES), {}
+    for wiki in wikis:
+        site = NamespacesCheckpoint.model_validate_json(stored.checkpoint((wiki,)) or "{}").site
+        domain, url = wikimedia_domain(wiki), site.article_url
+        is_wikimedias = domain and (f"//{domain}/" in url if url else not is_namesake(lake, wiki))
+        sites[wiki] = site.with_defaults(domain if is_wikimedias else None)
+    return sites
+
+
 def site_of(lake: Lakehouse, wiki: str) -> Site:
-    """Returns what the wiki's API or dumps have said, and else what is usual."""
-    stored = lake.open(NAMESPACES).checkpoint((wiki,)) or "{}"
-    site, domain = NamespacesCheckpoint.model_validate_json(stored).site, wikimedia_domain(wiki)
-    if domain and (
-        f"//{domain}/" not in site.article_url if site.article_url else is_namesake(lake, wiki)
-    ):
-        domain = None
-    return site.with_defaults(domain)
+    return sites_of(lake, wiki)[wiki]
 
 
 def titles_of(lake: Lakehouse, wiki: str) -> Titles:
