@@ -7,12 +7,13 @@ import pytest
 from resources.errors import UserError
 from resources.settings import load_settings
 from tests.explorer.conftest import REAL_WIKIS, view_of
-from tests.support.dumps import event, tsv, write
+from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import real
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.figures import Figure
 from wikiedits_assets.explorer.overview.overview import overview
 from wikiedits_assets.explorer.overview.unusual import is_unusual
+from wikiedits_assets.explorer.overview.upkeep import backlogs
 from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.query.run import open_lake
 
@@ -154,6 +155,14 @@ def test_a_fall_is_explained_and_what_was_not_loaded_is_unknown(lake, tmp_path):
     assert [later.figures[0].written(month) for month in later.compared] == ["0", "\N{EN DASH}"]
     # Nothing here says when an editor began.
     assert [figure.title for figure in later.figures] == ["Edits", "Active editors", "New pages"]
+
+
+def test_a_part_of_a_wiki_has_no_orphans_or_wanted_pages(lake, tmp_path):
+    old = page(1, revision(1, "[[Elsewhere]]", at="2018-12-31T00:00:00Z"), title="Old")
+    dump = write(tmp_path / "part.xml", xml(old, page(2, revision(2))))
+    lake.load(dump, scope="partial", links=True)
+    (backlog,) = backlogs(Explorer(lake.house, lake.session), "my_wiki")
+    assert [(link.text, days) for link, days in backlog.entries] == [("Old", 366)]
 
 
 @pytest.mark.parametrize(

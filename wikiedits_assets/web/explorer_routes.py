@@ -14,12 +14,13 @@ from fastapi.responses import FileResponse, RedirectResponse
 from resources.errors import UserError, first_line
 from wikiedits_assets.explorer.answers import Answer, Explorer
 from wikiedits_assets.explorer.available import FEW_WIKIS, Extent, lacking
+from wikiedits_assets.explorer.overview.overview import offered_wikis
 from wikiedits_assets.explorer.subjects import Subject
 from wikiedits_assets.explorer.views import links, menu, wording
 from wikiedits_assets.explorer.views.parsing import Parameters, checked, parse_view
 from wikiedits_assets.explorer.views.periods import GRAINS
 from wikiedits_assets.explorer.views.questions import questions
-from wikiedits_assets.explorer.views.sections import EDITS, SECTIONS, WIKISTATS, Section
+from wikiedits_assets.explorer.views.sections import EDITS, SECTIONS, Section
 from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.web import explorer_worker
 from wikiedits_assets.web.demo_hint import demo_command
@@ -58,7 +59,7 @@ def _view(section: Section, request: Request, explorer: Explorer) -> View:
 
 
 def _page(section: Section, request: Request, explorer: Explorer) -> Response:
-    if section is EDITS and not request.url.query and explorer.available(WIKISTATS).wikis:
+    if section is EDITS and not request.url.query and offered_wikis(explorer):
         return RedirectResponse("explore/overview")
     view: View | None = None
     subject: Subject | None = None

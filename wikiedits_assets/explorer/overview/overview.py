@@ -17,7 +17,7 @@ from wikiedits_assets.explorer.results.caveats import is_uncovered
 from wikiedits_assets.explorer.views.links import as_chart, during
 from wikiedits_assets.explorer.views.menu import DIMENSIONS, IMPORTED, PERSON, UNKNOWN, label_of
 from wikiedits_assets.explorer.views.periods import GRAINS, Period
-from wikiedits_assets.explorer.views.sections import WIKISTATS
+from wikiedits_assets.explorer.views.sections import EDITORS, WIKISTATS
 from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.times import start_of
@@ -75,6 +75,12 @@ def url_of(wiki: str, month: str = "", suffix: str = "") -> str:
     return f"{PATH}{suffix}?{urlencode({'wiki': wiki} | ({'month': month} if month else {}))}"
 
 
+def offered_wikis(explorer: Explorer) -> list[str]:
+    """Returns the wikis that have both monthly tables, which an older lake may not."""
+    editors = set(explorer.available(EDITORS).wikis)
+    return [wiki for wiki in explorer.available(WIKISTATS).wikis if wiki in editors]
+
+
 def overview(explorer: Explorer, wiki: str, month: str | None = None) -> Overview:
     """Returns the overview of a month, by default the latest whole one with edits."""
     extent = _extent(explorer, wiki)
@@ -102,10 +108,9 @@ def overview(explorer: Explorer, wiki: str, month: str | None = None) -> Overvie
 
 
 def _extent(explorer: Explorer, wiki: str) -> Extent:
-    available = explorer.available(WIKISTATS)
-    if wiki not in available.wikis:
+    if wiki not in offered_wikis(explorer):
         refuse_unknown_wiki(explorer.lake, wiki)
-    elif extents := available.extents(View(WIKISTATS, (wiki,))):
+    elif extents := explorer.available(WIKISTATS).extents(View(WIKISTATS, (wiki,))):
         return extents[0]
     raise UserError(
         f"The lake has no monthly figures for {wiki}. They need its history, from wikiedits build "

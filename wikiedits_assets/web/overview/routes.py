@@ -6,10 +6,9 @@ from fastapi import FastAPI, Request, Response
 
 from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
-from wikiedits_assets.explorer.overview.overview import PATH, overview, url_of
+from wikiedits_assets.explorer.overview.overview import PATH, offered_wikis, overview, url_of
 from wikiedits_assets.explorer.overview.upkeep import backlogs, has_links
 from wikiedits_assets.explorer.views.parsing import Parameters, checked
-from wikiedits_assets.explorer.views.sections import WIKISTATS
 from wikiedits_assets.web.demo_hint import demo_command
 from wikiedits_assets.web.explorer_routes import explained
 from wikiedits_assets.web.explorer_worker import Worker
@@ -33,7 +32,7 @@ def _asked(request: Request, wikis: list[str]) -> tuple[str, str]:
 
 
 def _page(request: Request, explorer: Explorer) -> Response:
-    wikis = explorer.available(WIKISTATS).wikis
+    wikis = offered_wikis(explorer)
     wiki, found, problem = "", None, ""
     try:
         wiki, month = _asked(request, wikis)
@@ -61,13 +60,13 @@ def _page(request: Request, explorer: Explorer) -> Response:
 @explained()
 def _upkeep(request: Request, explorer: Explorer) -> Response:
     """Gives the part of the page that is read from the links."""
-    wikis = explorer.available(WIKISTATS).wikis
+    wikis = offered_wikis(explorer)
     wiki = checked(_asked(request, wikis)[0], wikis, "wiki")
     return render("overview/upkeep.html", backlogs=backlogs(explorer, wiki), is_report=False)
 
 
 @explained()
 def _download(suffix: str, request: Request, explorer: Explorer) -> Response:
-    found = overview(explorer, *_asked(request, explorer.available(WIKISTATS).wikis))
+    found = overview(explorer, *_asked(request, offered_wikis(explorer)))
     headers = {"Content-Disposition": f'attachment; filename="{found.wiki}-{found.month}{suffix}"'}
     return Response(report(explorer, found, suffix), headers=headers, media_type=FORMATS[suffix])
