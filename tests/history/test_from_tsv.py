@@ -3,7 +3,7 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
-from wikiedits_assets.tables.history.tsv import draft as from_tsv
+from wikiedits_assets.tables.history.tsv import reading as from_tsv
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from resources.errors import UserError
     [
         "create table wmf.mine as select 1",
         "CREATE OR REPLACE VIEW mine AS FROM pages; FROM mine",
+        '/* Kept? */ create table "my"."a b" as pivot pages on wiki_db',
         "delete from wmf_content.pages",
         "with new as (from pages) insert into pages from new",
         "drop view wmf.namespaces",

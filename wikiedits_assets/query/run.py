@@ -16,12 +16,12 @@ from wikiedits_assets.notices import notices
 from wikiedits_assets.query.functions import create_functions
 from wikiedits_assets.query.other_tables import create_other_views, other_tables
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
+from wikiedits_assets.query.write_guard import refuse_lost_write
 from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.tables.user_tables import NAMESPACE
 from wikiedits_assets.tables.versions import sql_tokens
 
 _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
-_WRITES = {"CREATE", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "ALTER", "DROP"}
 _WIKI_FILTER = re.compile(
     r"""\bwiki_(db|id)"?\ (=\ '[^']*'(?!\ [|:])|in\ [(\[](\ '[^']*'(\ ,)?)+\ [)\]])
     | '[^']*'\ =\ (\w+\ \.\ )?wiki_(db|id)\b""",
@@ -76,9 +76,7 @@ def run_query(
 def _run(
     lake: Lakehouse, sql: Session, statement: duckdb.Statement, words: set[str]
 ) -> duckdb.DuckDBPyRelation | None:
-    if statement.type.name in _WRITES:
-        from wikiedits_assets.query.write_guard import refuse_lost_write  # Slow to import.
-
+    if statement.type != duckdb.StatementType.SELECT:
         refuse_lost_write(lake, sql, statement.query)
     try:
         return sql.connection.sql(statement)

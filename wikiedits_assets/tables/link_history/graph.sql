@@ -29,6 +29,6 @@ arrivals AS (
 SELECT
     links.wiki_id, page_id, kind, target_namespace_id, links.target,
     if(target_namespace_id IS NULL, NULL, target_page_id) AS target_page_id,
-    domain, is_in_reference, added_revision_id, added_dt
+    domain, is_in_reference, added_revision_id, added_dt, links.wiki_id AS wiki_db
 FROM $links AS links
 LEFT JOIN arrivals USING (wiki_id, target)
