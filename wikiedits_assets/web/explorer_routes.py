@@ -1,6 +1,6 @@
 """The explorer's pages, their downloads, and the chart library."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -24,7 +24,7 @@ from wikiedits_assets.explorer.views.sections import EDITS, SECTIONS, Section
 from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.web import explorer_worker
 from wikiedits_assets.web.demo_hint import demo_command
-from wikiedits_assets.web.explorer_worker import Worker, disconnected
+from wikiedits_assets.web.explorer_worker import Worker
 from wikiedits_assets.web.pages import render
 
 IN_PROFILE = 10
@@ -34,11 +34,7 @@ LEADERS = 3
 
 
 def add_explorer_routes(app: FastAPI, worker: Worker) -> None:
-    def serve(path: str, job: Callable[[Request, Explorer], Response]) -> None:
-        @app.get(path, include_in_schema=False)
-        async def route(request: Request) -> Response:
-            return await worker.run(partial(job, request), disconnected(request))
-
+    serve = partial(worker.serve, app)
     for section in SECTIONS:
         serve(section.path, partial(_page, section))
         serve(f"{section.path}.csv", partial(_download, section))

@@ -20,7 +20,7 @@ MAX_JOBS = 4
 Result = TypeVar("Result")
 
 
-async def disconnected(request: Request) -> None:
+async def _disconnected(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
 
@@ -47,9 +47,9 @@ class Worker:
 
         @app.get(path, include_in_schema=False)
         async def route(request: Request) -> Response:
-            return await self.run(partial(job, request), disconnected(request))
+            return await self._run(partial(job, request), _disconnected(request))
 
-    async def run(self, job: Callable[[Explorer], Result], abandoned: Awaitable[object]) -> Result:
+    async def _run(self, job: Callable[[Explorer], Result], abandoned: Awaitable[object]) -> Result:
         """A query that is cancelled raises duckdb.InterruptException inside the job."""
         gone = asyncio.ensure_future(abandoned)
         explorer = await self._idle.get()
