@@ -24,6 +24,7 @@ _MIN_CHANGE = 0.1
 _MIN_MONTHS = 6
 _MIN_DAYS_EDITS = 10
 _MAX_DAYS = 2
+_MIN_PAGES_SHARE = 0.05
 
 
 def is_unusual(value: float, others: Sequence[float]) -> bool:
@@ -62,7 +63,9 @@ class Finder:
                 f": {value:,}, where a usual month had {usual:,}.",
             ]
             if value > usual:
-                finding += self._behind_rise(figure.behind, with_page=figure.name == "edits")
+                finding += self._behind_rise(
+                    figure.behind, value if figure.name == "edits" else None
+                )
             elif figure.name != "new_editors":
                 finding += self._behind_fall(figure)
             yield finding
@@ -78,12 +81,14 @@ class Finder:
                 yield [
                     Link(f"{day.start.day} {day.start:%B} was busy", to_edits(view)),
                     f": {count:,} edits, where a usual day had {round(median(counts)):,}.",
-                    *self._behind_rise(view),
+                    *self._behind_rise(view, count),
                 ]
 
-    def _behind_rise(self, edits: View, with_page: bool = True) -> Finding:
+    def _behind_rise(self, edits: View, total: float | None) -> Finding:
+        """Names the busiest editor and, given the edits' total, a page with a real part in it."""
         editors = self.names.editors(self._editors(edits)[:1], edits)
-        pages = self.explorer.rows(as_chart(edits, "pages"))[:1] if with_page else []
+        pages = self.explorer.rows(as_chart(edits, "pages"))[:1] if total else []
+        pages = [row for row in pages if row["edits"] / total >= _MIN_PAGES_SHARE]
         return _busiest("editor", editors) + _busiest("page", self.names.pages(pages, edits))
 
     def _behind_fall(self, figure: Figure) -> Finding:

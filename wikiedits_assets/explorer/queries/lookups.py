@@ -8,6 +8,7 @@ from wikiedits_assets.explorer.queries.clauses import (
     Bind,
     condition,
     during_days,
+    during_months,
     relation_of,
     scope,
     select,
@@ -90,7 +91,8 @@ def _people(view: View, bind: Bind, key: str, condition: str) -> str:
 
 def _in_month(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
     either = " OR ".join(EDITORS_IN_MONTH[value] for value in chosen.values)
-    people = _people(view, bind, "wiki_db, user_text, month", f"({either})")
+    within = " AND ".join([*during_months(view, bind), f"({either})"])
+    people = _people(view, bind, "wiki_db, user_text, month", within)
     return f"wiki_db, user_text, {_MONTH}", people
 
 
