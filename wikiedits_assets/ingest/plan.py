@@ -95,16 +95,21 @@ def build_in_turn(
     What fails is left, with all that needs it, and the first failure is raised at the end.
     """
     tries: Counter[tuple[str, PartitionValues]] = Counter()
+    failed: set[tuple[str, PartitionValues]] = set()
 
     def attempt(together: list[Stale]) -> None:
         keys = [(one.asset, one.partition) for one in together]
-        tries.update(keys * MAX_TRIES)
-        run(together)
-        tries.subtract(keys * (MAX_TRIES - 1))
+        tries.update(keys)
+        try:
+            run(together)
+        except Exception:
+            failed.update(keys)
+            raise
 
     def attempts() -> Iterator[Callable[[], None]]:
         while stale := plan():
-            held = {one for one in stale if tries[one.asset, one.partition] >= MAX_TRIES}
+            left = failed | {key for key, count in tries.items() if count >= MAX_TRIES}
+            held = {one for one in stale if (one.asset, one.partition) in left}
             if not (runs := next_runs(lake, stale, held)):
                 return
             yield from (partial(attempt, together) for together in runs)
