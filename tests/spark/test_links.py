@@ -15,7 +15,7 @@ ROWS = "FROM link_history ORDER BY ALL"
 def test_spark_builds_and_refreshes_the_same_links_as_duckdb(on_spark, tmp_path):
     same = [history(n, "[[a]] {{b}}") for n in range(3, 9)]
     dumps = (
-        xml(history(1, "[[a]] [[b]]"), history(2, "[[c]]"), *same),
+        xml(history(1, "[[a]] [[b]]"), history(2, "[[c]]", "[[d]]"), *same),
         xml(history(1, "[[a]] [[b]]", "[[b]] http://c.example"), *same),
     )
     with on_spark(tmp_path / "lake") as lake, lake.spark() as spark:
