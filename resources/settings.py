@@ -26,6 +26,7 @@ Names = Annotated[
         lambda names: names.replace(",", " ").split() if isinstance(names, str) else names
     ),
 ]
+_ONLY_VARIABLES = ("home", "workers")
 
 
 class Settings(BaseSettings):
@@ -151,9 +152,9 @@ def load_settings(home: Path | None = None) -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
+        place = "in wikiedits.toml or " * (name not in _ONLY_VARIABLES)
         raise UserError(
-            f"The setting {name} (in wikiedits.toml or WIKIEDITS_{name.upper()}) is wrong: "
-            f"{problem['msg']}."
+            f"The setting {name} ({place}WIKIEDITS_{name.upper()}) is wrong: {problem['msg']}."
         ) from None
     own = {"catalog_uri": SecretStr(""), "warehouse": ""} if settings.self_contained else {}
     return settings.model_copy(update={"home": home, **own})
@@ -180,7 +181,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise UserError(f"{path} is not TOML in UTF-8: {error}") from None
     for name in values:
-        if name.lower() in ("home", "workers"):
+        if name.lower() in _ONLY_VARIABLES:
             raise UserError(f"{path}: only the variable WIKIEDITS_{name.upper()} can set {name}.")
         if name.lower() not in Settings.model_fields:
             raise UserError(f"{path}: no setting is called {name}. {_did_you_mean(name)}")

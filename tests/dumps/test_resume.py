@@ -1,6 +1,7 @@
 """Files are read as they arrive and only once, and a first load writes its text once."""
 
 from datetime import datetime
+from io import StringIO
 
 import pyarrow as pa
 import pytest
@@ -12,6 +13,7 @@ from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import everything_in
 from wikiedits_assets.ingest.drop import drop
 from wikiedits_assets.ingest.dumps import parsing
+from wikiedits_assets.ingest.dumps.build import due_snapshot
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb import merge
 from wikiedits_assets.lakehouse.parquet import ROW_GROUP_ROWS, write_rows
@@ -19,6 +21,7 @@ from wikiedits_assets.lakehouse.schema import BIGINT, Column, Table
 from wikiedits_assets.maintenance.context import MaintenanceContext
 from wikiedits_assets.maintenance.unfinished import expire_unfinished
 from wikiedits_assets.mediawiki.tsv.reader import TsvReader
+from wikiedits_assets.query.status import print_status
 from wikiedits_assets.times import utc_now
 
 
@@ -149,3 +152,35 @@ def test_several_writers_lose_no_row_group(lake):
     rows = lake.session.read_parquet(table.schema, paths)
     count, total = lake.session.row("SELECT count(*), sum(number) FROM $rows", rows=rows)
     assert (len(paths), count, total) == (4, starts.stop, count * (count - 1) // 2)
+
+
+def test_a_user_hears_what_a_stopped_load_has_read(lake, tmp_path, caplog):
+    stop_at_2026(lake, tmp_path)
+    print_status(lake.house, status := StringIO())
+    assert all("unfinished load has read 1 file" in t for t in (caplog.text, status.getvalue()))
+    caplog.clear()
+    lake.load(year(tmp_path, 2025), year(tmp_path, 2026))
+    assert "an earlier run has read 1 file" in caplog.text
+    assert "unfinished load" not in caplog.text
+
+
+def test_a_build_goes_on_with_other_options_from_a_newer_dump_of_the_same_files(site, lake, reads):
+    def build(**options):
+        dumps = DumpSite(lake.house.settings)
+        building.build(lake.pipeline, dumps, ["nnwiki"], content="history", **options)
+
+    site.add_history("nnwiki", "2026-07", "all-time", tsv(event(99)))
+    origin = {"database": "nnwiki", "host": "nn.wikipedia.org"}
+    parts = {f"p{n}p{n}": xml(page(n, revision(n)), **origin) for n in (1, 2)}
+    _, last = site.add_export("nnwiki", "2026-08-01", parts)
+    site.files[last] = site.files[last][::-1]
+    with pytest.raises(UserError, match="checksum"):
+        build(from_month="2019-01")
+    assert drop(lake.pipeline, "nnwiki", "2026-07", None, is_dry_run=True)[0].count == 2
+
+    site.add_export("nnwiki", "2026-09-01", parts)
+    build()
+    assert [name[-12:-8] for name in reads if "xml" in name] == ["p1p1", "p2p2"]
+    assert lake.value("SELECT count(text) FROM pages") == 2
+    assert due_snapshot(lake.house, DumpSite(lake.house.settings), "nnwiki") is None
+    assert not unfinished(lake)

@@ -106,7 +106,9 @@ def main() -> None:
     logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)  # It logs what it raises.
     notices = logging.getLogger("wikiedits")
     notices.setLevel(logging.INFO)
-    notices.addHandler(logging.StreamHandler())
+    notices.addHandler(handler := logging.StreamHandler())
+    if sys.stderr.isatty():  # Clears any progress bar, which then comes back on the next line.
+        handler.setFormatter(logging.Formatter("\r\x1b[K%(message)s"))
     notices.propagate = False
     try:
         app()

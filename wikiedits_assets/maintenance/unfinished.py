@@ -9,8 +9,8 @@ from filelock import Timeout
 from wikiedits_assets.inputs.manifest import TsvFile
 from wikiedits_assets.inputs.staged.read_files import (
     ReadFiles,
+    holding,
     read_files_of,
-    resumable,
     unfinished_wikis,
 )
 from wikiedits_assets.maintenance.context import MaintenanceContext, StepReport
@@ -46,10 +46,11 @@ def _delete(
     with (
         nullcontext(read_files_of(lake, wiki))
         if context.is_dry_run
-        else resumable(lake, wiki, waits) as files
+        else holding(lake, wiki, waits) as files
     ):
-        files.used.update(chosen := choose(files))
-        sizes = [sum(read.sizes.values()) for key, read in files.all().items() if key in chosen]
+        records, chosen = files.all(), choose(files)
+        context.unless_dry(lambda: files.keep_only(records.keys() - chosen))
+    sizes = [read.size for key, read in records.items() if key in chosen]
     return StepReport(_WHAT, len(sizes), sum(sizes))
 
 

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from wikiedits_assets.inputs.sources.source import Source, Sources
 from wikiedits_assets.inputs.sources.table import sources_of
+from wikiedits_assets.inputs.staged.read_files import read_files_of, unfinished_wikis
 from wikiedits_assets.inputs.wiki_options import refusals
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import PartitionValues
@@ -52,6 +53,9 @@ def print_status(lake: Lakehouse, out: TextIO, wikis: Collection[str] | None = N
     for wiki, refusal in refusals(lake).items():
         if wikis is None or wiki in wikis:
             print(f"\n{wiki}: its last source was refused. {refusal.reason}", file=out)
+    for wiki in unfinished_wikis(lake) if wikis is None else wikis:
+        if note := read_files_of(lake, wiki).waiting_note():
+            print(f"\n{note}", file=out)
 
 
 def print_sources(lake: Lakehouse, out: TextIO, wiki: str) -> None:
@@ -105,7 +109,8 @@ def _print_lines(
     lines.sort(key=lambda line: (not line.wiki, line.wiki, not line.snapshot, line.snapshot))
     if not lines:
         empty = f"The lake in {lake.home} is empty. Try wikiedits demo, build or load."
-        print("No table has rows yet." if stored_wikis(lake) else empty, file=out)
+        has_begun = stored_wikis(lake) or unfinished_wikis(lake)
+        print("No table has rows yet." if has_begun else empty, file=out)
         return
     names = list(_Line.__dataclass_fields__)
     print_table(out, names, map(astuple, lines), [name in ("rows", "disk") for name in names])

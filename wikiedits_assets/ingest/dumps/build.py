@@ -14,9 +14,7 @@ from wikiedits_assets.ingest.pipeline import Pipeline
 from wikiedits_assets.inputs.manifest import BuildOptions, Content, DumpFile
 from wikiedits_assets.inputs.site.downloads import site_paths
 from wikiedits_assets.inputs.site.history import SiteHistory
-from wikiedits_assets.inputs.site.snapshots import (
-    unread_xml,
-)
+from wikiedits_assets.inputs.site.snapshots import unread_xml
 from wikiedits_assets.inputs.sources.table import mend_sources, sources_of
 from wikiedits_assets.inputs.staged.read_files import resumable
 from wikiedits_assets.inputs.wiki_options import ApiRequest, changing_options, wiki_options

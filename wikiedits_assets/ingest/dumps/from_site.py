@@ -41,7 +41,7 @@ def read_from_site(
         notices.warning(why_no_xml(partition.wiki, options.content))
     labels = Labels(tuple(str(file.local_path(home)) for file in offered or ()), is_listed=True)
     tsv_reader = HistoryReader(read_files, partition, options.from_month)
-    xml_reader = XmlReader(read_files, labels)
+    xml_reader = XmlReader(read_files, labels, partition.snapshot)
     keys = {
         file: xml_reader.key(file.local_path(home), file.listed.digest)
         for file in offered or ()
@@ -51,7 +51,14 @@ def read_from_site(
     held = {file.sha256 for file in stored.files} if stored else set()
 
     tsv = list[TsvFile]()
-    xml = {file: read.file for file, key in keys.items() if (read := read_files.find(key))}
+    # A newer dump may have the same file under another name.
+    xml = {
+        file: read.file.model_copy(update={"path": file.local_path(home)})
+        for file, key in keys.items()
+        if (read := read_files.find(key))
+    }
+    for dump_file in xml.values():
+        check(dump_file)
     wanted = history + [file for file in keys if file not in xml]
     # A cluster reads them all at once, when all are here.
     reads_now = not pipeline.engine.is_distributed
@@ -69,8 +76,7 @@ def read_from_site(
                 if reads_now and tsv[-1].sha256 not in held:
                     tsv_reader.read(tsv[-1])
         dump = XmlDump(files=tuple(xml[file] for file in keys), labels=labels)
-        parse = pipeline.engine, xml_reader, dump, [*keys.values()], partition.snapshot
-        parsed = [parse_dump(*parse)] if keys else []
+        parsed = [parse_dump(pipeline.engine, xml_reader, dump, [*keys.values()])] if keys else []
     for file in keys:
         file.discard(home)
     return InputManifest(tsv=tuple(tsv), build=options), parsed

@@ -122,7 +122,8 @@ def _parse_by_snapshot(
             by_snapshot.setdefault(source.snapshot, [])
         else:
             words = known_redirect_words(pipeline, wiki)
-            parsed = parse_dump(pipeline.engine, XmlReader(read_files, dump.labels, words), dump)
+            reader = XmlReader(read_files, dump.labels, dump.labels.snapshot, words)
+            parsed = parse_dump(pipeline.engine, reader, dump)
             by_snapshot.setdefault(parsed.source.snapshot, []).append(parsed)
     return by_snapshot
 

@@ -52,6 +52,8 @@ class ParsedDump:
 class XmlReader:
     read_files: ReadFiles
     labels: Labels
+    snapshot: str | None
+    """None where only the dump's last edit can tell."""
     redirect_words: Collection[str] = ()
     has_all_cores: bool = True
 
@@ -78,15 +80,11 @@ class XmlReader:
             date = None if made == Span() else made.first
             paths = write_adoptable(revisions, storage, stem, wiki, date)
         file.verify()
-        return ReadFile(file=file, snapshot=self.labels.snapshot, listing=header.listing), paths
+        return ReadFile(file=file, snapshot=self.snapshot, listing=header.listing), paths
 
 
 def parse_dump(
-    sql: AnySession,
-    reader: XmlReader,
-    dump: XmlDump,
-    keys: Sequence[str] = (),
-    snapshot: str | None = None,
+    sql: AnySession, reader: XmlReader, dump: XmlDump, keys: Sequence[str] = ()
 ) -> ParsedDump:
     """Reads and classifies a dump, and says what it was taken for."""
     prefix, read_files = uuid4().hex[:16], reader.read_files
@@ -117,9 +115,7 @@ def parse_dump(
         kind="xml",
         files=dump.files,
         prefix=prefix,
-        snapshot=snapshot
-        or dump.labels.snapshot
-        or snapshot_by_events(dump.files[0].path, last_edit),
+        snapshot=reader.snapshot or snapshot_by_events(dump.files[0].path, last_edit),
         stated=dump.labels.made,
         last_event=last_edit,
         loaded=utc_now(),

@@ -6,16 +6,19 @@ files, so a commit that fails or is killed loses none.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import uuid4
 
+from filelock import Timeout
 from pydantic import Field, ValidationError
 
 from wikiedits_assets.inputs.manifest import DumpFile, Record, TsvFile
+from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.storage import Storage, name_of
 from wikiedits_assets.mediawiki.xml.chunks import Listing
+from wikiedits_assets.notices import counted, in_bytes, notices
 from wikiedits_assets.times import utc_now
 
 _RECORD = "read.json"
@@ -29,6 +32,10 @@ class ReadFile(Record):
     """The size of each Parquet file, by name and in order."""
     finished: datetime = datetime.min
 
+    @property
+    def size(self) -> int:
+        return sum(self.sizes.values())
+
 
 @dataclass(frozen=True)
 class ReadFiles:
@@ -37,7 +44,6 @@ class ReadFiles:
     storage: Storage
     wiki: str
     folder: str
-    used: set[str] = field(default_factory=set)
 
     def find(self, key: str) -> ReadFile | None:
         """Returns the record, if there is one and all its files are whole."""
@@ -70,12 +76,21 @@ class ReadFiles:
 
     def links(self, key: str, read: ReadFile, prefix: str) -> list[str]:
         """Returns the rows as files that a draft may take, whose names start with `prefix`."""
-        self.used.add(key)
         folder, paths = f"{self.folder}/{uuid4().hex}", self.paths(key, read)
         links = [f"{folder}/{prefix}-{number:05}.parquet" for number in range(len(paths))]
         for path, link in zip(paths, links, strict=True):
             self.storage.link(path, link)
         return links
+
+    def waiting_note(self) -> str | None:
+        """Tells the user what takes the room, if anything does, and how to free it."""
+        if not (sizes := [read.size for read in self.all().values()]):
+            return None
+        return (
+            f"{self.wiki}: an unfinished load has read {counted(len(sizes), 'file')} into "
+            f"{in_bytes(sum(sizes))}, kept for its next run. To free that: "
+            "wikiedits maintain --expire-days 0"
+        )
 
     def keep_only(self, keys: Iterable[str]) -> None:
         """Deletes the others, with any links and half-read files."""
@@ -99,16 +114,38 @@ def unfinished_wikis(lake: Lakehouse) -> list[str]:
 
 
 @contextmanager
-def resumable(lake: Lakehouse, wiki: str, waits: bool = True) -> Iterator[ReadFiles]:
-    """Holds a wiki's read files. Those that the block uses go once it has ended well."""
+def holding(lake: Lakehouse, wiki: str, waits: bool = True) -> Iterator[ReadFiles]:
+    """Locks a wiki's read files, and clears away links and half-read files before and after."""
     _ = lake.catalog  # It refuses a warehouse that is another's.
-    with lake.lock(f"read-{wiki}").acquire(blocking=waits):
-        files = read_files_of(lake, wiki)
+    lock, files = lake.lock(f"read-{wiki}"), read_files_of(lake, wiki)
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        if not waits:
+            raise
+        notices.info(f"Waiting for another run, which is reading {wiki}.")
+        held = lock.acquire()
+    with held:
         files.keep_only(files.all())
         try:
             yield files
-        except BaseException:
-            files.used.clear()
-            raise
         finally:
-            files.keep_only(files.all().keys() - files.used)
+            files.keep_only(files.all())
+
+
+@contextmanager
+def resumable(lake: Lakehouse, wiki: str) -> Iterator[ReadFiles]:
+    """Holds a wiki's read files for a load. If that ends well, those that the lake has go."""
+    with holding(lake, wiki) as files:
+        if earlier := len(files.all()):
+            notices.info(
+                f"{wiki}: an earlier run has read {counted(earlier, 'file')}. "
+                "This one goes on from there, as far as its files and options are the same."
+            )
+        try:
+            yield files
+            loaded = {f.sha256 for source in sources_of(lake, wiki).kept() for f in source.files}
+            files.keep_only(k for k, read in files.all().items() if read.file.sha256 not in loaded)
+        finally:
+            if note := files.waiting_note():
+                notices.info(note)
