@@ -119,6 +119,7 @@ def test_a_build_reads_as_it_downloads_deletes_its_xml_and_fetches_none_twice(si
     assert (len(site.downloads), len(reads)) == (1 + 8 + 1, 1 + 8)
     assert lake.value("SELECT count(text) FROM pages") == 8
     assert lake.value("SELECT count(*) FROM namespaces") > 1
+    assert not list(lake.home.glob("downloads/**/*.xml.*"))
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ class RemoteFile:
     def discard(self, home: Path) -> None:
         """Deletes the download. A file that the user put in its place has no version, and stays."""
         local = self.local_path(home)
+        local.with_name(f"{local.name}.lock").unlink(missing_ok=True)
         if (version := local.with_name(f"{local.name}.version")).exists():
             local.unlink(missing_ok=True)
             version.unlink()
