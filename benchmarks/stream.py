@@ -73,7 +73,7 @@ def replay():
 
 
 def latency():
-    """An event a second, through `up`. One cut ends the connection, and one kill the run."""
+    """An event a second, through `up`. A cut ends the connection, and a new setting the run."""
     made, sent, delays = SyntheticStream(), [], []
 
     def publish():
@@ -102,17 +102,15 @@ def latency():
             delays += [0] * eventually(served)
             watch(30)
             steady = max(delays[-15:])
-            stream.faults = [503] * 5  # More than a run retries, so the next must take over.
+            stream.faults = [503] * 5
             stream.cut()
+            watch(30)
+            (folder / "lake" / "wikiedits.toml").write_text('contact = "bench@example.org"')
             watch(60)
             assert len([run for run in up.runs() if run["jobName"] == "follow"]) == 2
+            delays += [time.monotonic() - when for when in sent[len(delays) :]]
     report("Longest time from event to API, seconds", steady, 30)
-    report(
-        "The same across a change of runs",
-        max(delays),
-        30,
-        detail="4 s of it the server's refusals",
-    )
+    report("The same across refusals and a change of runs", max(delays), 30)
 
 
 def feed():
