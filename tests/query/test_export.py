@@ -48,6 +48,7 @@ def test_a_mistake_or_a_failure_leaves_nothing(two_wikis, tmp_path, monkeypatch)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.deployment
 def test_it_waits_for_what_is_hidden_to_leave_every_table(lake, tmp_path):
     named = edit(1, wiki_db="my_wiki", event_user_text="Secret", event_user_id=1)
     lake.load(write(tmp_path / "2026-06.my_wiki.all-time.tsv", tsv(named)))

@@ -161,6 +161,7 @@ def test_commits_remove_only_old_snapshots_that_keep_no_file(lake, theirs, monke
     assert left == [1, 4, 7, 8, 9, 10, 11]
 
 
+@pytest.mark.deployment
 def test_staged_rows_that_name_no_dump_are_refused_until_the_wiki_is_dropped(lake, tmp_path):
     lake.merge_history_only(dump := write(tmp_path / "dump.xml", xml(page(1, revision(1)))))
     rewritten = Draft(lake.house.open(XML_REVISIONS), ("my_wiki", "2020-01"))
@@ -175,6 +176,7 @@ def test_staged_rows_that_name_no_dump_are_refused_until_the_wiki_is_dropped(lak
     assert lake.value("SELECT count(*) FROM mediawiki_content_history_v1") == 1
 
 
+@pytest.mark.deployment
 def test_a_copied_lake_keeps_another_programs_table_where_it_lies(lake, tmp_path):
     draft(lake, "a", 1).commit()
     lake.house.catalog.create_namespace("team")
