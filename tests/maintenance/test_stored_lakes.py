@@ -18,6 +18,7 @@ from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import WIKIEDITS, open_test_lake, wikiedits
 from wikiedits_assets.ingest.plan import stale_partitions
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
+from wikiedits_assets.inputs.staged.log import LOG
 from wikiedits_assets.migrations import migrate
 from wikiedits_assets.query.status import print_status
 from wikiedits_assets.tables.content_history.texts import has_old_texts
@@ -123,6 +124,16 @@ def test_format_2_gets_its_sources_and_keeps_every_row(lake, tmp_path):
         ]
 
 
+def test_a_log_that_format_3_took_in_can_be_dropped(lake, tmp_path):
+    unpacked(STORED_LAKES[2], home := tmp_path / "old")
+    with open_test_lake(home, lake.runner.instance) as old:
+        counts = []
+        for log in sources_by_wiki(old.house)["logged"].kept("log"):
+            old.runner.drop("logged", source=log.number)
+            counts.append(old.house.open(LOG).row_count(("logged",)))
+        assert counts == [2, 0]
+
+
 @pytest.mark.parametrize("archive", STORED_LAKES, ids=lambda path: path.name)
 def test_reading_and_dry_runs_upgrade_nothing(lake, tmp_path, archive):
     unpacked(archive, home := tmp_path / "old")
@@ -175,7 +186,7 @@ def test_maintenance_in_a_copy_leaves_the_original_alone(lake, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("newer", "has format 4.*Upgrade"),
+        ("newer", "has format 5.*Upgrade"),
         ("no catalog", r"catalog\.db is gone"),
         ("copy", "a copy would"),
     ],
@@ -184,7 +195,7 @@ def test_a_lake_that_opening_would_harm_is_refused(lake, tmp_path, change, messa
     lake.house.open(public_tables()[0])
     home, checkpoint = lake.home, lake.home / "lake.json"
     if change == "newer":
-        checkpoint.write_text(checkpoint.read_text().replace('"format":3', '"format":4'))
+        checkpoint.write_text(checkpoint.read_text().replace('"format":4', '"format":5'))
     elif change == "no catalog":
         (home / "catalog.db").unlink()
     else:

@@ -8,7 +8,7 @@ from resources.errors import UserError
 from resources.settings import Settings
 from wikiedits_assets.lakehouse.storage import replace_text
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class LakeFolder(BaseModel):
