@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import duckdb
 import pyarrow.parquet as pq
 import pytest
@@ -26,7 +28,9 @@ def test_a_database_has_each_wikis_latest_rows_under_the_lakes_names(two_wikis, 
 
 
 def test_a_folder_has_nothing_of_another_wiki(two_wikis, tmp_path):
+    folder = tmp_path.stat().st_ino
     counts = export(two_wikis.house, two_wikis.session, tmp_path, ["nnwiki"])
+    assert tmp_path.stat().st_ino == folder
     assert len(list(tmp_path.iterdir())) == len(counts) + 1
     assert pq.read_table(tmp_path / "edit_hourly_latest.parquet")["edit_count"].to_pylist() == [1]
     assert not [text for text in everything_in(tmp_path) if "my_wiki" in text or "Pond" in text]
@@ -37,6 +41,10 @@ def test_a_mistake_or_a_failure_leaves_nothing(two_wikis, tmp_path, monkeypatch)
     for path, options, message in (
         (mine, {}, "exists"),
         (tmp_path, {}, "exists"),
+        (tmp_path / "nnwiki.duckdb", {}, "all 2 wikis.*--wiki nnwiki"),
+        (tmp_path / "pages.csv", {}, "--output"),
+        (Path("s3://bucket/new"), {}, "local"),
+        (tmp_path / "wmf.duckdb", {}, "schema wmf"),
         (tmp_path / "new", {"wikis": ["nowiki"]}, "no wiki called"),
         (tmp_path / "new", {"names": ["edit_hourly"]}, "Choose from .*edit_hourly_latest"),
     ):
@@ -46,6 +54,14 @@ def test_a_mistake_or_a_failure_leaves_nothing(two_wikis, tmp_path, monkeypatch)
     with pytest.raises(ZeroDivisionError):
         export(two_wikis.house, two_wikis.session, tmp_path / "new", names=["pages"])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_file_that_appears_meanwhile_stays(two_wikis, tmp_path, monkeypatch):
+    path = tmp_path / "new.duckdb"
+    monkeypatch.setattr(exporting, "_describe", lambda *_: write(path, "theirs"))
+    with pytest.raises(UserError, match="meanwhile"):
+        export(two_wikis.house, two_wikis.session, path, names=["pages"])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["theirs"]
 
 
 @pytest.mark.deployment

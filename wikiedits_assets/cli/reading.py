@@ -121,7 +121,8 @@ def export(
         counts = exporting.export(lake, session, path, wiki or (), table or ())
     rows = [(name, f"{count:,}") for name, count in sorted(counts.items())]
     print_table(sys.stdout, ["table", "rows"], rows, [False, True])
-    notices.warning(f"\nWrote {path}. {exporting.WARNING}")
+    wikis = ", ".join(wiki or ["every wiki of the lake"])
+    notices.warning(f"\nWrote {wikis} to {path}. {exporting.WARNING}")
 
 
 def status(

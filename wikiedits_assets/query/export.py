@@ -12,14 +12,10 @@ from wikiedits_assets.lakehouse.duckdb.session import Session, literal, quoted
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.migrations import needs_migration
 from wikiedits_assets.query.output import save, with_integers_as
-from wikiedits_assets.query.views import snapshot_tables, views
+from wikiedits_assets.query.views import SEARCHED_SCHEMAS, snapshot_tables, views
 from wikiedits_assets.redaction.pending import shows_hidden
 from wikiedits_assets.tables.declaration import View
-from wikiedits_assets.tables.discovery import (
-    public_tables,
-    refuse_unknown_wiki,
-    stored_wikis,
-)
+from wikiedits_assets.tables.discovery import public_tables, refuse_unknown_wiki, stored_wikis
 from wikiedits_assets.times import utc_now
 
 WARNING = (
@@ -27,6 +23,7 @@ WARNING = (
     "redactions cannot reach it: to honour them, export again and delete this copy."
 )
 _OLDEST_READER = "v1.2.0"  # The first that compresses long text.
+_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".sqlite", ".xlsx", ".xml", ".zip")
 
 Writer = Callable[[str, duckdb.DuckDBPyRelation], int]
 """Saves rows under a name, and returns how many they are."""
@@ -36,11 +33,15 @@ def export(
     lake: Lakehouse, sql: Session, path: Path, wikis: Sequence[str] = (), names: Sequence[str] = ()
 ) -> dict[str, int]:
     """Returns each table's count of rows. With no `wikis` or no `names`, it takes them all."""
+    _refuse_unfit(path)
     chosen, path = _chosen(names), path.resolve()
-    if path.exists() and not (_is_folder(path) and path.is_dir() and not any(path.iterdir())):
-        raise UserError(f"{path} exists. Delete it, or name another path.")
     for wiki in wikis:
         refuse_unknown_wiki(lake, wiki)
+    if not wikis and path.stem in (stored := stored_wikis(lake)) and len(stored) > 1:
+        raise UserError(
+            f"{path.name} would hold all {len(stored)} wikis of the lake. Add --wiki {path.stem}, "
+            "or name another path."
+        )
     if not (wikis := sorted(set(wikis)) or stored_wikis(lake)):
         raise UserError(f"The lake in {lake.home} is empty. Run wikiedits build or load first.")
     _refuse_unredacted(lake, sql, wikis, chosen)
@@ -51,6 +52,18 @@ def export(
         given = {"at": utc_now().replace(microsecond=0), "wikis": " ".join(wikis), "note": WARNING}
         write("main.about", sql.connection.sql(about, params=given))
     return counts
+
+
+def _refuse_unfit(path: Path) -> None:
+    if path.parts[:1] == ("s3:",) or path.suffix.lower() in _OTHER_FORMATS:
+        raise UserError(
+            "An export is a local .duckdb file, or a local folder of Parquet files. For one table "
+            "in another format: wikiedits sql 'FROM pages' --output pages.csv"
+        )
+    if path.exists() and not (_is_folder(path) and path.is_dir() and not any(path.iterdir())):
+        raise UserError(f"{path} exists. Delete it, or name another path.")
+    if not _is_folder(path) and (name := path.name.partition(".")[0].lower()) in SEARCHED_SCHEMAS:
+        raise UserError(f"DuckDB would confuse {path.name} with the schema {name}. Rename it.")
 
 
 def _chosen(names: Sequence[str]) -> dict[str, View]:
@@ -91,10 +104,15 @@ def _of_wikis(
 
 @contextmanager
 def _whole_or_nothing(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".unfinished-export-", dir=path.parent) as folder:
+    """Fills a folder that exists, since it may be private, a mount point or the working one."""
+    (place := path if path.is_dir() else path.parent).mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=f"{path.name}.unfinished-", dir=place) as folder:
         yield (target := Path(folder, path.name))
-        target.replace(path)
+        made = sorted(target.iterdir()) if place == path else [target]
+        if any((place / file.name).exists() for file in made):
+            raise UserError(f"Another program wrote {path} meanwhile. Name another path.")
+        for file in made:
+            file.rename(place / file.name)
 
 
 @contextmanager
@@ -117,7 +135,7 @@ def _writer(lake: Lakehouse, sql: Session, path: Path) -> Iterator[Writer]:
     else:
         sql.rows(f"ATTACH {literal(str(path))} AS export (STORAGE_VERSION '{_OLDEST_READER}')")
         yield to_duckdb
-        sql.rows("DETACH export")
+        sql.rows("CHECKPOINT export; DETACH export")  # Only then does the one file hold all.
 
 
 def _describe(sql: Session, name: str) -> None:
