@@ -17,6 +17,8 @@ from resources.errors import UserError
         "delete from wmf_content.pages",
         "with new as (from pages) insert into pages from new",
         "drop view wmf.namespaces",
+        "drop schema wmf cascade",
+        "comment on table pages is 'Mine'",
     ],
 )
 def test_a_change_that_would_not_be_kept_is_refused(two_wikis, statement):
@@ -62,7 +64,9 @@ def test_edits_join_their_pages(two_wikis, columns):
 
 def test_other_programs_tables_are_read_as_iceberg_defines_them(lake):
     rows, catalog = pa.table({"n": [1, 2, 3], "old": ["a", "b", "c"]}), lake.house.catalog
-    for space, name in ("team", "edit_hourly"), ("team.a b", "it's"), ("wmf", "x"), ("my", "y"):
+    reserved = ("temp", "t"), ("information_schema", "i")  # DuckDB has its own of these names.
+    named = ("team", "edit_hourly"), ("team.a b", "it's"), ("wmf", "x"), ("my", "y")
+    for space, name in *reserved, *named:
         catalog.create_namespace_if_not_exists(space)
         (table := catalog.create_table(f"{space}.{name}", rows.schema)).append(rows)
     table.delete("n = 2")
@@ -77,3 +81,4 @@ def test_other_programs_tables_are_read_as_iceberg_defines_them(lake):
     with wikiedits_assets.connect(lake.home) as connection:
         assert connection.sql("SELECT new FROM my.y ORDER BY 1").fetchall() == [("a",), ("c",)]
         assert connection.sql("FROM pages").fetchall() == []
+        assert len(connection.sql("FROM memory.temp.t")) == 3

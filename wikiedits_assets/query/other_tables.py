@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+import duckdb
 import pyarrow as pa
 from pyiceberg.catalog import Catalog
 from pyiceberg.exceptions import RESTError
@@ -14,7 +15,7 @@ from pyiceberg.io.pyarrow import ArrowScan
 from pyiceberg.table import ALWAYS_TRUE, Table
 from pyiceberg.typedef import Identifier
 
-from resources.errors import cause_of
+from resources.errors import cause_of, first_line
 from wikiedits_assets.lakehouse.duckdb.session import Session, quoted
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.notices import notices
@@ -67,16 +68,13 @@ def other_tables(lake: Lakehouse, words: Collection[str] | None = None) -> list[
 
 def create_other_views(lake: Lakehouse, sql: Session, words: Collection[str] | None = None) -> None:
     """Gives each a view, in a schema that is called after its namespace."""
+    path = sql.value("SELECT current_setting('search_path')")
     for name in other_tables(lake, words):
+        schema = f"memory.{quoted('.'.join(name[:-1]))}"
         try:
-            table = lake.catalog.load_table(name)
-        except (OSError, ValueError, RESTError) as error:  # It must not keep us from the rest.
-            notices.warning(f"Cannot open {'.'.join(name)}: {cause_of(error)}.")
-            continue
-        schema, path = (
-            quoted(".".join(name[:-1])),
-            sql.value("SELECT current_setting('search_path')"),
-        )
-        sql.connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}; USE memory.{schema}")
-        sql.connection.from_arrow(_Rows(table)).create_view(name[-1])
+            rows = sql.connection.from_arrow(_Rows(lake.catalog.load_table(name)))
+            sql.connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}; USE {schema}")
+            rows.create_view(name[-1])
+        except (OSError, ValueError, RESTError, duckdb.Error) as error:  # The rest must still open.
+            notices.warning(f"Cannot open {'.'.join(name)}: {first_line(cause_of(error))}.")
         sql.rows("SET search_path = $path", path=path)

@@ -23,7 +23,7 @@ from wikiedits_assets.tables.versions import sql_tokens
 
 _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
 _WIKI_FILTER = re.compile(
-    r"""\bwiki_(db|id)"?\ (=\ '[^']*'(?!\ [|:])|in\ [(\[](\ '[^']*'(\ ,)?)+\ [)\]])
+    r"""\bwiki_(db|id)"?\ ((=\ )+'[^']*'(?!\ [|:])|in\ [(\[](\ '[^']*'(\ ,)?)+\ [)\]])
     | '[^']*'\ =\ (\w+\ \.\ )?wiki_(db|id)\b""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -9,8 +9,8 @@ from wikiedits_assets.tables.versions import sql_tokens
 
 _NAME = r"""\w+|"[^"]*"|'[^']*'"""
 _WRITE = re.compile(
-    r"(with .*?\) )?((create( or replace)?|drop|alter) (table|view)( if( not)? exists)?"
-    r"|(insert( or \w+)?|merge) into|update|delete from|truncate( table)?)"
+    r"(with .*?\) )?((create( or replace)?|drop|alter|comment on) (table|view|schema)"
+    r"( if( not)? exists)?|(insert( or \w+)?|merge) into|update|delete from|truncate( table)?)"
     rf" (?P<target>({_NAME})( \. ({_NAME}))*)"
 )
 _IS_TEMPORARY_OR_ATTACHED = """

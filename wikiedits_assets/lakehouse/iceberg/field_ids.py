@@ -101,7 +101,7 @@ def _number_children(parent: _Struct, nodes: Iterator[_Struct], kind: pa.DataTyp
         name = BytesIO(node[_NAME][1])
         if field := fields.get(name.read(_varint(name)).decode()):
             node[_FIELD_ID] = _I32, _as_varint(2 * int(field.metadata[_ID]))
-            _number_children(node, nodes, field.type)
+        _number_children(node, nodes, field.type if field else pa.null())
 
 
 def _read_struct(source: BytesIO) -> _Struct:
