@@ -12,7 +12,7 @@ def test_generated_pages_are_current(path):
 
 
 def test_links_lead_somewhere():
-    for page in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]:
+    for page in [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)

@@ -78,6 +78,8 @@ def test_the_docs_account_for_a_plain_sum(full_lake):
 
 
 def test_the_walk_through_finds_what_it_says(lake):
-    lake.load(real("xml/aawiki-20260101-pages-meta-history.xml.7z"))
-    (query,), (shown,) = (examples("walk-through.md", language) for language in ("sql", "text"))
-    assert shown.split()[3:] == [str(cell) for row in lake.rows(query) for cell in row]
+    lake.load(real("xml/aawiki-20260101-pages-meta-history.xml.7z"), links=True)
+    queries, answers = (examples("walk-through.md", language) for language in ("sql", "text"))
+    assert len(queries) == 2
+    for query, shown in zip(queries, answers, strict=True):
+        assert shown.split()[3:] == [str(cell) for row in lake.rows(query) for cell in row]
