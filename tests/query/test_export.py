@@ -7,9 +7,12 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import HIDDEN_USER, edit, page, revision, tsv, write, xml
 from tests.support.lake import everything_in
+from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.query import export as exporting
 from wikiedits_assets.query.export import export
+from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.redaction.stores import redact_wiki
+from wikiedits_assets.times import utc_now
 
 
 def test_a_database_has_each_wikis_latest_rows_under_the_lakes_names(two_wikis, tmp_path):
@@ -77,3 +80,20 @@ def test_it_waits_for_what_is_hidden_to_leave_every_table(lake, tmp_path):
     lake.maintain()
     export(lake.house, lake.session, tmp_path / "out")
     assert not [text for text in everything_in(tmp_path / "out") if "Secret" in text]
+
+
+@pytest.mark.deployment
+def test_live_counts_wait_for_a_hidden_editors_groups_to_leave_them(lake, tmp_path):
+    house, sql, user = lake.house, lake.session, editor(1) | {"groups": ["steward"]}
+    lake.replay([SyntheticStream().change(utc_now(), 1, "News", user)])
+    assert lake.value("SELECT user_groups FROM edit_hourly_now") == ["steward"]
+    number = lake.value("SELECT revision_id FROM edit_events")
+    hidden = f"SELECT 'revision' AS entity, 'user' AS part, {number} AS revision_id"
+    gather_hidden(house, sql, "madewiki", Arrival.now({}, sql.relation(hidden)))
+    for _ in ("before the events are redacted", "after"):
+        with pytest.raises(UserError, match="Run wikiedits maintain first"):
+            export(house, sql, tmp_path / "out", names=["edit_hourly_now"])
+        redact_wiki(house, sql, "madewiki")
+    lake.maintain()
+    export(house, sql, tmp_path / "out")
+    assert not [text for text in everything_in(tmp_path / "out") if "steward" in text]

@@ -2,12 +2,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyiceberg.schema import index_by_name
 
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.field_ids import assert_field_ids, ids_in
 from wikiedits_assets.lakehouse.draft import Draft
-from wikiedits_assets.lakehouse.iceberg.field_ids import first_schema
+from wikiedits_assets.lakehouse.iceberg.field_ids import first_schema, set_field_ids
 from wikiedits_assets.lakehouse.parquet import write_rows
 from wikiedits_assets.lakehouse.schema import BIGINT, STRING, STRINGS, TIMESTAMP, Column, Table
 from wikiedits_assets.maintenance.tables import all_tables
@@ -45,3 +46,12 @@ def test_a_table_that_gained_a_column_has_its_own_ids_and_a_linked_file_stays_wh
     assert stored.iceberg.scan().to_arrow().to_pylist() == [ROW] * 3
     ours = lake.session.read_parquet(NEW.schema, stored.paths())
     assert lake.session.arrow("FROM $rows", rows=ours).to_pylist() == [ROW] * 3
+
+
+def test_a_nested_column_that_the_table_lacks_takes_no_others_id(lake, tmp_path):
+    rows = pa.Table.from_pylist([ROW], NEW.schema).add_column(0, "other", [[{"ø": 1}]])
+    pq.write_table(rows, path := str(tmp_path / "wider.parquet"))
+    set_field_ids(lake.house.storage, first_schema(NEW), path)
+    numbered = pq.read_table(path)
+    assert numbered.to_pylist() == rows.to_pylist()
+    assert ids_in(numbered.drop_columns("other").schema) == ids_in(first_schema(NEW))

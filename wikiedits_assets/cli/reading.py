@@ -142,8 +142,9 @@ def status(
         print_status(lake, sys.stdout, [wiki] if wiki else None)
         if wiki:
             print_sources(lake, sys.stdout, wiki)
-        # Planning for all of many wikis takes too long.
-        if not needs_migration(lake) and (wiki or len(stored_wikis(lake)) <= MAX_WIKIS_LISTED):
+        if needs_migration(lake):
+            print("\nThe lake has an older format. wikiedits maintain upgrades it, as up does.")
+        elif wiki or len(stored_wikis(lake)) <= MAX_WIKIS_LISTED:  # More take too long to plan.
             stale = stale_partitions(lake, *filter(None, [wiki]))
             if names := ", ".join(dict.fromkeys(one.asset for one in stale if not one.is_live)):
                 print(f"\nMissing or stale: {names}. wikiedits maintain builds them, as up does.")

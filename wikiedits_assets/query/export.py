@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from resources.errors import UserError
+from resources.errors import UserError, first_line
 from wikiedits_assets.lakehouse.duckdb.session import Session, literal, quoted
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.migrations import needs_migration
@@ -37,13 +37,7 @@ def export(
     chosen, path = _chosen(names), path.resolve()
     for wiki in wikis:
         refuse_unknown_wiki(lake, wiki)
-    if not wikis and path.stem in (stored := stored_wikis(lake)) and len(stored) > 1:
-        raise UserError(
-            f"{path.name} would hold all {len(stored)} wikis of the lake. Add --wiki {path.stem}, "
-            "or name another path."
-        )
-    if not (wikis := sorted(set(wikis)) or stored_wikis(lake)):
-        raise UserError(f"The lake in {lake.home} is empty. Run wikiedits build or load first.")
+    wikis = sorted(set(wikis)) or _all_wikis(lake, path)
     _refuse_unredacted(lake, sql, wikis, chosen)
     sql.connection.execute("SET preserve_insertion_order = false")  # Long texts then stream.
     with _whole_or_nothing(path) as target, _writer(lake, sql, target) as write:
@@ -64,6 +58,18 @@ def _refuse_unfit(path: Path) -> None:
         raise UserError(f"{path} exists. Delete it, or name another path.")
     if not _is_folder(path) and (name := path.name.partition(".")[0].lower()) in SEARCHED_SCHEMAS:
         raise UserError(f"DuckDB would confuse {path.name} with the schema {name}. Rename it.")
+
+
+def _all_wikis(lake: Lakehouse, path: Path) -> list[str]:
+    """Refuses a path that is called after one of several, as its reader would get the others."""
+    if not (wikis := stored_wikis(lake)):
+        raise UserError(f"The lake in {lake.home} is empty. Run wikiedits build or load first.")
+    if len(wikis) > 1 and path.stem in wikis:
+        raise UserError(
+            f"{path.name} would hold all {len(wikis)} wikis of the lake. Add --wiki {path.stem}, "
+            "or name another path."
+        )
+    return wikis
 
 
 def _chosen(names: Sequence[str]) -> dict[str, View]:
@@ -134,8 +140,12 @@ def _writer(lake: Lakehouse, sql: Session, path: Path) -> Iterator[Writer]:
         yield to_parquet
     else:
         sql.rows(f"ATTACH {literal(str(path))} AS export (STORAGE_VERSION '{_OLDEST_READER}')")
-        yield to_duckdb
-        sql.rows("CHECKPOINT export; DETACH export")  # Only then does the one file hold all.
+        sql.rows("SET zstd_min_string_length = 64")  # Or it leaves most page text uncompressed.
+        try:
+            yield to_duckdb
+            sql.rows("CHECKPOINT export; DETACH export")  # Only then does the one file hold all.
+        except (duckdb.TransactionException, duckdb.FatalException) as error:  # As on a full disk.
+            raise UserError(f"Nothing was exported. {first_line(error)}") from None
 
 
 def _describe(sql: Session, name: str) -> None:

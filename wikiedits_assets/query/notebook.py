@@ -45,8 +45,7 @@ def _name_one_snapshot(lake: Lakehouse, sql: Session, snapshot: str) -> None:
     if snapshot not in held:
         raise UserError(f"The lake has no snapshot {snapshot}. It has {', '.join(held) or 'none'}.")
     for stored in tables:
-        partitions = [key for key in stored.checkpoints() if key[1] == snapshot]
-        paths = [path for partition in partitions for path in stored.paths(partition)]
+        paths = stored.paths_of([key for key in stored.checkpoints() if key[1] == snapshot])
         sql.create_view(stored.table.name, sql.read_parquet(stored.table.schema, paths))
     for name in set(snapshot_tables()) - {stored.table.name for stored in tables}:
         rows = views()[name].rows(lake, sql)

@@ -9,6 +9,9 @@ from wikiedits_assets.redaction.ledger import gather_hidden
 from wikiedits_assets.redaction.redact import showing_hidden
 from wikiedits_assets.tables.coverage import latest_partitions
 from wikiedits_assets.tables.discovery import declarations
+from wikiedits_assets.tables.edit_events.following import events_checkpoint
+from wikiedits_assets.tables.edit_events.table import EDIT_EVENTS
+from wikiedits_assets.tables.edit_hourly_live.table import EDIT_HOURLY_LIVE, LiveCheckpoint
 from wikiedits_assets.tables.versions import Version
 
 
@@ -28,6 +31,11 @@ def shows_hidden(lake: Lakehouse, sql: Session, wiki: str, assets: Iterable[str]
         if declared.redactable:
             found = showing_hidden(sql, table, declared.redactable, wiki, paths, hidden)
             return bool(sql.value("SELECT count(*) FROM $found", found=found))
+        if table == EDIT_HOURLY_LIVE:  # It has the editors' groups, until it is counted again.
+            counted = LiveCheckpoint.stored_in(stored).wikis.get(wiki)
+            events = events_checkpoint(lake).wikis.get(wiki)
+            is_stale = counted and events and counted.redactions != events.redactions
+            return bool(is_stale) or shows(EDIT_EVENTS, key)
         # Any other table is redacted by being made again.
         return (source := declared.made_from) is not None and (
             Version.of(stored, key).inputs != lake.open(source).version(key) or shows(source, key)
