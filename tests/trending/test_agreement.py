@@ -139,6 +139,11 @@ def titles_of(entry):
     return [unquote(link.href.rpartition("/")[2]) for link in entry.links]
 
 
+def ranked(get, at):
+    stories = get(f"/api/rest_v1/feed/trending/stories?at={at}").json()["stories"]
+    return {story["rank"]: [page["title"] for page in story["languages"]] for story in stories}
+
+
 def texts(answer, path):
     return [node.text_content() for node in html.fromstring(answer.text).xpath(path)]
 
@@ -153,6 +158,7 @@ def test_the_page_the_api_the_command_and_the_feed_agree(lake, get, seed, steps)
     happenings += [world.delete_leftover, world.delete, world.make_draft, world.make_redirect]
     happenings += [world.link_items] * 2
     announced = {}  # The page and the time of each entry that any reader has seen.
+    past = []  # Each list's time, and the pages at each of its ranks.
     for _ in range(steps):
         for page in dice.choices(world.pages, k=4):
             (dice.choice(happenings) if page.state == "article" else world.bring_back)(page)
@@ -164,6 +170,12 @@ def test_the_page_the_api_the_command_and_the_feed_agree(lake, get, seed, steps)
         rows = CliRunner().invoke(app, ["trending", "--all", "--format", "jsonl"]).stdout
         assert [json.loads(row)["titles"] for row in rows.splitlines()] == listed
         assert texts(get("/?wiki=*"), "//li//h2") == [t[0].replace("_", " ") for t in listed]
+
+        past.append((world.now, [[articles[title] for title in titles] for titles in listed]))
+        at, then = past[-3:][0]
+        left = [[page.title for page in pages if page.state == "article"] for pages in then]
+        expected = {rank: titles for rank, titles in enumerate(left, start=1) if titles}
+        assert ranked(get, at) == expected
 
         in_feed, timeline = entries(get), get("/timeline?wiki=*&days=7")
         assert {title for entry in in_feed for title in titles_of(entry)} <= articles.keys()
@@ -250,6 +262,13 @@ def test_the_timeline_leads_to_the_list_of_each_moment(lake, get):
     assert (then["timestamp"], then["isLive"]) == ("2026-08-01T12:00:22Z", False)
     assert [bool(page["editSummaries"]) for page in then["pages"]] == [True, True]
     world.delete(early)
+    world.move(rising)
+    world.commit()
+    answer = past("2026-08-01T12:00:22")
+    assert [(page["rank"], page["title"]) for page in answer.json()["pages"]] == [(2, rising.title)]
+    assert "enwiki_" not in answer.text
+    assert "1 story is left out" in answer.json()["notice"]
+    world.bring_back(early)
     world.commit()
     then = past("2026-08-01T12:00:22").json()
     assert [bool(page["editSummaries"]) for page in then["pages"]] == [False, True]

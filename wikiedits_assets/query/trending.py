@@ -1,6 +1,6 @@
 """A trending list with what it rests on, for the web server and the command line."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -18,7 +18,6 @@ from wikiedits_assets.notices import in_words, notices
 from wikiedits_assets.query.liveness import Trouble, in_sentences, troubles
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed, is_stale
-from wikiedits_assets.tables.edit_events.withdrawals import gone_since
 from wikiedits_assets.tables.trending_entries.announcements import Announcement, announcements
 from wikiedits_assets.tables.trending_entries.listings import stored_listings
 from wikiedits_assets.tables.trending_entries.table import ALL_WIKIS
@@ -72,15 +71,16 @@ def tracked_for(
     events: EventsCheckpoint,
     name: str,
     at: datetime | None = None,
-    also: Collection[tuple[str, str]] = (),
+    also: Mapping[tuple[str, str], datetime] | None = None,
 ) -> Tracked | None:
     """`name` is a wiki's, or ALL_WIKIS. The time is by default that of the latest event."""
     if not (latest := latest_event(events, name)):
         return None
     wikis = [wiki for wiki in events.wikis if name in (wiki, ALL_WIKIS)]
     tracked = track(lake, sql, wikis, at or latest, also)
-    if at:
-        tracked = tracked.with_gone(gone_since(lake, sql, at))
+    if at and at < latest and tracked.articles:
+        pages = {(article.wiki, article.page.latest.key): at for article in tracked.articles}
+        tracked = tracked.shown_as_in(track(lake, sql, wikis, latest, pages))
     return tracked if name == ALL_WIKIS else tracked.of_wiki(name)
 
 
@@ -97,7 +97,10 @@ def announced(
         return []
     if not (listings := stored_listings(lake, sql, [name], latest - RETENTION)[name, hours]):
         return []
-    pages = {page.key for listing in listings for page in listing.pages}
+    pages = dict.fromkeys(
+        (page.key for listing in listings for page in listing.pages),
+        min(listing.entered_dt for listing in listings),
+    )
     tracked = tracked_for(lake, sql, events, name, also=pages)
     assert tracked
     return announcements(tracked, hours, listings)
@@ -121,6 +124,10 @@ def report_on(
         wikis = _expected_wikis(settings, events, tracked.at - timedelta(hours=hours))
     coverage = list_coverage(events, wikis, tracked.at, hours, settings.event_retention_days)
     notice = coverage.caveat(partial(label, events))
+    if trending.gone:
+        stories = "1 story is" if trending.gone == 1 else f"{trending.gone} stories are"
+        gone = f"{stories} left out, for having been deleted or made a draft or redirect since."
+        notice = f"{notice} {gone}" if notice else gone
     if not trending.entries and not notice:
         least = min(rules.min_edits_to_list for rules in tracked.rules.values())
         notice = (

@@ -30,14 +30,6 @@ def without_withdrawn(
     return sql.relation("FROM $rows WHERE NOT is_withdrawn", rows=rows)
 
 
-def gone_since(lake: Lakehouse, sql: Session, time: datetime) -> set[tuple[str, str]]:
-    """Returns the wiki and key of each page that was taken out of the articles after a time."""
-    events = events_during(lake, sql, time, datetime.max)
-    withdrawals = sql.materialize(sql_beside(__file__, "withdrawals.sql"), events=events)
-    query = "SELECT wiki_db, page FROM $withdrawals WHERE gone_dt > $time"
-    return set(sql.rows(query, withdrawals=withdrawals, time=time))
-
-
 def drop_withdrawn(
     lake: Lakehouse, sql: Session, table: Table, quotes_the_text: str = "false"
 ) -> None:

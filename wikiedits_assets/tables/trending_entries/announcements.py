@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from wikiedits_assets.tables.trending_entries.listings import ListedPage, Listing, joined
+from wikiedits_assets.tables.trending_entries.listings import Listing, joined
 from wikiedits_assets.tables.trending_snapshot.entries import Entry, HeldBack
 from wikiedits_assets.tables.trending_snapshot.lists import Tracked
 from wikiedits_assets.tables.trending_snapshot.stories import Article, Story
-from wikiedits_assets.times import from_epoch, in_epoch
+from wikiedits_assets.times import from_epoch
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def announcements(tracked: Tracked, hours: int, listings: Iterable[Listing]) -> 
     states |= {story_of[held.page.article]: held for held in trending.held_back}
 
     def articles(listing: Listing) -> list[Article]:
-        return list(filter(None, (_article(tracked, page) for page in listing.pages)))
+        return list(filter(None, (tracked.article(*p.key, p.last_dt) for p in listing.pages)))
 
     by_story: dict[Story, list[Listing]] = defaultdict(list)
     for listing in listings:
@@ -58,14 +58,6 @@ def announcements(tracked: Tracked, hours: int, listings: Iterable[Listing]) -> 
             pages = listed + [page for page in articles(stay) if story_of[page] is story]
             found.append(Announcement(stay, list(dict.fromkeys(pages)), state))
     return sorted(found, key=lambda one: (one.listing.entered_dt, -one.listing.rank), reverse=True)
-
-
-def _article(tracked: Tracked, page: ListedPage) -> Article | None:
-    """Finds what a listed page has become. A title may have passed to another page since."""
-    for article in tracked.by_key.get(page.key, ()):
-        if page.page_id or article.page.key_at(in_epoch(page.last_dt)) == page.title:
-            return article
-    return None
 
 
 def _stays(listings: Iterable[Listing], counted_since: datetime) -> Iterator[Listing]:

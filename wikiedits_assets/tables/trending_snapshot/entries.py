@@ -92,6 +92,8 @@ class TrendingList:
     entries: list[Entry]
     held_back: list[HeldBack]
     """The busiest first."""
+    gone: int = 0
+    """How many stories are left out, as no page of theirs is an article any longer."""
 
     @property
     def passed_over(self) -> list[tuple[Language, str]]:
@@ -103,8 +105,9 @@ def trending_list(stories: Iterable[Story], at: datetime, hours: int) -> Trendin
     if not 1 <= hours <= MAX_HOURS:
         raise UserError(f"The period must be a whole number of hours from 1 to {MAX_HOURS}.")
     now, entries, objected = in_epoch(at), [], []
-    for story in stories:
-        edits = [edit for edit in story.edits if edit.change.time > now - hours * 3600]
+    start = now - hours * 3600
+    for story in (story for story in stories if story.may_be_listed(start)):
+        edits = [edit for edit in story.edits if edit.change.time > start]
         reverts = sum(edit.is_revert for edit in edits)
         if max(reverts, len(edits) - reverts) < story.rules.min_edits_to_list:
             continue
@@ -117,9 +120,14 @@ def trending_list(stories: Iterable[Story], at: datetime, hours: int) -> Trendin
             entries.append(_entry(edits, articles, activity, now, hours))
     entries.sort(key=lambda e: (-e.score, -e.edits, e.title, e.languages[0].wiki))
     objected.sort(key=lambda story: (-story.changes, story.page.title))
+    ranked = [
+        replace(entry, rank=rank, languages=[p for p in entry.languages if not p.article.is_gone])
+        for rank, entry in enumerate(entries[:MAX_ENTRIES], start=1)
+    ]
     return TrendingList(
-        [replace(entry, rank=rank) for rank, entry in enumerate(entries[:MAX_ENTRIES], start=1)],
-        objected,
+        [entry for entry in ranked if entry.languages],
+        [story for story in objected if not story.page.article.is_gone],
+        sum(not entry.languages for entry in ranked),
     )
 
 
@@ -172,7 +180,7 @@ def _entry(
         lowered_by=result.lowered_by,
         sparkline=sparkline,
         trend=_trend(sparkline),
-        summary=next((article.summary for article in articles if article.summary), None),
+        summary=next((a.summary for a in articles if a.summary and not a.is_gone), None),
         wikidata_item=articles[0].item,
         languages=[_language(article, since) for article in articles],
     )
@@ -222,6 +230,6 @@ def _language(article: Article, since: float) -> Language:
         history_url=query and f"{query}action=history",
         diff_url=f"{query}diff={new}&oldid={old}" if query and old and new else None,
         summary=article.summary,
-        edit_summaries=[] if article.is_gone else _latest_distinct(summaries),
+        edit_summaries=_latest_distinct(summaries),
         article=article,
     )

@@ -1,7 +1,7 @@
 """The trending lists at any time, worked out from edit_events and what is cached of the pages."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from functools import cache, cached_property, partial
@@ -50,7 +50,7 @@ class Tracked:
         return cache(partial(trending_list, self.stories, self.at))
 
     @cached_property
-    def by_key(self) -> Mapping[tuple[str, str], list[Article]]:
+    def _by_key(self) -> Mapping[tuple[str, str], list[Article]]:
         """The articles, under their wiki and each key that they have had."""
         found = defaultdict(list)
         for article in self.articles:
@@ -58,15 +58,25 @@ class Tracked:
                 found[article.wiki, key].append(article)
         return found
 
-    def with_gone(self, gone: Container[tuple[str, str]]) -> Self:
-        """Marks the pages that have been deleted since, which `gone` has by wiki and key."""
-        marked = [replace(a, is_gone=(a.wiki, a.page.latest.key) in gone) for a in self.articles]
-        return replace(self, articles=marked)
+    def article(self, wiki: str, key: str, then: datetime) -> Article | None:
+        """Finds what a page has become. A title may have passed to another page since `then`."""
+        for article in self._by_key.get((wiki, key), ()):
+            if key.startswith("#") or article.page.key_at(in_epoch(then)) == key:
+                return article
+        return None
+
+    def shown_as_in(self, present: Self) -> Self:
+        """Gives each page its present title, so that the past shows nothing that was taken down."""
+        shown = [
+            then.shown_as(present.article(then.wiki, then.page.latest.key, self.at))
+            for then in self.articles
+        ]
+        return replace(self, articles=shown)
 
     def of_wiki(self, wiki: str) -> Self:
         """Two of a wiki's pages can have had one item in turn. Here each stands alone."""
-        own = [replace(article, item=None) for article in self.articles if article.wiki == wiki]
-        return replace(self, articles=own)
+        own = [replace(a, item=None) if a.item else a for a in self.articles if a.wiki == wiki]
+        return self if own == self.articles else replace(self, articles=own)
 
 
 def track(
@@ -74,11 +84,11 @@ def track(
     sql: Session,
     wikis: Sequence[str],
     at: datetime,
-    also: Collection[tuple[str, str]] = (),
+    also: Mapping[tuple[str, str], datetime] | None = None,
 ) -> Tracked:
     """Returns the tracker's state at a time.
 
-    `also` has the wiki and key of pages to follow through the last week, however quiet they are.
+    `also` has pages to follow however quiet they are: by wiki and key, when each was on a list.
     They change no list.
     """
     return next(track_through(lake, sql, wikis, [at], also))
@@ -89,7 +99,7 @@ def track_through(
     sql: Session,
     wikis: Sequence[str],
     times: Sequence[datetime],
-    also: Collection[tuple[str, str]] = (),
+    also: Mapping[tuple[str, str], datetime] | None = None,
 ) -> Iterator[Tracked]:
     """Yields the state at each of the rising `times`, from one reading of the tables."""
     first, last = times[0], times[-1]
@@ -97,7 +107,8 @@ def track_through(
         raise UserError(f"No wiki had edits on {first.date()}.")
     if last > tomorrow():
         raise UserError(f"{last.date()} is still to come.")
-    oldest = _tracked_since(first - RETENTION if also else first)
+    also = also or {}
+    oldest = _tracked_since(min([first, *also.values()]))
     events, checkpoint = events_during(lake, sql, oldest, last), events_checkpoint(lake)
     rule_set = RULE_SETS[lake.settings.trending_rules]
     rules = {
@@ -144,14 +155,17 @@ def track_through(
         known = views.get((wiki, latest.title)), summaries.get((wiki, latest.key))
         return Article(wiki, page, page.item, *known)
 
+    # From one time to the next most pages are unchanged, and keep what was worked out of them.
+    found: dict[tuple[str, Change, int], Article] = {}
     for at in times:
         since, until = in_epoch(oldest if also else _tracked_since(at)), in_epoch(at)
-        found = [
-            described(wiki, page)
+        pages = {
+            (wiki, page.latest, len(page.changes)): page
             for wiki, own in changes.items()
             for page in articles(change for change in own if since <= change.time <= until)
-        ]
-        yield Tracked(at, found, rules[at])
+        }
+        found = {key: found.get(key) or described(key[0], page) for key, page in pages.items()}
+        yield Tracked(at, list(found.values()), rules[at])
 
 
 def _tracked_since(at: datetime) -> datetime:

@@ -155,6 +155,8 @@ def _add_pages(app: FastAPI, feed: Feed) -> None:
         request: Request, wiki: str = "", hours: str = "1", days: str = "1"
     ) -> HTMLResponse:
         state = await feed.state()
+        if not state.wikis:
+            return list_page(feed.settings, View(state, ALL_WIKIS), None, None)
         try:
             view = view_of(request, state, wiki, _recorded_hours(hours))
             if days not in ("1", "7"):
