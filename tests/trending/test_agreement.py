@@ -267,7 +267,7 @@ def test_the_timeline_leads_to_the_list_of_each_moment(lake, get):
     answer = past("2026-08-01T12:00:22")
     assert [(page["rank"], page["title"]) for page in answer.json()["pages"]] == [(2, rising.title)]
     assert "enwiki_" not in answer.text
-    assert "1 story is left out" in answer.json()["notice"]
+    assert "Left out: 1 page since deleted" in answer.json()["notice"]
     world.bring_back(early)
     world.commit()
     then = past("2026-08-01T12:00:22").json()

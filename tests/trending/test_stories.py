@@ -170,6 +170,17 @@ def test_what_is_hidden_or_deleted_leaves_the_lists_and_the_tables(api, lake, ed
     assert "Quake" not in str(stored(lake, TRENDING_PAGES) + stored(lake, TRENDING_ENTRIES))
 
 
+def test_a_title_that_a_page_was_moved_from_leaves_past_lists(api, lake, edits, follow):
+    follow(quake := edits("enwiki", "Insult", range(5)))
+    before, (move,) = edits.now, edits("enwiki", "Quake", [0], "move")
+    assert lake.trending("enwiki").entries[0].summary.extract == "Insult is in the news."
+    move["page"]["page_id"] = quake[0]["page"]["page_id"]
+    follow([move | {"prior_state": {"page": {"page_title": "Insult"}}}])
+    then = lake.trending("enwiki", at=before)
+    assert [(entry.title, entry.edits) for entry in then.entries] == [("Quake", 5)]
+    assert "Insult" not in repr(then)
+
+
 def test_a_suppressed_page_leaves_past_lists_and_the_disk(api, lake, edits, follow):
     follow(edits("enwiki", "Secret", range(5)) + edits("dewiki", "Beben", [0, 1]))
     before, (suppression,) = edits.now, edits("enwiki", "Secret", [0], "delete")

@@ -146,6 +146,12 @@ def test_a_list_stops_being_live_within_a_minute_and_says_why(lake, monkeypatch)
         assert seen(20)[3].endswith("The server answered 403. (https://stream.example/v2)")
 
 
+def test_both_pages_say_when_no_wiki_is_followed(lake):
+    with TestClient(create_app(lake.house.settings), "http://127.0.0.1") as client:
+        for path in ("/", "/timeline"):
+            assert "No wiki is followed" in client.get(path).text
+
+
 @pytest.mark.deployment
 def test_the_page(page_api, web):
     lake, url = web

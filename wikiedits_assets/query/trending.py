@@ -14,7 +14,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.schema import STRING, STRINGS, TIMESTAMP
 from wikiedits_assets.mediawiki.languages import wiki_label
-from wikiedits_assets.notices import in_words, notices
+from wikiedits_assets.notices import counted, in_words, notices
 from wikiedits_assets.query.liveness import Trouble, in_sentences, troubles
 from wikiedits_assets.tables.edit_events.checkpoint import EventsCheckpoint
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed, is_stale
@@ -125,8 +125,7 @@ def report_on(
     coverage = list_coverage(events, wikis, tracked.at, hours, settings.event_retention_days)
     notice = coverage.caveat(partial(label, events))
     if trending.gone:
-        stories = "1 story is" if trending.gone == 1 else f"{trending.gone} stories are"
-        gone = f"{stories} left out, for having been deleted or made a draft or redirect since."
+        gone = f"Left out: {counted(trending.gone, 'page')} since deleted, or no longer an article."
         notice = f"{notice} {gone}" if notice else gone
     if not trending.entries and not notice:
         least = min(rules.min_edits_to_list for rules in tracked.rules.values())

@@ -1,7 +1,7 @@
 """Takes a page's rows out of a small streaming table once the events show that it is gone.
 
 The table has `wiki_db`, `page_id` and `title`, and its first `pruned_by` column is its rows' time.
-`quotes_the_text` is a condition on the rows that a hidden revision withdraws too.
+`quotes_the_text` is a condition on the rows that a move or a hidden revision withdraws too.
 """
 
 from collections.abc import Sequence

@@ -49,9 +49,8 @@ class Article:
         # The summaries are still there unless the page was deleted, and restored.
         if any(c.kind == "undelete" and c.time > changes[-1].time for c in present.page.changes):
             changes = [change._replace(summary=None) for change in changes]
-        summary = present.summary or (self.summary if latest.title == self.title else None)
         page = Page([*changes, latest._replace(kind="sighting")])
-        return replace(self, page=page, summary=summary)
+        return replace(self, page=page, summary=present.summary or self.summary)
 
 
 @dataclass(frozen=True, eq=False)
