@@ -31,6 +31,7 @@ def history(snapshot):
         event_user_text="~2025-1",
         page_id="9999",
         page_title=NASTY,
+        event_comment="Created page with 'libel'",
         event_user_is_temporary="true",
         revision_tags=NASTY,
         revision_is_identity_reverted="true",

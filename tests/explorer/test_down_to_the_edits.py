@@ -10,9 +10,10 @@ from tests.explorer.conftest import REAL_WIKIS, view_of
 from tests.support.lake import real
 from wikiedits_assets.explorer.queries import edit_queries
 from wikiedits_assets.explorer.results import edit_list
+from wikiedits_assets.explorer.results.colours import colours_of
 from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.views import links, wording
-from wikiedits_assets.explorer.views.menu import CATEGORY
+from wikiedits_assets.explorer.views.menu import CATEGORY, DIMENSIONS, UNKNOWN
 from wikiedits_assets.explorer.views.periods import GRAINS
 from wikiedits_assets.mediawiki.origin import Origin
 from wikiedits_assets.times import parsed_end
@@ -60,15 +61,16 @@ def test_the_peak_of_each_series_leads_to_what_it_counts(explorer, ask, url):
         "?chart=ranking&split=revision_tags&measure=share&user_is_bot=no&wiki=madewiki",
         "/page?wiki=madewiki&page_id=1&chart=editors&from=2025-01-01",
         "/editors?chart=reverts&wiki=madewiki&to=2025-01-31",
+        "/editors?chart=reverts&wiki=laguna&from=2010-10-01&to=2010-10-21",
         "/editors?chart=retention&wiki=madewiki&grain=year&from=2024-03-01",
     ],
 )
 def test_a_ranked_figure_leads_to_what_it_counts(explorer, ask, url):
     real(REAL_WIKIS["laguna"])
-    ranks = ask(url).figure.ranks
-    for rank in (ranks[0], ranks[-1]):
-        counted = zip(rank.counts, rank.urls[1:], strict=True)
-        for count, behind in counted if rank.counts else [(rank.value, rank.urls[0])]:
+    figure = ask(url).figure
+    for rank in (figure.ranks[0], figure.ranks[-1]):
+        counted = list(zip([rank.value, *rank.counts], rank.urls, strict=True))
+        for count, behind in counted[figure.measure.is_percent :]:
             assert (length(explorer, view_of(behind)) if behind else 0) == count
 
 
@@ -109,7 +111,8 @@ def test_a_listed_edit_has_its_parts_and_its_links(ask, full_lake):
     assert edit.change_url == f"/explore/change?wiki=aawiki&revision_id={revision}"
     assert edit.wiki_url == f"https://aa.wikipedia.org/wiki/Special:Diff/{revision}"
     (deleted,) = ask("/edits?wiki=madewiki&page=9999").figure.edits
-    assert (deleted.change_url, deleted.wiki_url, "Deleted" in deleted.flags) == ("", "", True)
+    assert (deleted.change_url, deleted.wiki_url, deleted.summary) == ("", "", "")
+    assert "Deleted" in deleted.flags
     assert WikiSite("w", Origin(), "javascript:alert(1)//$1", {}).change_url(1) == ""
 
 
@@ -137,6 +140,12 @@ def test_a_series_keeps_its_colour(ask):
         for name, colour in ask(url).figure.colours
     ]
     assert len(set(colours)) == len(dict(colours)) < len(colours)
+
+
+def test_no_two_series_of_a_chart_have_one_colour():
+    for dimension in DIMENSIONS.values():
+        labels = {*dimension.values[:7], UNKNOWN, "Other", "Undefined"}
+        assert len({*colours_of([*labels], dimension).values()}) == len(labels), dimension.name
 
 
 def test_stored_spellings_are_worded(ask):

@@ -28,7 +28,7 @@ UNLINKED = (
     *(
         "explore/find?q=page",
         "explore/find/suggestions?q=page",
-        "explore?snapshot=live&chart=pages",
+        *("explore?snapshot=live&chart=pages", "explore/edits.csv?snapshot=live"),
     ),
 )
 
@@ -43,17 +43,19 @@ def two_wikis(tmp_path_factory):
     ):
         for name in ("open", "secret"):
             wiki, host = f"{name}_wiki", f"{name}.example.org"
-            text = page(
-                1, revision(1, "Secret"), revision(2, "Text", parent=1), title=f"{name} page"
-            )
+            first = revision(1, "Secret", extra="<comment>Created page with Secret</comment>")
+            text = page(1, first, revision(2, "Text", parent=1), title=f"{name} page")
             dump = xml(text, database=wiki, host=host)
             lake.load(write(folder / f"{wiki}-20200301-pages-meta-history.xml", dump), changes=True)
             streams[name] = SyntheticStream(wiki, host)
-        lake.replay(
+        changes = [
             stream.change(NOON + timedelta(minutes=n), 10, f"{name} news", editor(n))
-            for n in range(12)
+            for n in range(14)
             for name, stream in streams.items()
-        )
+        ]
+        undone, undo = changes[20]["revision"], changes[-2]["revision"]
+        undo["comment"] = f"Undid revision {undone['rev_id']} by Someone: Made edit"
+        lake.replay(changes)
         yield lake
 
 
@@ -79,6 +81,7 @@ def test_every_link_stays_under_the_path_and_shows_only_what_is_published(server
             continue
         assert "secret" not in answer.text.lower(), url
         assert NO_TEXT not in answer.text, url
+        assert not re.search(r"Made edit\b", answer.text), url  # An edit's summary.
         texts.append(answer.text)
         for link in map(html.unescape, LINKS.findall(answer.text)):
             target = urlsplit(urljoin(answer.url, link))

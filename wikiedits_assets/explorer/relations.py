@@ -158,8 +158,10 @@ class Relations:
         held, start = self._live.get(wiki), time.monotonic()
         if held is None or (held.made_of != made_of and start > held.fresh_until):
             (cube,) = Cube.of(self.lake, self.sql, {wiki: progress})
-            details = cube.details()
-            rows, now = self.sql.materialize("FROM $details", details=details), time.monotonic()
+            # A server with no text still reads reverts' summaries, for trending alone.
+            summary = f"if({self.lake.shows_text}, revision_comment, NULL) AS revision_comment"
+            query = f"SELECT * REPLACE ({summary}) FROM $details"
+            rows, now = self.sql.materialize(query, details=cube.details()), time.monotonic()
             lasts = min(10 * (now - start), MAX_SECONDS_STALE)
             held = self._live[wiki] = _LiveRows(rows, made_of, now + lasts)
         return held.rows

@@ -28,7 +28,11 @@ from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.tables.edit_events.following import events_checkpoint, followed
 
 NO_TEXT = "Page text is not published on this server."
-_TEXT_COLUMNS = (SLOTS_COLUMN, "passages_added", "passages_removed", "extract")
+_TEXT_COLUMNS = (
+    *(SLOTS_COLUMN, "passages_added", "passages_removed", "extract"),
+    # An automatic summary or reason quotes the page, in words that each wiki can change.
+    *("event_comment", "revision_comment", "comment"),
+)
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,8 @@ class _PublishedSession(Session):
         if not shown.has_text and (texts := [n for n in _TEXT_COLUMNS if n in schema.names]):
             if addressed and SLOTS_COLUMN in texts:  # By its address, a text is read from the file.
                 raise UserError(NO_TEXT)
-            emptied = ", ".join(f"if(false, {name}, NULL) AS {name}" for name in texts)
+            # Trending reads from a revert's summary what it undid, and never shows that summary.
+            kept = "revert_evidence IS NOT NULL" if "revert_evidence" in schema.names else "false"
+            emptied = ", ".join(f"if({kept}, {name}, NULL) AS {name}" for name in texts)
             rows = self.relation(f"SELECT * REPLACE ({emptied}) FROM $rows", rows=rows)
         return rows

@@ -1,5 +1,6 @@
 """The filters that pick edits by a look at other rows, such as those of a month's newcomers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from textwrap import indent
@@ -23,7 +24,8 @@ from wikiedits_assets.tables.link_history.table import LINK_HISTORY
 
 _MONTH = "strftime(event_timestamp, '%Y-%m')"
 _CATEGORY = "replace(substring(target, strpos(target, ':') + 1), '_', ' ')"
-_OF_OTHER_EDITS = ("reverted_by", "editor_edits", "page_edits")
+_OF_OTHER_EDITS = ("reverted_by", "reverts", "editor_edits", "page_edits")
+_NAME_AND_DAYS = re.compile(r"(.*?)(?: from ([0-9-]{10}))?(?: to ([0-9-]{10}))?$", re.DOTALL)
 _IN_LEVEL = {
     "1-4": "count(*) < 5",
     "5-24": "count(*) BETWEEN 5 AND 24",
@@ -111,6 +113,20 @@ def _reverter(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
     return "wiki_db, reverting_revision_id", reverts
 
 
+def _reverted(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
+    """A value is a name, or such as "Ann from 2020-07-01 to 2020-07-31" for only those edits."""
+
+    def theirs(value: str) -> str:
+        name, first, last = _NAME_AND_DAYS.findall(value)[0]
+        ends = ((">=", first), ("<=", last))
+        days = (f"event_timestamp::DATE {sign} {bind(day)}" for sign, day in ends if day)
+        return " AND ".join([f"user_text = {bind(name)}", *days])
+
+    conditions = [*scope(view, bind), "is_reverted", f"({' OR '.join(map(theirs, chosen.values))})"]
+    undone = select(["(wiki_db, reverting_revision_id)"], relation_of(view), conditions)
+    return "wiki_db, revision_id", undone
+
+
 def _activity(view: View, chosen: Filter, bind: Bind) -> tuple[str, str]:
     """As Wikistats does, it counts the whole month's edits of the kinds that the view has."""
     who = "user_text" if chosen.dimension.name == "editor_edits" else "page_id"
@@ -129,6 +145,7 @@ _LOOKUPS: dict[str, Callable[[View, Filter, Bind], tuple[str, str]]] = {
     "cohort": _cohort,
     "retained": _cohort,
     "reverted_by": _reverter,
+    "reverts": _reverted,
     "editor_edits": _activity,
     "page_edits": _activity,
 }

@@ -53,9 +53,9 @@ def colours_of(
     palette = _IN_PAIRS if name == "namespace_name" else PALETTE
     order = (dimension.values or known) if dimension else labels
     places = {label: place for place, label in enumerate(order)}
-    colours = {label: named[label] for label in labels if label in named}
-    for label in sorted({*labels} - {*colours}, key=lambda x: (places.get(x, len(places)), x)):
-        place = places.get(label, crc32(label.encode()))
-        choices = (palette[(place + step) % len(palette)] for step in range(len(palette)))
+    colours: dict[str, str] = {}
+    for label in sorted(labels, key=lambda x: (x not in named, places.get(x, len(places)), x)):
+        place = places.get(label, crc32(label.encode())) % len(palette)
+        choices = (named.get(label, palette[place]), *palette[place:], *palette[:place])
         colours[label] = next(colour for colour in choices if colour not in colours.values())
     return colours

@@ -16,7 +16,9 @@ EDITS_SHOWN = 50
 
 _COLUMNS = [
     *("wiki_db", "event_timestamp", "revision_id", "user_text", "page_id", "page_namespace_id"),
-    *("page_title", "text_bytes_diff", "revision_comment"),
+    *("page_title", "text_bytes_diff"),
+    # The wiki no longer shows it, and it may quote the text for which the page was deleted.
+    "if(is_deleted, NULL, revision_comment) AS revision_comment",
     *("creates_new_page", "is_reverted", "is_deleted"),
 ]
 _NEWEST = "event_timestamp DESC, revision_id DESC, wiki_db"

@@ -120,6 +120,11 @@ def behind_row(view: View, row: Mapping[str, Any], column: str) -> str:
         return editors.narrowed(chosen, *_cohorts(view, row["cohort"])).url() if row[column] else ""
     if view.chart == "reverts":
         pair = (FILTERS["editor"], row["reverted"]), (FILTERS["reverted_by"], row["reverter"])
+        if column == "reverts":  # The range is that of the undone edits. A revert may come later.
+            ends = ("from", view.first_day), ("to", view.last_day)
+            undone = row["reverted"] + "".join(f" {word} {day}" for word, day in ends if day)
+            pair = (FILTERS["editor"], row["reverter"]), (FILTERS["reverts"], undone)
+            view = replace(view, first_day=None, last_day=None)
         return as_chart(behind(view, wiki, *pair), "edits").url()
     return ""
 

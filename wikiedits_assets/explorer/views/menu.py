@@ -166,6 +166,7 @@ FILTERS = DIMENSIONS | {
         # Those with no expression are in lookups.py.
         CATEGORY,
         Dimension("reverted_by", "Reverted by", ""),
+        Dimension("reverts", "Reverts edits by", ""),
         Dimension("editor_status", "Editors", "", ("New", "Returning", "Active")),
         Dimension("cohort", "New editors of", ""),
         Dimension("retained", "Retained editors of", ""),
