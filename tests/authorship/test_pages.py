@@ -87,11 +87,13 @@ def test_a_search_as_csv(url):
 @pytest.mark.parametrize(
     ("path", "message"),
     [
-        ("text?wiki=my_wiki&page_id=x", "must be a whole number"),
+        ("text?wiki=my_wiki&page_id=x", "is a whole number"),
         ("text?wiki=my_wiki&page_id=99", "no text of a page with id 99"),
         ("text?wiki=my_wiki&page_id=1&at=2020-05-02", "revision 5 is hidden"),
         ("text?wiki=my_wiki&title=<b>", "no page &#39;&lt;b&gt;&#39;"),
         ("text/card?wiki=now_wiki&page_id=1", "no text of old revisions"),
+        ("find?wiki=now_wiki&q=a", "They need its history"),
+        ("overview?wiki=now_wiki", "They need its history"),
         ("change?wiki=my_wiki&revision_id=99", "no revision 99"),
         ("search?wiki=my_wiki&q=[[", "at least one letter"),
         ("text?title=Orphan", "Name the wiki"),

@@ -11,11 +11,10 @@ from tests.support.lake import real
 from wikiedits_assets.explorer.queries import edit_queries
 from wikiedits_assets.explorer.results import edit_list
 from wikiedits_assets.explorer.results.colours import colours_of
-from wikiedits_assets.explorer.sites import WikiSite
 from wikiedits_assets.explorer.views import links, wording
 from wikiedits_assets.explorer.views.menu import CATEGORY, DIMENSIONS, UNKNOWN
 from wikiedits_assets.explorer.views.periods import GRAINS
-from wikiedits_assets.mediawiki.origin import Origin
+from wikiedits_assets.mediawiki.site import Site
 from wikiedits_assets.times import parsed_end
 
 
@@ -99,7 +98,7 @@ def test_the_pages_of_a_list_follow_on(explorer, monkeypatch, url):
         explorer.answer(replace(view, skip=len(every_row)))
 
 
-def test_a_listed_edit_has_its_parts_and_its_links(ask, full_lake):
+def test_a_listed_edit_has_its_parts_and_its_links(explorer, ask, full_lake):
     real(REAL_WIKIS["aawiki"])
     edit = ask("/edits?wiki=aawiki&to=2008-12-31").figure.edits[0]
     revision, *stored = full_lake.rows(
@@ -113,7 +112,8 @@ def test_a_listed_edit_has_its_parts_and_its_links(ask, full_lake):
     (deleted,) = ask("/edits?wiki=madewiki&page=9999").figure.edits
     assert (deleted.change_url, deleted.wiki_url, deleted.summary) == ("", "", "")
     assert "Deleted" in deleted.flags
-    assert WikiSite("w", Origin(), "javascript:alert(1)//$1", {}).change_url(1) == ""
+    script = Site(article_url="javascript:alert(1)//$1")
+    assert replace(explorer.site("aawiki"), settings=script).change_url(1) == ""
 
 
 @pytest.mark.parametrize("url", ["/wikistats?", "/editors?", "/editors?chart=retention&"])

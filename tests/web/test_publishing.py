@@ -18,6 +18,7 @@ from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.query.published import NO_TEXT, Publication
 from wikiedits_assets.query.views import views
 from wikiedits_assets.query.wiki_text import WikiText
+from wikiedits_assets.tables.trending_snapshot.lists import track
 from wikiedits_assets.web.serving import checked_root_path
 
 PUBLIC = Publication(frozenset({"open_wiki"}), has_text=False)
@@ -121,6 +122,19 @@ def test_no_view_has_what_is_left_out(two_wikis, publication):
 def test_robots_are_kept_out_of_the_views_whether_or_not_the_proxy_keeps_the_path(server):
     for path in ("/stats/robots.txt", "/robots.txt"):
         assert "\nDisallow: /stats/explore\n" in server[1](path).text
+
+
+def test_with_no_followed_wiki_the_first_page_is_the_explorers(two_wikis):
+    with serving_here(two_wikis.home, publication=Publication(frozenset({"other"}))) as server:
+        first = server[1]("/")
+        assert (urlsplit(first.url).path, "Trending" in first.text) == ("/explore", False)
+
+
+def test_without_text_trending_still_knows_which_edit_was_undone(two_wikis):
+    with PUBLIC.open(two_wikis.house.settings) as (lake, sql):
+        (article,) = track(lake, sql, ["open_wiki"], NOON + timedelta(minutes=15)).articles
+        undone = [edit.change.editor for edit in article.edits_since(0) if edit.is_undone]
+        assert undone == [editor(10)["user_text"]]
 
 
 def test_mistaken_options_are_refused(two_wikis):

@@ -220,7 +220,7 @@ class Explorer:
                 "SELECT namespace_name FROM wmf.namespaces WHERE namespace_id > 15 "
                 "GROUP BY ALL ORDER BY min(namespace_id), namespace_name"
             )
-            return [*(STANDARD_NAMESPACES[n] for n in range(16)), *(name for (name,) in own)]
+            return [*STANDARD_NAMESPACES, *(name for (name,) in own)]
         if dimension.is_number:
             return [str(number) for number in range(24)]
         return {"wiki_db": wikis, "project": list(map(project_of, wikis))}.get(dimension.name, ())

@@ -15,6 +15,7 @@ from wikiedits_assets.explorer.views.view import LATEST, LIVE, View
 from wikiedits_assets.lakehouse.stored_table import StoredTable
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.tables.coverage import Coverage, latest_partitions
+from wikiedits_assets.tables.discovery import stored_wikis
 from wikiedits_assets.tables.edit_events.checkpoint import Gap, WikiProgress
 from wikiedits_assets.tables.edit_hourly_live.coverage import gaps_after
 from wikiedits_assets.tables.history.checkpoint import history_checkpoints
@@ -99,11 +100,21 @@ class AvailableData:
             return self._latest
         return [key for wiki in view.wikis for key in latest_partitions(self.stored, wiki)]
 
+    def checked_wiki(self, wiki: str) -> str:
+        """Returns the wiki, or says why the table lacks it."""
+        if wiki not in self.wikis and wiki in stored_wikis(self.stored.lake):
+            raise UserError(
+                f"The lake has no figures of this kind for {wiki}. They need its history, from "
+                "wikiedits build or from wikiedits load of a full dump. If it has that, "
+                "wikiedits maintain works them out."
+            )
+        return checked(wiki, self.wikis, "wiki")
+
     def extents(self, view: View) -> list[Extent]:
         """Refuses a view of something that the lake lacks."""
         wikis = self.wikis
         for wiki in view.wikis:
-            checked(wiki, wikis, "wiki")
+            self.checked_wiki(wiki)
         if (what := _needs_one_wiki(view)) and len(view.wikis) != 1:
             raise UserError(f"Name the {what}'s wiki, as in wiki={wikis[0]}.")
         checked(view.snapshot, self.snapshots(view), "snapshot")

@@ -15,7 +15,6 @@ from wikiedits_assets.lakehouse.duckdb.session import literal
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.mediawiki.titles import SPECIAL, Titles
 from wikiedits_assets.query.names import Match, Row, find_names
-from wikiedits_assets.tables.namespaces.sites import titles_of
 
 _USER_NAMESPACES = (2, 3)
 
@@ -47,7 +46,7 @@ def find(explorer: Explorer, wikis: Sequence[str], typed: str, limit: int) -> Fo
     """Returns at most `limit` editors, and as many pages."""
     if len(typed) > MAX_CHARACTERS:
         raise UserError(f"Search for at most {MAX_CHARACTERS} characters.")
-    sql, rules = explorer.sql, {wiki: titles_of(explorer.lake, wiki) for wiki in wikis}
+    sql, rules = explorer.sql, {wiki: explorer.site(wiki).titles for wiki in wikis}
     named = sql.relation(
         "SELECT *, user_text AS name FROM $rows", rows=_totals(explorer, wikis, "editors")
     )

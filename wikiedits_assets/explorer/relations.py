@@ -34,7 +34,7 @@ from wikiedits_assets.tables.history.checkpoint import HistoryCheckpoint
 from wikiedits_assets.tables.history.lookups import by_editor, of_page
 from wikiedits_assets.tables.history.table import HISTORY
 from wikiedits_assets.tables.link_history.table import LINK_HISTORY
-from wikiedits_assets.tables.namespaces.sites import site_of
+from wikiedits_assets.tables.namespaces.sites import site_of, titles_of
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 SECONDS_BETWEEN_LOOKS = 1
@@ -134,22 +134,20 @@ class Relations:
 
     def site(self, wiki: str) -> WikiSite:
         history = self._open(HISTORY)
-        made_of = _state(history), self._name_whole(NAMESPACES)
+        made_of = _state(history), _state(self._open(NAMESPACES))
         if self._sites.get(wiki, (None,))[0] != made_of:
             held = HistoryCheckpoint.stored_in(history, wiki)
             origins = (held[key].origin for key in latest_partitions(history, wiki))
-            query = "SELECT namespace_id, namespace_name FROM wmf.namespaces WHERE wiki_db = $wiki"
-            names, url = dict(self.sql.rows(query, wiki=wiki)), site_of(self.lake, wiki).article_url
-            self._sites[wiki] = made_of, WikiSite(wiki, next(origins, Origin()), url, names)
+            settings, titles = site_of(self.lake, wiki), titles_of(self.lake, wiki)
+            self._sites[wiki] = made_of, WikiSite(wiki, next(origins, Origin()), settings, titles)
         return self._sites[wiki][1]
 
-    def _name_whole(self, table: Table) -> str:
-        """Names all the rows of a table that queries only look things up in. Returns its state."""
+    def _name_whole(self, table: Table) -> None:
+        """Names all the rows of a table that queries only look things up in."""
         stored = self._open(table)
         if self._named.get(table.name) != _state(stored):
             self.sql.create_view(table.name, self.sql.read_parquet(table.schema, stored.paths()))
             self._named[table.name] = _state(stored)
-        return _state(stored)
 
     def _live_edits(self, wiki: str, progress: WikiProgress) -> Relation:
         """A busy wiki always has new events, so rows that were slow to work out last a while."""

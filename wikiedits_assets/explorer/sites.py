@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from wikiedits_assets.explorer.views.menu import STANDARD_NAMESPACES, UNKNOWN
+from wikiedits_assets.explorer.views.menu import UNKNOWN
 from wikiedits_assets.mediawiki.origin import Origin
+from wikiedits_assets.mediawiki.site import Site
+from wikiedits_assets.mediawiki.titles import Titles
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 
 
@@ -11,8 +13,8 @@ from wikiedits_assets.mediawiki.wikis import wikimedia_domain
 class WikiSite:
     wiki: str
     origin: Origin
-    article_url: str | None
-    namespaces: dict[int, str]
+    settings: Site
+    titles: Titles
 
     @property
     def title(self) -> str:
@@ -23,11 +25,8 @@ class WikiSite:
 
     def page_title(self, namespace: int | None, name: str | None) -> str:
         """Returns a page's whole title, with the name that the wiki gives its namespace."""
-        name = (name or UNKNOWN).replace("_", " ")
-        if not namespace:
-            return name
-        standard = STANDARD_NAMESPACES.get(namespace, f"Namespace {namespace}")
-        return f"{self.namespaces.get(namespace) or standard}:{name}"
+        prefix = self.titles.prefixes.get(namespace, f"Namespace {namespace}:") if namespace else ""
+        return (prefix + (name or UNKNOWN)).replace("_", " ")
 
     def change_url(self, revision_id: int) -> str:
         return self.url(f"Special:Diff/{revision_id}")
@@ -36,6 +35,6 @@ class WikiSite:
         return self.url(f"Special:Redirect/page/{page_id}")
 
     def url(self, title: str) -> str:
-        """Returns the address of an escaped title. It is empty if unknown, or not on the web."""
-        pattern = self.article_url or ""
-        return pattern.replace("$1", title) if pattern.startswith(("https://", "http://")) else ""
+        """Returns the address of a page. It is empty if unknown, or not on the web."""
+        url = self.settings.url_of(title) or ""
+        return url if url.startswith(("https://", "http://")) else ""

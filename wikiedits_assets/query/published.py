@@ -84,6 +84,11 @@ class PublishedLake(AnyFormatLake):
     def shows_text(self) -> bool:
         return self.publication.has_text
 
+    def offers_trending(self) -> bool:
+        """It is False if only some wikis are published, and none is followed or has events."""
+        wikis = self.publication.wikis
+        return not wikis or bool(wikis & {*followed(self.settings), *events_checkpoint(self).wikis})
+
     def open(self, table: Table) -> StoredTable:
         stored, shown = super().open(table), self.publication
         if not shown.wikis:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -32,8 +32,9 @@ def create_app(
     publication: Publication = EVERYTHING,
     root_path: str = "",
 ) -> FastAPI:
-    serving, held = Serving(root_path, publication.has_text), ExitStack()
+    held = ExitStack()
     lake = publication.lake(settings, held.enter_context(scratch_folder(settings.home)))
+    serving = Serving(root_path, publication.has_text, lake.offers_trending())
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -55,6 +56,8 @@ def create_app(
     async def robots() -> PlainTextResponse:
         return PlainTextResponse(serving.robots_txt())
 
+    if not serving.has_trending:  # Its page would only tell the public to run commands.
+        app.add_route("/", lambda request: RedirectResponse("explore"))
     add_trending_routes(app, Feed(lake))
     add_explorer_routes(app, worker := Worker(settings, publication, held))
     add_overview_routes(app, worker)

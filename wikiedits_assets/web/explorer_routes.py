@@ -1,17 +1,14 @@
 """The explorer's pages, their downloads, and the chart library."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-import duckdb
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
-from resources.errors import UserError, first_line
+from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Answer, Explorer
 from wikiedits_assets.explorer.available import FEW_WIKIS, Extent, lacking
 from wikiedits_assets.explorer.overview.overview import offered_wikis
@@ -22,10 +19,9 @@ from wikiedits_assets.explorer.views.periods import GRAINS
 from wikiedits_assets.explorer.views.questions import questions
 from wikiedits_assets.explorer.views.sections import EDITS, SECTIONS, Section
 from wikiedits_assets.explorer.views.view import View
-from wikiedits_assets.web import explorer_worker
 from wikiedits_assets.web.demo_hint import demo_command
-from wikiedits_assets.web.explorer_worker import Worker
-from wikiedits_assets.web.pages import render
+from wikiedits_assets.web.explorer_worker import Worker, explained
+from wikiedits_assets.web.pages import download, render, render_answer
 
 IN_PROFILE = 10
 """The rows of each list in a profile. A link leads to the rest."""
@@ -65,7 +61,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
     wikis: list[str] = []
     snapshots: list[str] = []
     offered: dict[str, str] = {}
-    problem, is_outdated = None, False
+    problem, is_outdated = "", False
     try:
         with explained():
             available = explorer.available(section)
@@ -86,7 +82,7 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
     except UserError as error:
         problem = str(error)
     shown = view or View(section)
-    page = render(
+    return render_answer(
         "explorer/profile.html" if section.subject and wikis else "explorer/page.html",
         section=EDITS.name if section.counts_edits else section.name,
         view=shown,
@@ -109,10 +105,6 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
         wording=wording,
         grains=GRAINS,
     )
-    page.status_code = 400 if problem else 200
-    # Plotly styles its charts inline. Scripts stay as restricted as on every page.
-    page.headers["Content-Security-Policy"] += "; style-src 'self' 'unsafe-inline'"
-    return page
 
 
 def _top_lists(view: View) -> list[View]:
@@ -126,10 +118,8 @@ def _top_lists(view: View) -> list[View]:
 
 def _download(section: Section, request: Request, explorer: Explorer) -> Response:
     path = explorer.lake.scratch / "download.csv"
-    with explained():
-        name = explorer.save_csv(_view(section, request, explorer), path)
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(path.read_bytes(), media_type="text/csv", headers=headers)
+    name = explorer.save_csv(_view(section, request, explorer), path)
+    return download(path.read_bytes(), name)
 
 
 def _values(section: Section, request: Request, explorer: Explorer) -> Response:
@@ -139,9 +129,7 @@ def _values(section: Section, request: Request, explorer: Explorer) -> Response:
     typed = asked.given.pop("find", [""])[-1]
     view = parse_view(asked, section)
     (chosen,) = (chosen for chosen in view.filters if chosen.dimension.name == name)
-    with explained():
-        offered = explorer.commonest(view, chosen.dimension, typed)
-    values = dict.fromkeys([*chosen.values, *offered])
+    values = dict.fromkeys([*chosen.values, *explorer.commonest(view, chosen.dimension, typed)])
     return render("explorer/ticks.html", name=name, values=values, ticked=chosen.values)
 
 
@@ -150,17 +138,3 @@ def _wikis(section: Section, request: Request, explorer: Explorer) -> Response:
     ticked = request.query_params.getlist("wiki")
     wikis = sorted(explorer.available(section).wikis, key=lambda wiki: wiki not in ticked)
     return render("explorer/ticks.html", name="wiki", values=wikis, ticked=ticked)
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turns DuckDB's errors into messages for the visitor."""
-    try:
-        yield
-    except duckdb.InterruptException:
-        raise UserError(
-            f"The query was cancelled after {explorer_worker.MAX_SECONDS} seconds. Choose a "
-            "shorter range or fewer wikis, or use wikiedits sql, which has no limit."
-        ) from None
-    except duckdb.Error as error:
-        raise UserError(first_line(error)) from error

@@ -1,13 +1,15 @@
 """Runs the explorer's work off the event loop, a few jobs at a time, and cancels what overstays."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar
 
+import duckdb
 from fastapi import FastAPI, Request, Response
 
+from resources.errors import UserError, first_line
 from resources.settings import Settings
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.lakehouse.duckdb.session import connect
@@ -17,7 +19,20 @@ from wikiedits_assets.query.published import Publication
 MAX_SECONDS = 20
 MAX_JOBS = 4
 
+_NARROW_IT = "Choose a shorter range or fewer wikis, or use wikiedits sql, which has no limit."
+
 Result = TypeVar("Result")
+
+
+@contextmanager
+def explained(advice: str = _NARROW_IT) -> Iterator[None]:
+    """Turns a query's errors into messages for the visitor. `advice` is for one that was slow."""
+    try:
+        yield
+    except (duckdb.InterruptException, TimeoutError):
+        raise UserError(f"This was cancelled after {MAX_SECONDS} seconds. {advice}") from None
+    except duckdb.Error as error:
+        raise UserError(first_line(error)) from error
 
 
 async def _disconnected(request: Request) -> None:
@@ -47,7 +62,8 @@ class Worker:
 
         @app.get(path, include_in_schema=False)
         async def route(request: Request) -> Response:
-            return await self._run(partial(job, request), _disconnected(request))
+            with explained():
+                return await self._run(partial(job, request), _disconnected(request))
 
     async def _run(self, job: Callable[[Explorer], Result], abandoned: Awaitable[object]) -> Result:
         """A query that is cancelled raises duckdb.InterruptException inside the job."""

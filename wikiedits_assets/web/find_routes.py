@@ -10,11 +10,9 @@ from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.available import FEW_WIKIS
 from wikiedits_assets.explorer.finding import Found, find
 from wikiedits_assets.explorer.text.phrase_search import unquoted, wikis_with_text
-from wikiedits_assets.explorer.views.parsing import checked
 from wikiedits_assets.explorer.views.sections import EDITS
-from wikiedits_assets.web.explorer_routes import explained
-from wikiedits_assets.web.explorer_worker import Worker
-from wikiedits_assets.web.pages import render
+from wikiedits_assets.web.explorer_worker import Worker, explained
+from wikiedits_assets.web.pages import render, render_answer
 from wikiedits_assets.web.serving import SERVING
 
 LISTED, SUGGESTED = 20, 8
@@ -31,16 +29,16 @@ def _typed(request: Request) -> str:
 
 def _wikis(request: Request, explorer: Explorer) -> list[str]:
     """Returns those that are named, or else all of a lake that has only a few."""
-    known = explorer.available(EDITS).wikis
-    named = [checked(wiki, known, "wiki") for wiki in request.query_params.getlist("wiki") if wiki]
-    if len(wikis := sorted(set(named)) or known) > FEW_WIKIS:
+    available = explorer.available(EDITS)
+    named = {available.checked_wiki(wiki) for wiki in request.query_params.getlist("wiki") if wiki}
+    if len(wikis := sorted(named) or available.wikis) > FEW_WIKIS:
         raise UserError("Choose the wiki to search.")
     return wikis
 
 
 def _found(request: Request, explorer: Explorer, limit: int) -> Found:
-    with explained():
-        wikis, typed = _wikis(request, explorer), unquoted(_typed(request))
+    wikis, typed = _wikis(request, explorer), unquoted(_typed(request))
+    with explained("Search fewer wikis."):
         return find(explorer, wikis, typed, limit) if wikis and typed else Found([], [])
 
 
@@ -60,7 +58,7 @@ def _page(request: Request, explorer: Explorer) -> Response:
         found = _found(request, explorer, LISTED)
     except UserError as error:
         problem = str(error)
-    page = render(
+    return render_answer(
         "find/results.html",
         section="find",
         typed=typed,
@@ -73,8 +71,6 @@ def _page(request: Request, explorer: Explorer) -> Response:
         phrase_links=phrase_links,
         listed=LISTED,
     )
-    page.status_code = 400 if problem else 200
-    return page
 
 
 def _suggestions(request: Request, explorer: Explorer) -> Response:

@@ -16,6 +16,7 @@ class Serving(NamedTuple):
     root_path: str = ""
     """Such as `/stats`, with no slash at its end."""
     has_text: bool = True
+    has_trending: bool = True
 
     def rooted(self, html: str) -> str:
         """Returns the page with each link that starts at `/` moved under the root path."""

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-import duckdb
 from fastapi import FastAPI, HTTPException, Request, Response
 
-from resources.errors import UserError, first_line
+from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.text import revisions
 from wikiedits_assets.explorer.text.phrase_search import Search, search, unquoted, wikis_with_text
+from wikiedits_assets.explorer.views.parsing import Parameters
 from wikiedits_assets.explorer.views.wording import csv_name
 from wikiedits_assets.query.blame import Blame, blame
 from wikiedits_assets.query.output import save
@@ -21,8 +21,8 @@ from wikiedits_assets.query.published import NO_TEXT
 from wikiedits_assets.query.wiki_text import NoSuchPageError, WikiText
 from wikiedits_assets.times import parsed_end
 from wikiedits_assets.web import explorer_worker
-from wikiedits_assets.web.explorer_worker import Worker
-from wikiedits_assets.web.pages import render
+from wikiedits_assets.web.explorer_worker import Result, Worker, explained
+from wikiedits_assets.web.pages import download, render_answer
 
 LISTED = 50
 """Revisions, or a search's edits, on one screen."""
@@ -42,7 +42,7 @@ class TextPages:
         wiki, asked = _wiki_text(explorer, request), request.query_params
         values |= {"title": asked.get("title", ""), "typed_at": asked.get("at", "")}
         page_id = wiki.page_titled(asked["title"]) if "title" in asked else _id(request, "page_id")
-        skipped = _id(request, "skip") if "skip" in asked else 0
+        skipped = _id(request, "skip", "0")
         values |= {"page_id": page_id, "at": None, "only": asked.get("author"), "skip": skipped}
         values["revisions"] = revisions.newest_revisions(wiki, page_id, skipped, LISTED)
         values["at"] = at = parsed_end(asked["at"]) if asked.get("at") else None
@@ -56,12 +56,14 @@ class TextPages:
 
     def change(self, explorer: Explorer, request: Request, values: Values) -> None:
         wiki = _wiki_text(explorer, request)
-        values["edit"] = revisions.edit_of(wiki, _id(request, "revision_id"))
+        revision_id = _id(request, "revision_id")
+        values["edit"] = revisions.edit_of(wiki, revision_id)
+        values["wiki_url"] = explorer.site(wiki.wiki).change_url(revision_id)
 
     def search(self, explorer: Explorer, request: Request, values: Values) -> None:
         asked = request.query_params
         values["wikis"] = wikis_with_text(explorer.lake)
-        values["skip"] = _id(request, "skip") if "skip" in asked else 0
+        values["skip"] = _id(request, "skip", "0")
         values["typed"] = asked.get("q", "")
         if phrase := unquoted(values["typed"]):
             values["phrase"] = phrase
@@ -72,30 +74,23 @@ class TextPages:
         wiki, phrase = _wiki_text(explorer, request), unquoted(request.query_params.get("q", ""))
         rows = sql.from_arrow(self._search(wiki, phrase).rows(wiki.wiki))
         save(sql.result("FROM $rows", rows=rows), "csv", path)
-        name = csv_name(wiki.wiki, "search", phrase)
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        return Response(path.read_bytes(), media_type="text/csv", headers=headers)
+        return download(path.read_bytes(), csv_name(wiki.wiki, "search", phrase))
 
     def _blame(self, wiki: WikiText, page_id: int, at: datetime | None) -> Blame:
-        advice = "wikiedits blame has no limit."
-        found: Blame = self._kept(blame, wiki, page_id, at, advice=advice)
-        return found
+        with explained("wikiedits blame has no limit."):
+            return self._kept(blame, wiki, page_id, at)
 
     def _search(self, wiki: WikiText, phrase: str) -> Search:
-        advice = "With --changes on build or load, a search for a rare word reads much less."
-        found: Search = self._kept(search, wiki, phrase, advice=advice)
-        return found
+        with explained("With --changes on build or load, a rare word is found much sooner."):
+            return self._kept(search, wiki, phrase)
 
-    def _kept(self, work: Callable[..., Any], wiki: WikiText, *asked: object, advice: str) -> Any:
+    def _kept(self, work: Callable[..., Result], wiki: WikiText, *asked: object) -> Result:
         """The last answer is kept, for turning its pages. Any change to the wiki outdates it."""
         last = self._last  # Another job may replace it meanwhile.
         if (key := (work, wiki.wiki, wiki.version, asked)) != last[0]:
-            try:
-                last = self._last = key, work(wiki, *asked)
-            except (TimeoutError, duckdb.InterruptException):
-                seconds = explorer_worker.MAX_SECONDS
-                raise UserError(f"This was cancelled after {seconds} seconds. {advice}") from None
-        return last[1]
+            last = self._last = key, work(wiki, *asked)
+        found: Result = last[1]
+        return found
 
 
 def add_text_routes(app: FastAPI, worker: Worker, has_text: bool) -> None:
@@ -127,18 +122,16 @@ def _page(
         given = {name: value for name, value in parameters.items() if value is not None}
         return f"/explore/{path}?{urlencode({'wiki': wiki, **given})}"
 
-    values: Values = {"wiki": wiki, "chosen_wikis": [wiki] if wiki else [], "problem": None}
+    values: Values = {"wiki": wiki, "chosen_wikis": [wiki] if wiki else [], "problem": ""}
     try:
-        fill(explorer, request, values)
+        with explained():
+            fill(explorer, request, values)
     except NoSuchPageError as error:
         values |= {"problem": error.cause, "nearest": error.nearest}
-    except (UserError, duckdb.Error) as error:
-        values["problem"] = str(error) if isinstance(error, UserError) else first_line(error)
+    except UserError as error:
+        values["problem"] = str(error)
     section = "search" if request.url.path.endswith("search") else "explore"
-    page = render(template, section=section, link=link, listed=LISTED, **values)
-    page.status_code = 400 if values["problem"] else 200
-    page.headers["Content-Security-Policy"] += "; style-src 'self' 'unsafe-inline'"  # For Plotly.
-    return page
+    return render_answer(template, section=section, link=link, listed=LISTED, **values)
 
 
 def _wiki_text(explorer: Explorer, request: Request) -> WikiText:
@@ -148,8 +141,5 @@ def _wiki_text(explorer: Explorer, request: Request) -> WikiText:
     return WikiText(explorer.lake, explorer.sql, wiki, deadline)
 
 
-def _id(request: Request, name: str) -> int:
-    text = request.query_params.get(name, "")
-    if not (text.isascii() and text.isdecimal() and len(text) <= 18):
-        raise UserError(f"{name} must be a whole number, not {text!r}.")
-    return int(text)
+def _id(request: Request, name: str, default: str = "") -> int:
+    return Parameters(request.query_params.multi_items()).number(name, default)

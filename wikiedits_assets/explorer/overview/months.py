@@ -1,6 +1,5 @@
 """Says which months an overview can be of, and how they are written."""
 
-from calendar import month_name
 from dataclasses import replace
 
 from resources.errors import UserError
@@ -35,7 +34,7 @@ def earlier(month: str, by: int) -> str:
 
 def spelt(month: str) -> str:
     """Writes 2010-10 as October 2010."""
-    return f"{month_name[int(month[5:])]} {month[:4]}"
+    return f"{start_of(month):%B %Y}"
 
 
 def in_month(view: View, month: str) -> View:

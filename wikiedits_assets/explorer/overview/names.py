@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import quote
 
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.queries.query import Row
@@ -12,8 +11,6 @@ from wikiedits_assets.explorer.views.menu import FILTERS, NO_ACCOUNT, label_of
 from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.mediawiki.editors import NOBODYS_NAME
 from wikiedits_assets.mediawiki.namespaces import USER, as_stored
-from wikiedits_assets.mediawiki.site import KEPT_IN_URLS
-from wikiedits_assets.tables.namespaces.sites import titles_of
 
 # Unlike the rules for editors, this finds an address anywhere, as in "Archive of 192.0.2.1".
 _HOLDS_ADDRESS = re.compile(
@@ -55,7 +52,7 @@ class Names:
     """Makes the links to one wiki's pages and editors."""
 
     def __init__(self, explorer: Explorer, wiki: str) -> None:
-        self._titles, self._site = titles_of(explorer.lake, wiki), explorer.site(wiki)
+        self._site = explorer.site(wiki)
 
     def pages(self, rows: Sequence[Row], edits: View) -> list[Entry]:
         """Names the rows of a top list, each leading to those of `edits` that are its own."""
@@ -97,9 +94,9 @@ class Names:
 
     def _linked(self, text: str, title: str) -> Link:
         """Leads to the wiki only if it would read the title as it is written."""
-        parsed = self._titles.parse(title)
+        parsed = self._site.titles.parse(title)
         if not parsed or parsed.interwiki or not parsed.text.endswith(as_stored(text)):
             return Link(text)
-        address = self._site.url(quote(parsed.text, safe=KEPT_IN_URLS))
+        address = self._site.url(parsed.text)
         is_fit = not _HOLDS_ADDRESS.search(address)
         return Link(text, title=parsed.text.replace("_", " "), address=address * is_fit)

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.available import Extent
 from wikiedits_assets.explorer.overview.figures import Figure, Figures
@@ -14,6 +13,7 @@ from wikiedits_assets.explorer.overview.names import Entry, Link, Names, to_edit
 from wikiedits_assets.explorer.overview.unusual import Finder, Finding, year_before
 from wikiedits_assets.explorer.queries.query import Row
 from wikiedits_assets.explorer.results.caveats import is_uncovered
+from wikiedits_assets.explorer.results.refusals import refuse_empty_range
 from wikiedits_assets.explorer.views.links import as_chart, during
 from wikiedits_assets.explorer.views.menu import DIMENSIONS, IMPORTED, PERSON, UNKNOWN, label_of
 from wikiedits_assets.explorer.views.periods import GRAINS, Period
@@ -108,14 +108,11 @@ def overview(explorer: Explorer, wiki: str, month: str | None = None) -> Overvie
 
 
 def _extent(explorer: Explorer, wiki: str) -> Extent:
-    if wiki not in offered_wikis(explorer):
-        refuse_unknown_wiki(explorer.lake, wiki)
-    elif extents := explorer.available(WIKISTATS).extents(View(WIKISTATS, (wiki,))):
-        return extents[0]
-    raise UserError(
-        f"The lake has no monthly figures for {wiki}. They need its history, from wikiedits build "
-        "or from wikiedits load of a full dump. If it has that, wikiedits maintain works them out."
-    )
+    refuse_unknown_wiki(explorer.lake, wiki)
+    explorer.available(EDITORS).checked_wiki(wiki)
+    extents = explorer.available(WIKISTATS).extents(view := View(WIKISTATS, (wiki,)))
+    refuse_empty_range(view, extents)
+    return extents[0]
 
 
 def _days(explorer: Explorer, edits: View, extent: Extent) -> dict[Period, int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.names import Entry, Names
-from wikiedits_assets.explorer.views.sections import PAGE
+from wikiedits_assets.explorer.views.sections import EDITS, PAGE
 from wikiedits_assets.explorer.views.view import View
 from wikiedits_assets.inputs.sources.table import sources_of
 from wikiedits_assets.lakehouse.schema import Table
@@ -12,7 +12,6 @@ from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
 from wikiedits_assets.query.views import views
 from wikiedits_assets.tables.content_current.table import CONTENT_CURRENT
-from wikiedits_assets.tables.link_history.table import LINK_HISTORY
 from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 MAX_LISTED = 50
@@ -33,13 +32,9 @@ class Backlog:
     entries: list[Entry]
 
 
-def has_links(explorer: Explorer, wiki: str) -> bool:
-    return bool(explorer.lake.open(LINK_HISTORY).checkpoint((wiki,)))
-
-
 def backlogs(explorer: Explorer, wiki: str) -> list[Backlog]:
     """Returns the lists that the lake can tell, which is none for a wiki with no links."""
-    if not has_links(explorer, wiki):
+    if wiki not in explorer.available(EDITS).with_links:
         return []
     lake, sql, names = explorer.lake, explorer.sql, Names(explorer, wiki)
 

@@ -1,14 +1,12 @@
 """A page's revisions, and what one of them changed."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from resources.errors import UserError
+from wikiedits_assets.explorer.queries.query import Row
 from wikiedits_assets.mediawiki.text.changes import Change, Piece, change_of, compare, in_context
 from wikiedits_assets.query.wiki_text import WikiText
 from wikiedits_assets.tables.content_history.texts import IN_TIME
-
-Row = dict[str, Any]
 
 _NUMBERED = f"""SELECT
     page_id, page_title, revision_id, revision_parent_id, revision_dt, user_text, revision_size,

@@ -85,7 +85,7 @@ PERSON, NO_ACCOUNT = "Registered person", "Person without an account"
 IMPORTED = "Imported name"
 
 _NAMESPACE = _column("namespace_name", "Namespace")
-STANDARD_NAMESPACES = dict(zip([*range(16), 122, 123], _NAMESPACE.values, strict=False))
+STANDARD_NAMESPACES = _NAMESPACE.values[:16]
 # Those that every wiki has keep their standard names, so that wikis can be compared.
 _NAMESPACE_NAME = """coalesce((
     SELECT any_value(name) FROM (

@@ -48,10 +48,14 @@ class Parameters:
         value = self.one(name, default)
         return value and checked(value, known, name)
 
-    def count(self, name: str) -> int:
-        if not re.fullmatch("[0-9]{1,9}", text := self.one(name, "0")):
+    def number(self, name: str, default: str = "") -> int:
+        if not re.fullmatch("[0-9]{1,18}", text := self.one(name, default)):
             raise UserError(f"{name} is a whole number, and {text!r} is not.")
         return int(text)
+
+    def refuse_all_but(self, *known: str) -> None:
+        for name in self.given:
+            checked(name, known, "parameter")
 
     def day(self, name: str) -> date | None:
         if not (text := self.one(name)):
@@ -75,10 +79,10 @@ def parse_view(asked: Parameters, section: Section) -> View:
         last_day=asked.day("to"),
         chart=asked.choice("chart", section.charts, next(iter(section.charts))),
         measure=section.measures[measure],
-        skip=asked.count("skip"),
+        skip=asked.number("skip", "0"),
     )
     if section is EDITORS:
-        _refuse_others(asked, "grain")
+        asked.refuse_all_but(*_SETTINGS, "grain")
         return replace(view, grain=asked.choice("grain", ("month", "year")))
     return _of_wikistats(view, asked) if section is WIKISTATS else _of_edits(view, asked)
 
@@ -115,7 +119,7 @@ def _of_edits(view: View, asked: Parameters) -> View:
 
 
 def _of_wikistats(view: View, asked: Parameters) -> View:
-    _refuse_others(asked, "split", *menu.WIKISTATS_TYPES)
+    asked.refuse_all_but(*_SETTINGS, "split", *menu.WIKISTATS_TYPES)
     split = menu.WIKISTATS_SPLITS.get(asked.choice("split", menu.WIKISTATS_SPLITS))
     # One value each, since distinct counts do not add up.
     filters = tuple(
@@ -124,11 +128,6 @@ def _of_wikistats(view: View, asked: Parameters) -> View:
         if (value := asked.choice(name, [*dimension.values, UNKNOWN], "all")) != "all"
     )
     return replace(view, split=split, filters=filters)
-
-
-def _refuse_others(asked: Parameters, *settings: str) -> None:
-    for name in asked.given:
-        checked(name, (*_SETTINGS, *settings), "parameter")
 
 
 def _filter(name: str, asked: Parameters) -> Filter:

@@ -7,13 +7,13 @@ from fastapi import FastAPI, Request, Response
 from resources.errors import UserError
 from wikiedits_assets.explorer.answers import Explorer
 from wikiedits_assets.explorer.overview.overview import PATH, offered_wikis, overview, url_of
-from wikiedits_assets.explorer.overview.upkeep import backlogs, has_links
+from wikiedits_assets.explorer.overview.upkeep import backlogs
 from wikiedits_assets.explorer.views.parsing import Parameters, checked
+from wikiedits_assets.explorer.views.sections import EDITS
 from wikiedits_assets.web.demo_hint import demo_command
-from wikiedits_assets.web.explorer_routes import explained
-from wikiedits_assets.web.explorer_worker import Worker
+from wikiedits_assets.web.explorer_worker import Worker, explained
 from wikiedits_assets.web.overview.reports import FORMATS, report
-from wikiedits_assets.web.pages import render
+from wikiedits_assets.web.pages import download, render, render_answer
 
 
 def add_overview_routes(app: FastAPI, worker: Worker) -> None:
@@ -26,8 +26,7 @@ def add_overview_routes(app: FastAPI, worker: Worker) -> None:
 def _asked(request: Request, wikis: list[str]) -> tuple[str, str]:
     """Returns the wiki and the month. Of several wikis, as other pages take, it is the first."""
     asked = Parameters(request.query_params.multi_items())
-    for name in asked.given:
-        checked(name, ("wiki", "month"), "parameter")
+    asked.refuse_all_but("wiki", "month")
     return next(iter(asked.every("wiki") or wikis), ""), asked.one("month")
 
 
@@ -36,11 +35,11 @@ def _page(request: Request, explorer: Explorer) -> Response:
     wiki, found, problem = "", None, ""
     try:
         wiki, month = _asked(request, wikis)
-        with explained():
+        with explained("wikiedits report has no limit."):
             found = overview(explorer, wiki, month) if wiki else None
     except UserError as error:
         problem = str(error)
-    page = render(
+    return render_answer(
         "overview/page.html",
         section="overview",
         overview=found,
@@ -49,15 +48,12 @@ def _page(request: Request, explorer: Explorer) -> Response:
         wikis=wikis,
         chosen_wikis=[wiki] if wiki in wikis else [],
         demo=None if wikis else demo_command(explorer.lake.settings),
-        has_links=found and has_links(explorer, wiki),
+        has_links=wiki in explorer.available(EDITS).with_links,
         url_of=url_of,
         is_report=False,
     )
-    page.status_code = 400 if problem else 200
-    return page
 
 
-@explained()
 def _upkeep(request: Request, explorer: Explorer) -> Response:
     """Gives the part of the page that is read from the links."""
     wikis = offered_wikis(explorer)
@@ -65,8 +61,7 @@ def _upkeep(request: Request, explorer: Explorer) -> Response:
     return render("overview/upkeep.html", backlogs=backlogs(explorer, wiki), is_report=False)
 
 
-@explained()
 def _download(suffix: str, request: Request, explorer: Explorer) -> Response:
     found = overview(explorer, *_asked(request, offered_wikis(explorer)))
-    headers = {"Content-Disposition": f'attachment; filename="{found.wiki}-{found.month}{suffix}"'}
-    return Response(report(explorer, found, suffix), headers=headers, media_type=FORMATS[suffix])
+    name = f"{found.wiki}-{found.month}{suffix}"
+    return download(report(explorer, found, suffix), name, FORMATS[suffix])

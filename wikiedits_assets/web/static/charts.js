@@ -38,7 +38,7 @@ function runs(marks) {
 }
 
 // Counts are whole, so a low axis has a tick at each of them and none between.
-const wholeTicks = (values) => (values.every((value) => Math.abs(value) <= 5) ? { dtick: 1 } : {});
+export const wholeTicks = (values) => (values.every((value) => Math.abs(value) <= 5) ? { dtick: 1 } : {});
 
 // Each period's stacks above and below zero, and each line's value.
 function tops(series) {
@@ -158,19 +158,11 @@ function heatMap({ figure, isPercent }, panel, colours, number, pixels) {
   return [[trace], layout];
 }
 
-function plot(element, answer, panel, follow) {
-  const colours = theme(element);
-  const isHeat = answer.chart === "heat";
-  const build = isHeat ? heatMap : timeSeries;
-  const [traces, layout] = build(answer, panel, colours, answer.isPercent ? ".2f" : ",", element.clientWidth);
-  // On a phone the legend takes a line for each series, which would leave the plot no room.
-  element.style.height = "";
-  if (layout.showlegend && element.clientWidth < 560) element.style.height = `${element.clientHeight + 16 * traces.length}px`;
+// Draws with the look that all charts share.
+export function newPlot(element, traces, layout, colours) {
   for (const axis of [layout.xaxis, layout.yaxis]) {
     Object.assign(axis, { automargin: true, fixedrange: true, ticklabelstandoff: 4 });
   }
-  // Percentages compare across panels. Counts may differ a thousandfold, so each has its own scale.
-  if (panel && answer.isPercent) layout.yaxis.range = [0, 1.05 * highest(answer.figure) || 1];
   const look = {
     margin: { t: 22, r: 8, b: 30, l: 40 },
     font: { family: "system-ui, sans-serif", size: 13, color: colours.quiet },
@@ -179,6 +171,19 @@ function plot(element, answer, panel, follow) {
     plot_bgcolor: colours.card,
   };
   Plotly.newPlot(element, traces, { ...look, ...layout }, { displayModeBar: false, responsive: true });
+}
+
+function plot(element, answer, panel, follow) {
+  const colours = theme(element);
+  const isHeat = answer.chart === "heat";
+  const build = isHeat ? heatMap : timeSeries;
+  const [traces, layout] = build(answer, panel, colours, answer.isPercent ? ".2f" : ",", element.clientWidth);
+  // On a phone the legend takes a line for each series, which would leave the plot no room.
+  element.style.height = "";
+  if (layout.showlegend && element.clientWidth < 560) element.style.height = `${element.clientHeight + 16 * traces.length}px`;
+  // Percentages compare across panels. Counts may differ a thousandfold, so each has its own scale.
+  if (panel && answer.isPercent) layout.yaxis.range = [0, 1.05 * highest(answer.figure) || 1];
+  newPlot(element, traces, layout, colours);
   element.on("plotly_click", (click) => {
     const [{ pointNumber }] = click.points;
     if (isHeat) return follow(behindHour(answer, ...pointNumber));

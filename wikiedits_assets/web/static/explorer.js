@@ -2,6 +2,7 @@
 
 import { draw } from "./charts.js";
 import { tabulate } from "./figures.js";
+import { whenChosen } from "./lists.js";
 import { current, go, rebased, replaceAll } from "./navigation.js";
 
 const byId = (id) => document.getElementById(id);
@@ -81,20 +82,8 @@ async function submit(control) {
   }
 }
 
-// Arrows and letters change a closed list at every step, so there a new filter waits for Enter.
-let lastStep = -Infinity;
-document.addEventListener("keydown", (event) => {
-  if (!event.target.matches("select[name=filter]")) return;
-  if (event.key !== "Enter") lastStep = event.timeStamp;
-  else if (event.target.value) {
-    event.preventDefault();
-    submit(event.target);
-  }
-});
-
-document.addEventListener("change", ({ target, timeStamp }) => {
-  if (target.name !== "filter" || timeStamp - lastStep > 100) submit(target);
-});
+whenChosen("select[name=filter]", submit);
+document.addEventListener("change", ({ target }) => target.name !== "filter" && submit(target));
 document.addEventListener("input", ({ target }) => {
   if (target.id === "find-wiki") narrowWikis();
   if (target.id === "find-category") loadValues(target.nextElementSibling, target.value);

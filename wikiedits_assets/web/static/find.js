@@ -57,11 +57,3 @@ box.addEventListener("keydown", (event) => {
 list.addEventListener("mousedown", (event) => event.preventDefault());
 box.addEventListener("blur", close);
 if (box.value && box === document.activeElement) suggest(); // Typed before this script ran.
-
-// The explorer changes its wikis without a page load.
-document.addEventListener("viewchange", () => {
-  for (const old of form.querySelectorAll("[name=wiki]")) old.remove();
-  for (const value of new URLSearchParams(location.search).getAll("wiki")) {
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "wiki", value }));
-  }
-});

@@ -1,6 +1,6 @@
 // Charts how many pages held a phrase.
 
-import { theme } from "./charts.js";
+import { newPlot, theme, wholeTicks } from "./charts.js";
 
 const chart = document.getElementById("chart");
 const days = JSON.parse(document.getElementById("figure").textContent);
@@ -12,16 +12,11 @@ function draw() {
     x, y, mode: x.length > 2 ? "lines" : "lines+markers", fill: "tozeroy", line: { shape: "hv", color: colours.accent },
     hovertemplate: "%{x|%Y-%m-%d}: %{y:,}<extra></extra>",
   };
-  const isFew = y.every((pages) => pages < 6);
   const layout = {
-    margin: { t: 10, r: 8, b: 30, l: 40 },
-    font: { family: "system-ui, sans-serif", size: 13, color: colours.quiet },
-    paper_bgcolor: colours.card,
-    plot_bgcolor: colours.card,
-    xaxis: { type: "date", showgrid: false, fixedrange: true },
-    yaxis: { rangemode: "tozero", dtick: isFew ? 1 : null, gridcolor: colours.line, zerolinecolor: colours.line, fixedrange: true, automargin: true },
+    xaxis: { type: "date", showgrid: false },
+    yaxis: { rangemode: "tozero", ...wholeTicks(y), gridcolor: colours.line, zerolinecolor: colours.line },
   };
-  Plotly.newPlot(chart, [trace], layout, { displayModeBar: false, responsive: true });
+  newPlot(chart, [trace], layout, colours);
 }
 
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
