@@ -16,6 +16,7 @@ import pytest
 from resources.errors import UserError
 from tests.support.dumps import event, page, revision, tsv, write, xml
 from tests.support.lake import WIKIEDITS, open_test_lake, wikiedits
+from tests.support.logs import item
 from wikiedits_assets.ingest.plan import stale_partitions
 from wikiedits_assets.inputs.sources.table import sources_by_wiki
 from wikiedits_assets.inputs.staged.log import LOG
@@ -127,11 +128,14 @@ def test_format_2_gets_its_sources_and_keeps_every_row(lake, tmp_path):
 def test_a_log_that_format_3_took_in_can_be_dropped(lake, tmp_path):
     unpacked(STORED_LAKES[2], home := tmp_path / "old")
     with open_test_lake(home, lake.runner.instance) as old:
+        logs = sources_by_wiki(old.house)["logged"].kept("log")
+        later = xml(item(3, "newusers/create", "User:User 3"), database="logged")
+        old.load(write(tmp_path / "logged-20200401-pages-logging.xml", later))
         counts = []
-        for log in sources_by_wiki(old.house)["logged"].kept("log"):
+        for log in logs:  # Both have the same two items.
             old.runner.drop("logged", source=log.number)
             counts.append(old.house.open(LOG).row_count(("logged",)))
-        assert counts == [2, 0]
+        assert counts == [3, 1]
 
 
 @pytest.mark.parametrize("archive", STORED_LAKES, ids=lambda path: path.name)
