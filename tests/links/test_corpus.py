@@ -93,5 +93,5 @@ def test_sql_and_notebooks_read_wikitext(pond):
         FROM revisions WHERE revision_id IN (10, 40) ORDER BY revision_id"""
     with connect(pond.home) as notebook:
         assert pond.rows(query) == notebook.sql(query).fetchall() == [("A frog", "4"), (None, None)]
-    with pytest.raises(duckdb.Error, match="the lake has no wiki called mywiki"):
+    with pytest.raises(duckdb.Error, match="the lake has no wiki called 'mywiki'"):
         pond.rows("SELECT plain_text('a', 'mywiki')")

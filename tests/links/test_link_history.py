@@ -5,6 +5,8 @@ import pytest
 from tests.support.dumps import HIDDEN_TEXT, page, revision, write, xml
 from tests.support.lake import everything_in
 from wikiedits_assets.lakehouse.audit import Finding
+from wikiedits_assets.mediawiki.namespaces import namespaces_of_dump
+from wikiedits_assets.mediawiki.xml import chunks
 from wikiedits_assets.tables.discovery import declarations
 
 ROWS = """SELECT target, added_revision_id, removed_revision_id FROM link_history
@@ -102,6 +104,26 @@ def test_a_new_namespace_respells_the_links_of_unchanged_pages(lake, tmp_path):
     assert lake.column("SELECT target FROM links") == ["Portal:a"]
     lake.load(write(tmp_path / "2.xml", dump.replace(b'"100">Saga', b'"102">Portal')))
     assert lake.rows("SELECT target_namespace_id, target FROM links") == [(102, "Portal:A")]
+
+
+def test_an_older_dump_renames_no_namespace(lake, tmp_path):
+    dump = xml(history(1, "[[saga:a]]"), history(2, "b", title="Saga:A", namespace=100))
+    lake.load(write(tmp_path / "new.xml", dump), as_of=datetime(2020, 3, 1), links=True)
+    older = dump.replace(b"Saga", b"Tale").replace(b"example.org/wiki/", b"example.org/")
+    lake.load(write(tmp_path / "old.xml", older), as_of=datetime(2020, 2, 1))
+    assert lake.rows("SELECT target, target_page_id FROM links") == [("Saga:A", 2)]
+    assert lake.value("SELECT max(url) FROM pages") == "https://wiki.example.org/wiki/Saga:A"
+
+
+def test_loading_a_dump_again_adds_what_the_lake_lacks_of_its_header(lake, tmp_path, monkeypatch):
+    special = b'<namespaces><namespace key="-1">Especial</namespace>'
+    dump = xml(history(1, "[[especial:a]] [[b]]")).replace(b"<namespaces>", special)
+    with monkeypatch.context() as patch:
+        patch.setattr(chunks, "namespaces_of_dump", lambda titles: namespaces_of_dump(titles)[1:])
+        lake.load(path := write(tmp_path / "dump.xml", dump))
+    assert lake.value("SELECT min(namespace_id) FROM namespaces") == 0
+    lake.load(path, links=True)
+    assert lake.column("SELECT target FROM links") == ["B"]
 
 
 def test_current_text_gives_links_with_no_dates(lake, load):

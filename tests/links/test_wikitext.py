@@ -94,7 +94,12 @@ def test_a_talk_page_has_subpages_and_no_language_links():
             "<nowiki>[[a]] ''&lt;</nowiki> &amp;lt; 1 < 2<br>b{{-}}c<math>x</math>",
             "[[a]] ''< &lt; 1 < 2\nb c",
         ),
+        ("''[[Titanic]]'''s\nY '''de''' l'''amour''", "Titanic's\nY de l'amour"),
+        ("l''''a''' '''''b''' c''", "l'a b c"),
+        ("-{zh-hans:软件; zh-hant:軟體;}- -{H|zh-cn:a}--{b: c}-", "软件 b: c"),
+        ("<translate>a <tvar name=1>b</tvar></translate><createbox>c=d</createbox>", "a b"),
         ("#REDIRECT [[a]]", ""),
+        ("#Redirect [[a]]\n#b", "b"),
         ("#one [[a]]\n#two", "one a\ntwo"),
     ],
 )

@@ -26,8 +26,6 @@ def corpus(
     if output.is_dir() or not output.parent.is_dir():
         raise UserError(f"{output} must be a file in a folder that exists.")
 
-    from uuid import uuid4
-
     from resources.settings import load_settings
     from wikiedits_assets.notices import counted, notices
     from wikiedits_assets.query.corpus import write_corpus
@@ -35,7 +33,7 @@ def corpus(
     from wikiedits_assets.times import parsed_time
 
     time = None if at is None else parsed_time(at)
-    unfinished = output.with_name(f".{uuid4().hex}{suffix}")
+    unfinished = output.with_name(f"{output.name}.unfinished")
     try:
         with open_lake(load_settings()) as (lake, session), unfinished.open("wb") as file:
             written = write_corpus(

@@ -33,8 +33,8 @@ def create_functions(lake: Lakehouse, sql: Session, words: Container[str] = _FUN
             f"""CREATE OR REPLACE MACRO main.{name}(text, wiki) AS {call}(
                 text::VARCHAR,
                 if(wiki IS NULL OR list_contains([{wikis}], wiki), wiki, error(
-                    '{name} takes a text and its wiki, but the lake has no wiki called '
-                        || wiki[:64] || '.'
+                    '{name} takes a text and then its wiki, but the lake has no wiki called '''
+                        || wiki[:64] || '''.'
                 ))
             )"""
         )

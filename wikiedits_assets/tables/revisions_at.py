@@ -7,7 +7,7 @@ from wikiedits_assets.lakehouse.duckdb.session import Session, literal
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.sql_files import sql_beside
-from wikiedits_assets.mediawiki.wikitext.redirects import REDIRECT
+from wikiedits_assets.mediawiki.wikitext.redirects import REDIRECT_TEXT, split_redirect
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY
 from wikiedits_assets.tables.namespaces.sites import titles_of
 from wikiedits_assets.tables.python_functions import python_function
@@ -19,12 +19,15 @@ MOMENT = "moment::TIMESTAMPTZ::TIMESTAMP"
 def revisions_at(lake: Lakehouse, sql: Session, wikis: Sequence[str]) -> Relation:
     """Returns each page's newest revision at `moment`, with the redirect that it had then."""
     stored, titles = lake.open(CONTENT_HISTORY), cache(partial(titles_of, lake))
-    spelt = python_function(sql, lambda target, wiki: titles(wiki).linked_by(target), "VARCHAR")
-    query = sql_beside(__file__, "revisions_at.sql").replace("$spelt", spelt)
+
+    def target(text: str, wiki: str) -> str | None:
+        return titles(wiki).linked_by(split_redirect(text)[0] or "")
+
     paths = [path for wiki in wikis for path in stored.paths((wiki,))]
     return sql.relation(
-        query,
+        sql_beside(__file__, "revisions_at.sql"),
         content_history=sql.read_parquet(CONTENT_HISTORY.schema, paths),
+        target=Relation(python_function(sql, target, "VARCHAR")),
         moment=Relation(MOMENT),
-        redirect=Relation(literal(REDIRECT)),
+        redirect=Relation(literal(REDIRECT_TEXT)),
     )

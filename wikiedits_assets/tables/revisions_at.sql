@@ -1,20 +1,16 @@
 -- Each page's newest revision at $moment. Only narrow columns are grouped, and text streams past
 -- the chosen ids. The stored redirect is today's, so an older one is told from its own text.
 --
--- $redirect: the pattern of a redirect's text; $spelt: the function that spells a wiki's title
+-- $redirect: the pattern of a redirect's start; $target: the function that reads one
 
-SELECT * EXCLUDE (is_current, written) REPLACE (
+SELECT * EXCLUDE (is_current, opening) REPLACE (
     CASE
         WHEN is_current THEN page_redirect_target
-        WHEN written.target != '' AND written.next_item = '' THEN $spelt(written.target, wiki_id)
+        WHEN opening != '' THEN $target(opening, wiki_id)
     END AS page_redirect_target
 )
 FROM (
-    SELECT
-        *,
-        regexp_extract(
-            revision_content_slots['main'].content_body, $redirect, ['target', 'next_item']
-        ) AS written
+    SELECT *, regexp_extract(revision_content_slots['main'].content_body, $redirect) AS opening
     FROM $content_history
     JOIN (
         SELECT

@@ -9,6 +9,7 @@ from wikiedits_assets.ingest.dumps.logs import judge_log, parse_log, stage_log
 from wikiedits_assets.ingest.dumps.parsing import ParsedDump, XmlReader, parse_dump
 from wikiedits_assets.ingest.dumps.redirect_words import known_redirect_words
 from wikiedits_assets.ingest.dumps.snapshots import stage_snapshot, taking_in
+from wikiedits_assets.ingest.dumps.staging import store_namespaces
 from wikiedits_assets.ingest.live.follow_list import follow_none_by_default, has_no_wiki_yet
 from wikiedits_assets.ingest.optional_tables import choose_changes, choose_links
 from wikiedits_assets.ingest.pipeline import Pipeline
@@ -23,6 +24,7 @@ from wikiedits_assets.inputs.wiki_options import wiki_options
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.snapshots import Partition
 from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+from wikiedits_assets.mediawiki.xml.chunks import read_header
 from wikiedits_assets.notices import notices
 from wikiedits_assets.progress import progress
 from wikiedits_assets.tables.history.xml.draft import has_tsv
@@ -120,6 +122,8 @@ def _parse_by_snapshot(
         if source := _loaded_unchanged(pipeline, wiki, dump):
             notices.info(f"{dump} is already loaded, as source {source.number}.")
             by_snapshot.setdefault(source.snapshot, [])
+            # An earlier version may have kept less of its header.
+            store_namespaces(pipeline, wiki, source, read_header(dump.files[0].path).listing)
         else:
             words = known_redirect_words(pipeline, wiki)
             reader = XmlReader(read_files, dump.labels, dump.labels.snapshot, words)

@@ -34,7 +34,7 @@ from wikiedits_assets.mediawiki.xml.reader import REVISIONS
 from wikiedits_assets.notices import counted, notices
 from wikiedits_assets.redaction.ledger import Arrival, gather_hidden
 from wikiedits_assets.redaction.stores import redact_draft
-from wikiedits_assets.tables.namespaces.drafts import stored_namespaces
+from wikiedits_assets.tables.namespaces.sites import namespaces_of
 from wikiedits_assets.times import tomorrow, utc_now
 
 # The API knows more of an item than a dump does.
@@ -60,7 +60,7 @@ def parse_log(pipeline: Pipeline, wiki: str, dump: XmlDump, new_pages: list[str]
     """Reads a log. `new_pages` are the parsed files of any revisions that are loaded with it."""
     lake, sql = pipeline.lake, pipeline.duckdb
     listed = namespaces_of_dump(read_header(dump.files[0].path).titles)
-    titles = titles_under([*stored_namespaces(lake, sql, wiki), *listed])
+    titles = titles_under([*namespaces_of(lake, wiki), *listed])
     pieces = chain.from_iterable(read_log_dump(file.path, titles) for file in dump.files)
     # Wikimedia's folders have a large log both whole and in parts.
     items = once_each(sql, LOG_ITEMS, spooled(lake, pieces), "log_id")
@@ -139,5 +139,5 @@ def stage_log(pipeline: Pipeline, wiki: str, log: ParsedLog, replaces: bool) -> 
     add_source(
         lake, wiki, source, outdated=[o for o in others if is_foreign and o.number != source.number]
     )
-    store_namespaces(pipeline, wiki, read_header(source.files[0].path).listing)
+    store_namespaces(pipeline, wiki, source, read_header(source.files[0].path).listing)
     return source

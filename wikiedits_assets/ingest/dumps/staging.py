@@ -53,7 +53,7 @@ def stage_xml(
     redacted = redact_draft(sql, "xml_revisions", files, hidden, files.added)
     pipeline.publish("xml_revisions", partial(draft_with, lake, partition, dump, files.added))
     add_source(lake, wiki, dump)
-    store_namespaces(pipeline, wiki, parsed.listing)
+    store_namespaces(pipeline, wiki, dump, parsed.listing)
 
     # The dump before the last stays, so that the last can be taken back.
     own = [other for other in before.dumps(dump.snapshot) if other.number != dump.number]
@@ -101,8 +101,9 @@ def stage_tsv(
     add_source(lake, wiki, placed[-1], outdated=replaced)
 
 
-def store_namespaces(pipeline: Pipeline, wiki: str, listed: Listing | None) -> None:
-    prepare = partial(draft_from_dump, pipeline.lake, pipeline.duckdb, wiki, listed)
+def store_namespaces(pipeline: Pipeline, wiki: str, dump: Source, listed: Listing | None) -> None:
+    is_newest = all(other.date <= dump.date for other in sources_of(pipeline.lake, wiki).dumps())
+    prepare = partial(draft_from_dump, pipeline.lake, pipeline.duckdb, wiki, listed, is_newest)
     pipeline.publish("namespaces", prepare, pipeline.duckdb)
 
 

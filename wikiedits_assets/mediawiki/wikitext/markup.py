@@ -16,8 +16,9 @@ GAP = "\x7f"
 LITERAL_TAGS = ("nowiki", "pre", "source", "syntaxhighlight")
 """Tags whose content is shown as it is written."""
 _OTHER_TAGS = """
-    ref gallery imagemap includeonly categorytree ce charinsert chem dpl dynamicpagelist graph hiero
-    infobox inputbox mapframe maplink math poll rss score templatedata timeline youtube"""
+    ref gallery imagemap includeonly bloglist categorytree ce charinsert chem createbox dpl
+    dynamicpagelist forum graph hiero infobox inputbox mapframe maplink math poll rss score
+    templatedata timeline youtube"""
 _OPENING = re.compile(
     r"<(?:!--|/?(?:noinclude|onlyinclude) */?>"
     rf"|({'|'.join([*LITERAL_TAGS, *_OTHER_TAGS.split()])})(?![^\s/>])([^<>]*+)(>|\Z))",
@@ -36,7 +37,7 @@ _HTML_TAGS = """
     a abbr b bdi bdo big blockquote br caption center cite code data dd del dfn div dl dt em font
     h[1-6] hr i img indicator ins kbd li mark ol p poem q rb ref references rp rt rtc ruby s samp
     section small span strike strong sub sup table tabber tbody td templatestyles th thead time tr
-    tt u ul var wbr"""
+    translate tt tvar u ul var wbr"""
 HTML_TAG = re.compile(
     rf"</?({'|'.join(_HTML_TAGS.split())}|[a-z]++(?:-[a-z-]++|(?=[^<>]*+(?<=/)>)))(?![^\s/>])"
     r"(?:[^<>\n]++|\n(?!\n))*+>",
@@ -90,9 +91,7 @@ class Markup:
         """Pairs the braces, and puts `gap` in place of each outermost pair."""
         if "{{" not in text:
             return Templates(text, [], [])
-        opened: list[
-            tuple[int, int]
-        ] = []  # Where each run of braces starts, and how many are left.
+        opened = list[tuple[int, int]]()  # Where each run of braces starts, and how many are left.
         spans: list[tuple[int, int]] = []
         names = []
         for braces in _BRACES.finditer(text):

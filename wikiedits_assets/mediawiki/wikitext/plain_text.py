@@ -25,6 +25,9 @@ _AS_ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "[]{}<>|'=*#:;!_-()"}
 _LINE_START = re.compile(r"\n\x80*+(?:[*#:;]++|-{4,}+)")
 _GLUING_TEMPLATE = re.compile(r'\x80(?<=[\w".,)]\x80)\x80*+(?=\w)')
 _QUOTES = re.compile("'''*")
+_QUOTED_LINE = re.compile("''[^\n]*+")
+_VARIANTS = re.compile(r"-\{(?:([A-Z;-]{1,8})\|)?+([^{}\n]*+)\}-")
+_VARIANT = re.compile(r"(?:^|;) *+[a-z]{2,3}(?:-[a-z]{2,8})?+ *+:")
 _SWITCH = re.compile(r"__(?:[^\W_]++_?){1,4}_(?<=__)")
 _HEADING = re.compile(r"\n(=[^\n]*=)[ \t]*+(?![^\n])")
 _EMPTIED_BRACKETS = re.compile(r" \((?:[ ,;]++\)|\)|(?<=\()[,;][ ,;]*+)")
@@ -81,9 +84,10 @@ class _Stripper:
 
     def strip(self, markup: Markup, text: str) -> str:
         text = markup.split_templates(markup.replace_tags(text, self.tag), _TEMPLATE).around
+        text = _VARIANTS.sub(_first_variant, text)
         text = without_tables("\n" + markup.replace_links(text, self.link, self.dialect.is_file))
         text = BRACKETED.sub(lambda link: link[2], _LINE_START.sub("\n", text))
-        text = _QUOTES.sub(lambda quotes: "'" if len(quotes[0]) == 4 else "", text)
+        text = _QUOTED_LINE.sub(_unquoted, text)
         text = _SWITCH.sub(lambda word: "" if word[0] == word[0].upper() else word[0], text)
         text = _GLUING_TEMPLATE.sub(" ", text).replace(_TEMPLATE, "")
         return HTML_TAG.sub(_space_for, text)
@@ -107,6 +111,35 @@ class _Stripper:
             if title.namespace == CATEGORY or self.dialect.is_language(title):
                 return ""
         return label or target or None
+
+
+def _first_variant(markup: re.Match[str]) -> str:
+    """Reads `-{zh-hans:a; zh-hant:b}-`, of wikis with several scripts. Some flags hide it."""
+    if set(markup[1] or "") & set("HT-"):
+        return ""
+    before, *variants = _VARIANT.split(markup[2])
+    return variants[0].strip(" ;") if variants and not before else markup[2]
+
+
+def _unquoted(line: re.Match[str]) -> str:
+    """Removes the marks of bold and italics, from a line's first to its end.
+
+    As in MediaWiki, if both are left open then one bold is an apostrophe, as in `l'''amour''`.
+    """
+    pieces, sizes = _QUOTES.split(line[0]), list(map(len, _QUOTES.findall(line[0])))
+    bolds = [number for number, size in enumerate(sizes) if size in (3, 4)]
+    for number in bolds:
+        pieces[number] += "'" * (sizes[number] - 3)
+    if bolds and (len(sizes) - len(bolds)) % 2 and (len(sizes) - sizes.count(2)) % 2:
+        start = line.string[max(line.start() - 2, 0) : line.start()].replace("\n", " ")
+
+        def unlikeliness(number: int) -> int:
+            """It is likeliest after a word of one letter, and least so after a space."""
+            before = pieces[number] if number else start
+            return 2 if before[-1:] == " " else 0 if before[-2:-1] == " " else 1
+
+        pieces[min(bolds, key=unlikeliness)] += "'"
+    return "".join(pieces)
 
 
 def _caption(label: str) -> str:

@@ -19,11 +19,8 @@ from wikiedits_assets.mediawiki.packing.signatures import END_OF_XML_HEADER, STA
 from wikiedits_assets.mediawiki.packing.unpack import count_line_feeds, text_blocks, text_start
 from wikiedits_assets.mediawiki.site import Site, article_url_of
 from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
-from wikiedits_assets.mediawiki.xml.redirects import (
-    REDIRECT_WORD,
-    words_marked_in,
-    words_saved_beside,
-)
+from wikiedits_assets.mediawiki.wikitext.redirects import REDIRECT_WORD
+from wikiedits_assets.mediawiki.xml.redirects import words_marked_in, words_saved_beside
 from wikiedits_assets.notices import notices
 from wikiedits_assets.parallel import WORKERS
 

@@ -9,14 +9,7 @@ import pyarrow.compute as pc
 
 from wikiedits_assets.lakehouse.schema import BOOLEAN, STRING
 from wikiedits_assets.mediawiki.titles import Titles
-
-REDIRECT_WORD = "#redirect"
-"""Every wiki knows this one, besides those of its language."""
-REDIRECT_TEXT = (
-    r"^\s*(?P<word>[#\x{FF03}][^\s\[\]:]{1,40})\s*:?\s*"
-    r"\[\[(?P<link>[^\[\]{}<>|\n]+)(?:\|[^\n]*?)?\]\]"
-)
-"""Text of this form is a redirect if the wiki knows the word, and else an item of a list."""
+from wikiedits_assets.mediawiki.wikitext.redirects import REDIRECT_TEXT
 
 
 def shown_by_text(

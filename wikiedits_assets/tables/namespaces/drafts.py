@@ -1,6 +1,6 @@
 """Drafts of a wiki's namespaces. A dump knows less than the API, and takes nothing away."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pyarrow as pa
 
@@ -8,7 +8,6 @@ from wikiedits_assets.inputs.staged.upserts import WIKI, upsert
 from wikiedits_assets.lakehouse.draft import Draft
 from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
-from wikiedits_assets.lakehouse.storage import AnyPath
 from wikiedits_assets.mediawiki.api.site_info import SiteInfo
 from wikiedits_assets.mediawiki.namespaces import Namespace
 from wikiedits_assets.mediawiki.xml.chunks import Listing
@@ -29,38 +28,34 @@ def draft_from_api(lake: Lakehouse, sql: Session, wiki: str, site: SiteInfo) -> 
 
 
 def draft_from_dump(
-    lake: Lakehouse, sql: Session, wiki: str, listed: Listing | None
+    lake: Lakehouse, sql: Session, wiki: str, listed: Listing | None, is_newest: bool
 ) -> Draft | None:
-    """Returns the draft that adds a dump's namespaces, or None if it would change nothing."""
+    """Returns the draft that adds a dump's namespaces, or None if it would change nothing.
+
+    Only the newest dump renames any, since titles are spelt as in that one.
+    """
     if not listed:
         return None
     draft = Draft(lake.open(NAMESPACES), (wiki,))
     checkpoint = NamespacesCheckpoint.model_validate_json(draft.checkpoint or "{}")
     if not (is_from_api := checkpoint.is_from_api):  # Then a dump gives every row again.
         draft.removed.update(draft.stored.damaged((wiki,)))
-    known = {space.id: space for space in _namespaces_in(sql, draft.paths)}
+    rows = sql.rows("FROM $rows", rows=sql.read_parquet(pa.schema(_ROW), draft.paths))
+    known = {space.id: space for space in map(Namespace._make, rows)}
     merged = dict(known)
     for space in listed.namespaces:
         if (old := known.get(space.id)) is None:
             merged[space.id] = space
-        elif not is_from_api:
+        elif is_newest and not is_from_api:
             merged[space.id] = space._replace(is_content=old.is_content)
-    site = checkpoint.site.model_copy(update=listed.site.model_dump(exclude_none=True))
+    older, newer = (checkpoint.site, listed.site) if is_newest else (listed.site, checkpoint.site)
+    site = older.model_copy(update=newer.model_dump(exclude_none=True))
     if merged == known and (is_from_api or site == checkpoint.site):
         return None
     if not is_from_api:
         draft.checkpoint = NamespacesCheckpoint(site=site).model_dump_json()
     replace_namespaces(sql, draft, merged.values())
     return draft
-
-
-def stored_namespaces(lake: Lakehouse, sql: Session, wiki: str) -> list[Namespace]:
-    return _namespaces_in(sql, lake.open(NAMESPACES).paths((wiki,)))
-
-
-def _namespaces_in(sql: Session, paths: Sequence[AnyPath]) -> list[Namespace]:
-    rows = sql.read_parquet(pa.schema(_ROW), paths)
-    return list(map(Namespace._make, sql.rows("FROM $rows", rows=rows)))
 
 
 def replace_namespaces(sql: Session, draft: Draft, namespaces: Iterable[Namespace]) -> None:
