@@ -115,6 +115,7 @@ def test_an_older_dump_renames_no_namespace(lake, tmp_path):
     assert lake.value("SELECT max(url) FROM pages") == "https://wiki.example.org/wiki/Saga:A"
 
 
+@pytest.mark.deployment
 def test_loading_a_dump_again_adds_what_the_lake_lacks_of_its_header(lake, tmp_path, monkeypatch):
     special = b'<namespaces><namespace key="-1">Especial</namespace>'
     dump = xml(history(1, "[[especial:a]] [[b]]")).replace(b"<namespaces>", special)
@@ -124,6 +125,13 @@ def test_loading_a_dump_again_adds_what_the_lake_lacks_of_its_header(lake, tmp_p
     assert lake.value("SELECT min(namespace_id) FROM namespaces") == 0
     lake.load(path, links=True)
     assert lake.column("SELECT target FROM links") == ["B"]
+
+
+@pytest.mark.deployment
+def test_a_wikipedia_under_another_name_knows_its_own_prefix(lake, tmp_path):
+    dump = xml(history(1, "[[nn:a]]")).replace(b"wiki.example.org", b"nn.wikipedia.org")
+    lake.load(write(tmp_path / "dump.xml", dump), wiki="mine", links=True)
+    assert lake.rows("SELECT kind, target FROM links") == [("page", "A")]
 
 
 def test_current_text_gives_links_with_no_dates(lake, load):

@@ -34,7 +34,7 @@ def links(text, page=RANA):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("[[a b|c]]s [[a_b#c]] [[rana]] [[#c]] [[Special:Log]]", "page A_b"),
+        ("[[a b|c]]s [[a_b#c]] [[rana]] [[#c]] [[Special:Log]] {{Special:Log}}", "page A_b"),
         ("[[category:a|k]] [[:Categoría:b]]", "category Categoría:A, page Categoría:B"),
         ("[[en:frog]] [[:fr:x]] [[wikt:y]]", "interwiki fr:x, interwiki wikt:y, language en:frog"),
         ("[[Imagen:a.png|thumb|[[b]] c|link=d]]", "file Archivo:A.png, page B, page D"),

@@ -92,7 +92,8 @@ class _Found:
             text = markup.replace_tags(text, self.tag)
         around, outermost, names = markup.split_templates(text, GAP)
         for name in names:
-            if title := self.dialect.transcluded(self.absolute(name.strip())):
+            title = self.dialect.transcluded(self.absolute(name.strip()))
+            if title and title.namespace != SPECIAL:
                 self.links.add(Link("template", title.namespace, title.text))
         around = markup.replace_links(around, self.link, self.dialect.is_file)
         self.urls(without_tables(f"\n{around}"))

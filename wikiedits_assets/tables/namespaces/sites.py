@@ -5,7 +5,7 @@ from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.mediawiki.namespaces import Namespace
 from wikiedits_assets.mediawiki.site import Site
 from wikiedits_assets.mediawiki.titles import Titles
-from wikiedits_assets.mediawiki.wikis import wikimedia_domain
+from wikiedits_assets.mediawiki.wikis import wiki_at, wikimedia_domain
 from wikiedits_assets.mediawiki.wikitext.dialect import Dialect
 from wikiedits_assets.tables.namespaces.table import NAMESPACES, NamespacesCheckpoint
 
@@ -15,8 +15,10 @@ def sites_of(lake: Lakehouse, *wikis: str) -> dict[str, Site]:
     stored, sites = lake.open(NAMESPACES), {}
     for wiki in wikis:
         site = NamespacesCheckpoint.model_validate_json(stored.checkpoint((wiki,)) or "{}").site
-        domain, url = wikimedia_domain(wiki), site.article_url
-        is_wikimedias = domain and (f"//{domain}/" in url if url else not is_namesake(lake, wiki))
+        # Its address tells whether it is Wikimedia's, under whatever name it was loaded.
+        host = (site.article_url or "").partition("//")[2].partition("/")[0]
+        domain = wikimedia_domain(wiki_at(host) if host else wiki)
+        is_wikimedias = domain and (domain == host if host else not is_namesake(lake, wiki))
         sites[wiki] = site.with_defaults(domain if is_wikimedias else None)
     return sites
 
