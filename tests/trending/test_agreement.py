@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import count
+from itertools import chain, count
 from random import Random
 from urllib.parse import unquote
 
@@ -159,10 +159,13 @@ def test_the_page_the_api_the_command_and_the_feed_agree(lake, get, seed, steps)
     happenings += [world.link_items] * 2
     announced = {}  # The page and the time of each entry that any reader has seen.
     past = []  # Each list's time, and the pages at each of its ranks.
-    for _ in range(steps):
-        for page in dice.choices(world.pages, k=4):
-            (dice.choice(happenings) if page.state == "article" else world.bring_back)(page)
-        world.commit(minutes=dice.choice([0, 0, 1, 6, 20, 70]))
+    # Every page is first announced on its own. Then each happening comes once before any repeats.
+    rounds = (dice.sample(happenings, len(happenings)) for _ in count())
+    coming = chain([world.burst] * len(world.pages), chain.from_iterable(rounds))
+    for step in range(steps):
+        for page in dice.sample(world.pages, len(world.pages)):
+            (next(coming) if page.state == "article" else world.bring_back)(page)
+        world.commit(minutes=dice.choice([0, 0, 1, 6, 20, 70]) if step else 0)
         articles = {page.title: page for page in world.pages if page.state == "article"}
 
         stories = get("/api/rest_v1/feed/trending/stories").json()["stories"]

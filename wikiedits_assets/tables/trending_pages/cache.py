@@ -12,8 +12,8 @@ from wikiedits_assets.lakehouse.duckdb.session import Session
 from wikiedits_assets.lakehouse.lake import Lakehouse
 from wikiedits_assets.lakehouse.session import Relation
 from wikiedits_assets.lakehouse.stored_table import StoredTable
-from wikiedits_assets.tables.edit_events.withdrawals import drop_withdrawn, without_withdrawn
 from wikiedits_assets.tables.trending_pages.table import TRENDING_PAGES, Summary
+from wikiedits_assets.tables.trending_pages.withdrawals import drop_withdrawn, without_withdrawn
 from wikiedits_assets.times import utc_now
 
 SUMMARY_USABLE_FOR = timedelta(days=2)
@@ -22,7 +22,6 @@ ITEM_USABLE_FOR = timedelta(days=8)
 """As long as a feed keeps the entry that it joined."""
 FAULT_LASTS = timedelta(minutes=5)
 """An API that is still needed has been asked again by then."""
-_QUOTES_THE_TEXT = "kind = 'summary'"
 
 
 class Fault(BaseModel):
@@ -56,7 +55,7 @@ def latest_summaries(
 ) -> Relation:
     oldest = at - SUMMARY_USABLE_FOR
     paths = lake.open(TRENDING_PAGES).paths_during("asked_dt", oldest, datetime.max)
-    rows = without_withdrawn(lake, sql, TRENDING_PAGES, paths, _QUOTES_THE_TEXT)
+    rows = without_withdrawn(lake, sql, paths)
     return _latest(sql, rows, "summary", columns, wikis, oldest, at)
 
 
@@ -100,4 +99,4 @@ def update_cache(
 
     if answers or faults:
         write_audit_publish(with_answers, lambda _: ())
-    drop_withdrawn(lake, sql, TRENDING_PAGES, _QUOTES_THE_TEXT)
+    drop_withdrawn(lake, sql)
