@@ -1,27 +1,17 @@
 """Top lists and profiles on a large wiki, against a tenth of it and against an earlier release."""
 
-import io
-import os
-import shutil
-import subprocess
-import tarfile
 import time
-from contextlib import contextmanager
 from statistics import median
-from unittest.mock import patch
 from urllib.parse import urlencode
 
 import requests
 
 from benchmarks.explorer import built_lake
-from benchmarks.history import history_dump
-from benchmarks.measure import WIKIEDITS, WORK, command, report
+from benchmarks.measure import last_release, report
 from resources.settings import load_settings
 from tests.support.deployment import serving
 from wikiedits_assets.query.run import open_lake, run_query
 
-EARLIER = "d5d7b91"
-"""The last commit that read all of history for each of these."""
 TOP_LISTS = {
     "top pages": "/explore?chart=pages",
     "top editors": "/explore?chart=editors",
@@ -37,22 +27,19 @@ RUNS, SLOW_RUNS = 15, 3
 def against_a_tenth_and_earlier(rows=30_000_000):
     small, large = built_lake(rows // 10), built_lake(rows)
     tenth, ours = (_medians(home, _addresses(home), RUNS) for home in (small, large))
-    addresses, earlier = _addresses(large), WORK / f"explorer-{rows}-{EARLIER}"
-    with _earlier_code():
-        if not (earlier / "built").exists():
-            shutil.rmtree(earlier, ignore_errors=True)
-            command(WIKIEDITS, "load", history_dump(rows), home=earlier)
-            (earlier / "built").touch()
+    addresses = _addresses(large)
+    with last_release():
+        earlier = built_lake(rows, "earlier")
         theirs = _medians(earlier, addresses, SLOW_RUNS, may_be_cancelled=True)
     for name, taken in ours.items():
         detail = f"{theirs[name]:.1f} s against {1000 * taken:.0f} ms"
-        report(f"{EARLIER} ÷ now: {name}", theirs[name] / taken, at_least=8, detail=detail)
+        report(f"0.2.0 ÷ now: {name}", theirs[name] / taken, at_least=8, detail=detail)
         detail = f"{1000 * taken:.0f} ms against {1000 * tenth[name]:.0f} ms"
         report(f"{rows:,} edits ÷ a tenth: {name}", taken / tenth[name], 3, detail=detail)
     now = _disk(large, "mediawiki_history", "page_totals", "editor_totals")
     before = _disk(earlier, "mediawiki_history")
     detail = f"{now / 1e6:,.0f} MB against {before / 1e6:,.0f} MB"
-    report(f"Disk of history and totals ÷ {EARLIER}'s history", now / before, 1.3, detail=detail)
+    report("Disk of history and totals ÷ 0.2.0's history", now / before, 1.3, detail=detail)
 
 
 def _addresses(home):
@@ -83,17 +70,6 @@ def _medians(home, addresses, runs, may_be_cancelled=False):
         return {
             name: median([*map(timed, paths[: runs + 1])][1:]) for name, paths in addresses.items()
         }
-
-
-@contextmanager
-def _earlier_code():
-    """Makes the commands that are started run that commit's source."""
-    if not (source := WORK / f"source-{EARLIER}").exists():
-        archive = subprocess.check_output(["git", "archive", EARLIER])
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(source, filter="data")
-    with patch.dict(os.environ, PYTHONPATH=str(source)):
-        yield
 
 
 def _disk(home, *tables):

@@ -44,10 +44,9 @@ def against_mwxml():
 def against_last_release():
     dumps = {"one long page": one_long_page(), "short pages": full_history(10**9)}
     for what, dump in dumps.items():
-        old, ours = (
-            in_empty_lake("load", dump, program=program).processor_seconds
-            for program in (last_release(), [WIKIEDITS])
-        )
+        with last_release():
+            old = in_empty_lake("load", dump).processor_seconds
+        ours = in_empty_lake("load", dump).processor_seconds
         detail = f"{ours:.1f} s against {old:.1f} s"
         report(f"Processor time for 1 GB of {what} ÷ 0.2.0's", ours / old, 0.8, detail=detail)
 

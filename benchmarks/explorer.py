@@ -43,8 +43,8 @@ URLS = {
 RUNS = 5
 
 
-def built_lake(rows):
-    home = WORK / f"explorer-{rows}"
+def built_lake(rows, name="explorer"):
+    home = WORK / f"{name}-{rows}"
     if not (home / "built").exists():
         command(WIKIEDITS, "load", history_dump(rows), home=home)
         (home / "built").touch()

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
@@ -59,13 +60,13 @@ def _used_by_children():
 
 
 def last_release():
-    """Returns the command of version 0.2.0, which runs on today's libraries."""
+    """Returns a context in which commands run version 0.2.0, on today's libraries."""
     if not (source := WORK / "0.2.0").exists():
         WORK.mkdir(exist_ok=True)
         archive = subprocess.check_output(["git", "archive", "--prefix=0.2.0/", "d5d7b91"])
         subprocess.run(["tar", "-x", "-C", WORK], input=archive, check=True)
         subprocess.run([sys.executable, "-m", "compileall", "-q", source], check=True)
-    return "env", f"PYTHONPATH={source}", WIKIEDITS
+    return patch.dict(os.environ, PYTHONPATH=str(source))
 
 
 def between_peers(ours, *peer):
@@ -74,9 +75,9 @@ def between_peers(ours, *peer):
     return cost, (before.seconds + after.seconds) / 2
 
 
-def in_empty_lake(*arguments, program=(WIKIEDITS,), **options):
+def in_empty_lake(*arguments, **options):
     with empty_home() as home:
-        return command(*program, *arguments, home=home, **options)
+        return command(WIKIEDITS, *arguments, home=home, **options)
 
 
 def _peak_of_tree(process, watch):
