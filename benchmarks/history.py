@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from statistics import median
 
+import duckdb
+
 from benchmarks.measure import (
     WIKIEDITS,
     WORK,
@@ -38,10 +40,46 @@ def packing_into(path):
 
 def history_dump(rows):
     def write(path):
+        if rows > 3_000_000:  # Simulating these would take half an hour.
+            return _write_ten_times(history_dump(rows // 10), path)
         with packing_into(path) as text:
-            text.writelines(history_lines(SyntheticWiki(edits=rows)))
+            return text.writelines(history_lines(SyntheticWiki(edits=rows)))
 
     return made_once(f"history-{rows}/2026-07.madewiki.all-time.tsv.bz2", write)
+
+
+def _write_ten_times(dump, path):
+    """Each copy has its own pages, accounts and revisions, and is 37 days before the last."""
+
+    def changed(name):
+        if name.endswith("_id"):
+            return f"if({name} = '0', 0, 10 * {name}::BIGINT - copy)"
+        if name.endswith("_timestamp"):
+            return f"({name}::TIMESTAMP - to_days(copy::INT * 37)) || '.0'"
+        if name.startswith("event_user_text"):
+            return f"if(event_user_id IS NULL, {name}, {name} || repeat('a', copy))"
+        return f"{name} || repeat('a', copy)" if name.startswith("page_title") else name
+
+    columns = ", ".join(f"{changed(name)} AS {name}" for name in LAYOUTS[78])
+    with empty_home() as folder, duckdb.connect() as sql:
+        with (folder / "tsv").open("wb") as text:
+            subprocess.run(["lbzip2", "-dc", dump], stdout=text, check=True)
+        sql.execute(
+            f"""CREATE TABLE once AS
+            FROM read_csv('{folder}/tsv', sep='\t', quote='', auto_detect=false, columns=$1)""",
+            [dict.fromkeys(LAYOUTS[78], "VARCHAR")],
+        )
+        with path.open("wb") as file:
+            for year in range(2015, 2027):
+                sql.execute(
+                    f"""COPY (
+                        SELECT {columns} FROM (
+                            FROM once, range(10) AS copies (copy)
+                            WHERE starts_with({changed("event_timestamp")}, '{year}')
+                        ) ORDER BY event_timestamp
+                    ) TO '{folder}/tsv' (FORMAT csv, sep '\t', quote '', header false)"""
+                )
+                subprocess.run(["lbzip2", "-c", folder / "tsv"], stdout=file, check=True)
 
 
 def yearly_dumps(rows=3_000_000):
