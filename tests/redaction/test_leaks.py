@@ -115,6 +115,25 @@ def test_a_hiding_in_the_stream_reaches_the_text_and_the_history_from_xml(lake, 
     assert lake.rows(visible) == [(None, False), ("Kept", True)]
 
 
+def test_no_event_gives_a_hidden_edits_time_as_its_editors_first(lake):
+    stream, times = SyntheticStream("nnwiki"), [YESTERDAY + timedelta(minutes=n) for n in range(5)]
+    ann = {"user_text": "Ann", "user_id": 7, "first_edit_dt": f"{times[0]:%FT%TZ}"}
+    bob = {"user_text": "Bob", "user_id": 8, "first_edit_dt": f"{times[1]:%FT%TZ}"}
+    first = stream.change(times[0], 1, "Frog", ann)
+    lake.replay(
+        [first, stream.change(times[1], 2, "Toad", bob), stream.change(times[2], 3, "Newt", ann)]
+    )
+    lake.replay([hiding(first["revision"]["rev_id"], times[3]) | {"rev_timestamp": first["dt"]}])
+    lake.replay([stream.change(times[4], 3, "Newt", ann)])
+    query = "SELECT user_text, user_first_edit_dt FROM edit_events WHERE event_kind = 'edit'"
+    assert lake.rows(f"{query} ORDER BY event_dt") == [
+        (None, None),
+        ("Bob", times[1]),
+        ("Ann", None),
+        ("Ann", None),
+    ]
+
+
 def test_an_undated_dump_that_hides_reaches_older_snapshots(lake, tmp_path):
     shown = revision(1, "Secret text", extra="<comment>Secret comment</comment>")
     hidden = revision(1, user=HIDDEN_USER, inner=HIDDEN_TEXT, extra='<comment deleted="deleted"/>')

@@ -130,7 +130,8 @@ def _update(
         known = sql.read_parquet(REDACTIONS.schema, draft.paths)
         if only_named:
             named = """FROM $known WHERE entity IN ('page', 'user') OR revision_id IN (
-                SELECT unnest([revision_id, revision_parent_id]) FROM $events)"""
+                SELECT unnest([revision_id, revision_parent_id]) FROM $events
+            ) OR event_dt IN (SELECT user_first_edit_dt FROM $events)"""
             known = sql.relation(named, known=known, **said)
         states.append(_state(lake, sql, wiki, sources, known, found, said))
         given = {"state": states[-1], "known": known}

@@ -12,7 +12,16 @@ from wikiedits_assets.lakehouse.schema import PartitionValues, Table
 from wikiedits_assets.lakehouse.session import AnySession, Relation
 
 Part = Literal[
-    "text", "comment", "user", "page", "action", "parent_text", "title_then", "title_now", "subject"
+    "text",
+    "comment",
+    "user",
+    "page",
+    "action",
+    "parent_text",
+    "title_then",
+    "title_now",
+    "subject",
+    "first_edit",
 ]
 """What a wiki can hide, and then what a table empties for it. `page` is a suppressed page's title,
 and `action` what a log item is about.

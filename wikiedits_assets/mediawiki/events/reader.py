@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from io import BytesIO
@@ -21,12 +22,14 @@ from wikiedits_assets.mediawiki.events.schemas import (
     Revert,
     Revision,
     RevisionCreate,
+    RevisionTime,
     User,
 )
 from wikiedits_assets.mediawiki.wikis import is_wiki_name
 
 _DECODER = msgspec.json.Decoder(Message, strict=False)  # pandas saves 7 as 7.0.
 _REVISION_CREATE = msgspec.json.Decoder(RevisionCreate, strict=False)
+_REVISION_TIME = msgspec.json.Decoder(RevisionTime, strict=False)
 _BROKEN = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _DAY = timedelta(days=1)
 _PAGE_CHANGES = {kind: kind for kind in ("create", "edit", "move", "delete", "undelete")}
@@ -76,7 +79,7 @@ def decode(data: bytes | str, skipped: Counter[str]) -> list[Event]:
         event = Event(
             event_id, time, "", wiki, meta.domain or message.server_name, page_url=meta.uri
         )
-        if events := _filled(event, message) or _revision_create(event, message, data):
+        if events := _filled(event, message, data) or _revision_create(event, message, data):
             return events
         skipped["of another type"] += 1
     return []
@@ -96,11 +99,13 @@ def why_broken(data: bytes) -> str | None:
     return None
 
 
-def _filled(event: Event, message: Message) -> list[Event]:
+def _filled(event: Event, message: Message, data: bytes | str) -> list[Event]:
     """Each stream names the wiki in a field of its own."""
     if message.wiki_id:
         return _page_change(event, message)
-    return _recent_change(event, message) if message.wiki else _revision_change(event, message)
+    return (
+        _recent_change(event, message) if message.wiki else _revision_change(event, message, data)
+    )
 
 
 def _page_change(event: Event, message: Message) -> list[Event]:
@@ -221,11 +226,13 @@ def visibility_events(log_entry: Event, revision_ids: list[int], hidden_bits: in
     ]
 
 
-def _revision_change(event: Event, message: Message) -> list[Event]:
+def _revision_change(event: Event, message: Message, data: bytes | str) -> list[Event]:
     event.page_id, event.revision_id = message.page_id, message.rev_id
     if visible := message.visibility:
         event.event_kind, event.text_is_visible = "visibility", visible.text
         event.comment_is_visible, event.user_is_visible = visible.comment, visible.user
+        with suppress(*_BROKEN):  # The hiding counts even with no time.
+            event.revision_dt = _REVISION_TIME.decode(data).rev_timestamp
     elif message.tags is not None:
         event.event_kind, event.revision_tags = "tags", message.tags
     return [event] if event.event_kind and message.rev_id else []

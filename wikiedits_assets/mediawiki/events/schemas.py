@@ -126,6 +126,12 @@ class Performer(Struct, gc=False):
     user_registration_dt: Time | None = None
 
 
+class RevisionTime(Struct, gc=False):
+    """Apart from Message, whose fields make up the id of an event that has none."""
+
+    rev_timestamp: Time | None = None
+
+
 class RevisionCreate(Struct, gc=False):
     """Apart from Message, since only recordings have it."""
 

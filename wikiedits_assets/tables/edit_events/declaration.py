@@ -29,6 +29,7 @@ DECLARATION = Declaration(
                 *("user_id", "user_text", "user_groups", "user_edit_count"),
                 *("user_registration_dt", "user_first_edit_dt"),
             ),
+            "first_edit": ("user_first_edit_dt",),
             "page": ("page_title", "page_url", "prior_page_title", "page_wikidata_item"),
             "title_now": ("page_title", "page_url"),
             "title_then": ("prior_page_title",),
@@ -37,6 +38,10 @@ DECLARATION = Declaration(
             """SELECT _file, _pos, 'parent_text' AS part FROM $rows AS child
             JOIN $hidden_revisions AS hidden ON child.revision_parent_id = hidden.revision_id
             WHERE part = 'text'""",
+            # The time of an editor's first edit would name them as its hidden author.
+            """SELECT _file, _pos, 'first_edit' AS part FROM $rows AS later
+            JOIN $hidden_revisions AS hidden ON later.user_first_edit_dt = hidden.event_dt
+            WHERE part = 'user'""",
             sql_beside(__file__, "hidden_titles.sql").format(
                 name=NAME_IN_TITLE, delay=LOG_DELAY.seconds
             ),
