@@ -93,7 +93,7 @@ def test_help_groups_every_command_by_purpose_and_cuts_no_line():
     sections = re.findall(r"^(\w[\w ]+):\n((?:  \w.*\n)+)", shown.decode(), re.MULTILINE)
     assert {purpose: re.findall(r"(?m)^  (\w+) .*\w\.$", rows) for purpose, rows in sections} == {
         "Fill the lake": ["demo", "build", "load", "replay", "follow"],
-        "Ask it": ["sql", "status", "report", "trending", "blame", "diff", "export"],
+        "Ask it": ["sql", "status", "report", "trending", "blame", "diff", "export", "corpus"],
         "Run it": ["up", "serve", "editors", "maintain", "drop"],
     }
 

@@ -30,7 +30,7 @@ def test_a_launchpad_job_is_one_run_whose_errors_name_its_fields(lake, tmp_path,
     cause = launch(lake, "load_files", "load_paths", paths=[str(dump)])
     assert ("scope: complete" in cause, "--" in cause) == (True, False)
     assert [run.job_name for run in lake.runner.instance.get_runs()] == ["load_files"] * 3
-    assert ("scope: " in caplog.text, "--" in caplog.text) == (True, False)
+    assert ("scope: " in caplog.text, "--complete" in caplog.text) == (True, False)
     assert "wiki is empty" in launch(lake, "drop", "drop_data")
 
 

@@ -54,7 +54,7 @@ def change(monkeypatch):
 
 
 def test_each_table_is_materialized_by_its_own_step_alone(lake, dumps):
-    lake.runner.load(dumps, LoadOptions(changes=True))
+    lake.runner.load(dumps, LoadOptions(changes=True, links=True))
     steps = {
         (entry.asset_materialization.asset_key.path[0], entry.step_key)
         for run in lake.runner.instance.get_runs()

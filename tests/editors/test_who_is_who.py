@@ -105,7 +105,7 @@ def test_a_list_overrules_names_and_groups_in_its_own_wiki(guessed):
     assert launch(lake, "list_editors", "change_listed", **config) is None
     assert {(s.asset, s.partition[0], s.reason) for s in stale_partitions(lake.house)} == {
         (asset, "my_wiki", "its options have changed")
-        for asset in ("edit_hourly", "editor_month", "wikistats_monthly")
+        for asset in ("edit_hourly", "editor_month", "editor_totals", "wikistats_monthly")
     }
     catch_up(lake)
     for table in ("edit_details", "editor_month"):
