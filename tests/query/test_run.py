@@ -44,6 +44,11 @@ def test_temporary_tables_macros_and_attached_files_can_be_written(lake, tmp_pat
         ("pages.WIKI_ID='mywiki'", "no wiki called 'mywiki'. It has my_wiki, nnwiki."),
         ("wiki_db IN ('my_wiki', 'dewiki')", "no wiki called 'dewiki'"),
         ("'madewiki' = wiki_db", "run wikiedits demo, and set WIKIEDITS_HOME="),
+        (
+            "page_id IN (SELECT page_id FROM links)",
+            "any wiki. Repeat load or build with --links",
+        ),
+        ("wiki_db = 'my_wiki' AND EXISTS (FROM revision_changes)", "no rows of my_wiki"),
     ],
 )
 def test_a_wiki_that_the_lake_lacks_gets_a_notice(two_wikis, caplog, condition, notice):

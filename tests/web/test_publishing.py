@@ -18,6 +18,7 @@ from wikiedits_assets.demo.synthetic_events import SyntheticStream, editor
 from wikiedits_assets.query.published import NO_TEXT, Publication
 from wikiedits_assets.query.views import views
 from wikiedits_assets.query.wiki_text import WikiText
+from wikiedits_assets.tables.discovery import refuse_unknown_wiki
 from wikiedits_assets.tables.trending_snapshot.lists import track
 from wikiedits_assets.web.serving import checked_root_path
 
@@ -135,6 +136,14 @@ def test_without_text_trending_still_knows_which_edit_was_undone(two_wikis):
         (article,) = track(lake, sql, ["open_wiki"], NOON + timedelta(minutes=15)).articles
         undone = [edit.change.editor for edit in article.edits_since(0) if edit.is_undone]
         assert undone == [editor(10)["user_text"]]
+
+
+def test_a_visitor_is_not_told_where_the_demo_is(two_wikis):
+    with (
+        PUBLIC.open(two_wikis.house.settings) as (lake, _),
+        pytest.raises(UserError, match=r"It has open_wiki\.$"),
+    ):
+        refuse_unknown_wiki(lake, "madewiki")
 
 
 def test_mistaken_options_are_refused(two_wikis):

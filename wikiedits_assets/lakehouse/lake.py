@@ -51,6 +51,11 @@ class Lakehouse:
         """Whether page text may be read. A public server's lake may say no."""
         return True
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of its wikis are seen. A public server's lake may say no."""
+        return True
+
     def lock(self, name: str) -> FileLock:
         folder = self.scratch if is_read_only(self.home) else self.home
         return FileLock(folder / "locks" / f"{name}.lock")

@@ -84,6 +84,10 @@ class PublishedLake(AnyFormatLake):
     def shows_text(self) -> bool:
         return self.publication.has_text
 
+    @property
+    def is_whole(self) -> bool:
+        return not self.publication.wikis
+
     def offers_trending(self) -> bool:
         """It is False if only some wikis are published, and none is followed or has events."""
         wikis = self.publication.wikis

@@ -17,7 +17,7 @@ from wikiedits_assets.query.functions import create_functions
 from wikiedits_assets.query.other_tables import create_other_views, other_tables
 from wikiedits_assets.query.views import create_views, snapshot_tables, user_views, views
 from wikiedits_assets.query.write_guard import refuse_lost_write
-from wikiedits_assets.tables.discovery import refuse_unknown_wiki
+from wikiedits_assets.tables.discovery import declarations, refuse_unknown_wiki
 from wikiedits_assets.tables.user_tables import NAMESPACE
 from wikiedits_assets.tables.versions import sql_tokens
 
@@ -57,11 +57,9 @@ def run_query(
     create_functions(lake, sql, words)
     if words & _LISTS_TABLES:
         create_other_views(lake, sql)
-    for wiki in _named_wikis(query) if named else ():
-        try:
-            refuse_unknown_wiki(lake, wiki)
-        except UserError as error:
-            notices.warning(str(error))
+    if named:
+        reads = {asset for view in named.values() for asset in view.reads}
+        _say_what_is_lacking(lake, _named_wikis(query), reads)
     try:
         for statement in statements[:-1]:
             _run(lake, sql, statement, words)
@@ -83,6 +81,24 @@ def _run(
     except duckdb.CatalogException:  # Only then is a catalog, which may be remote, searched.
         create_other_views(lake, sql, words)
         return sql.connection.sql(statement)
+
+
+def _say_what_is_lacking(lake: Lakehouse, wikis: list[str], assets: set[str]) -> None:
+    """Gives notice of a wiki that the lake lacks, or of a table that the wiki never asked for."""
+    try:
+        for wiki in wikis:
+            refuse_unknown_wiki(lake, wiki)
+    except UserError as error:
+        notices.warning(str(error))
+        return
+    for name, declared in declarations().items():
+        if name in assets and declared.option:
+            held = {wiki for wiki, *_ in lake.open(declared.table).checkpoints()}
+            if not (held and held.issuperset(wikis)):
+                which = ", ".join(wiki for wiki in wikis if wiki not in held) or "any wiki"
+                notices.warning(
+                    f"{name} has no rows of {which}. Repeat load or build with {declared.option}."
+                )
 
 
 def _named_wikis(query: str) -> list[str]:

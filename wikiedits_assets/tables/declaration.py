@@ -95,6 +95,8 @@ class Declaration:
     """A table with the same partitions, from each of which `draft` makes this one's."""
     draft: Drafter | None = None
     is_wanted: Callable[[Lakehouse, str], bool] = lambda lake, wiki: True
+    option: str | None = None
+    """The option with which a wiki asks for it, if it must."""
     options_version: Callable[[Lakehouse, str], str] = lambda lake, wiki: ""
     """A digest of those of a wiki's options that `draft` reads."""
 

@@ -58,6 +58,7 @@ DECLARATION = Declaration(
     made_from=CONTENT_HISTORY,
     draft=draft_links,
     is_wanted=is_wanted,
+    option="--links",
     options_version=rules_version,
     redactable=REDACTABLE,
     views={

@@ -35,6 +35,7 @@ DECLARATION = Declaration(
     made_from=CONTENT_HISTORY,
     draft=draft_changes,
     is_wanted=is_wanted,
+    option="--changes",
     redactable=REDACTABLE,
     version=2,
 )
