@@ -102,7 +102,7 @@ def test_another_projects_runs_and_partitions_are_left_alone(lake, monkeypatch):
 @pytest.mark.deployment
 def test_the_launchpads_maintain_and_demo_are_finished_by_the_sensor(lake):
     lake.definitions.resolve_job_def("build_demo").execute_in_process(instance=lake.runner.instance)
-    jobs = ["snapshots", "content", "changes", "replay", "unpartitioned_tables"]
+    jobs = ["snapshots", "content", "changes", "links", "replay", "unpartitioned_tables"]
     assert catch_up(lake) == (jobs, "Every table is up to date.")
     assert lake.value("SELECT count(*) FROM trending_snapshot") > 0
     next(lake.home.glob("warehouse/wmf/editor_month/data/**/*.parquet")).unlink()

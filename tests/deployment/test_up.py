@@ -175,8 +175,8 @@ def test_in_chromium_a_backfill_of_everything_fills_every_asset(lake, tmp_path):
             assert counts is None or counts == (counts[1], counts[1], 0), asset
             assert counts == (0, 0, 0) or asset == "namespaces" or checks <= {"SUCCEEDED"}, asset
         browser.goto(f"{up.url}/locations/wikiedits/asset-groups/edits")
-        expect(browser.get_by_text("100% filled")).to_have_count(4, timeout=60_000)
-        expect(browser.get_by_text(re.compile(r"^(\d) / \1 Passed$"))).to_have_count(4)
+        expect(browser.get_by_text("100% filled")).to_have_count(6, timeout=60_000)
+        expect(browser.get_by_text(re.compile(r"^(\d) / \1 Passed$"))).to_have_count(6)
 
         before = len(up.runs())
         browser.goto(f"{up.url}/assets/edit_hourly?view=checks")

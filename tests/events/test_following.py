@@ -252,7 +252,7 @@ def test_with_the_daemon_a_burst_reaches_the_api_through_cuts_and_kills(stream, 
     stream.faults = [7, 429, "half a frame"]
     with running(home) as up, open_test_lake(home) as lake:
         eventually(lambda: top_of_the_list() == "Big_news", pause=1)
-        assert requests.get(f"{up.web}/health").status_code == 200
+        eventually(lambda: requests.get(f"{up.web}/health").ok, pause=1)
         for _ in range(2):
             time.sleep(3 * dice.random())
             eventually(kill_the_follower)

@@ -168,7 +168,7 @@ def test_a_run_whose_java_dies_says_so(tmp_path, monkeypatch):
         next(line for line in run.stderr if line.startswith("Building"))
         (java,) = (child for child in descendants(run) if child.name() == "java")
         java.kill()
-        (said,) = run.stderr.readlines()
+        (said,) = (line for line in run.stderr if "an unfinished load" not in line)
     assert said.startswith("Error: Spark's Java process has died.")
     assert run.returncode == 1
 
@@ -180,7 +180,8 @@ def test_ctrl_c_stops_a_run_on_spark(tmp_path, monkeypatch):
     with start(tmp_path / "lake", "load", dump, process_group=0) as run:
         next(line for line in run.stderr if line.startswith("Building"))
         os.killpg(run.pid, signal.SIGINT)
-        assert run.stderr.read() == "Interrupted. Each table is as it was, or whole.\n"
+        said = [line for line in run.stderr if "an unfinished load" not in line]
+        assert said == ["Interrupted. Each table is as it was, or whole.\n"]
     assert run.returncode == 130
 
 

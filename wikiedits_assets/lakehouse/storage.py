@@ -216,7 +216,7 @@ class Storage:
 
     def delete_folder(self, folder: str) -> None:
         system, inner = self._locate(folder)
-        if system.get_file_info(inner).type == fs.FileType.Directory:
+        with suppress(FileNotFoundError):  # S3 says that of an empty folder too.
             system.delete_dir(inner)
 
     def _locate(self, path: str, with_folder: bool = False) -> tuple[fs.FileSystem, str]:
