@@ -17,8 +17,8 @@ from wikiedits_assets.progress import note_done
 
 Blocks = Generator[bytes, None, None]
 
-BLOCK_BYTES = 2 * 2**20
-_BLOCKS_AHEAD = 192
+BLOCK_BYTES = 4 * 2**20
+_BLOCKS_AHEAD = 96
 """About what one core unpacks while another imports."""
 _EMPTY_STREAMS = re.compile(rb"(BZh[1-9]\x17rE8P\x90\0{4})*")
 

@@ -22,11 +22,10 @@ from wikiedits_assets.mediawiki.titles import Titles, canonical_namespaces
 from wikiedits_assets.mediawiki.wikitext.redirects import REDIRECT_WORD
 from wikiedits_assets.mediawiki.xml.redirects import words_marked_in, words_saved_beside
 from wikiedits_assets.notices import notices
-from wikiedits_assets.parallel import WORKERS
 
 MAX_REVISION_BYTES = 256 * 2**20
-CHUNK_BYTES = min(WORKERS, 16) * 3 * 2**18
-"""Small chunks reuse memory, but threads take turns in the Python that is run for each."""
+CHUNK_BYTES = 8 * 2**20
+"""Each chunk costs some milliseconds of Python, and a larger one more in fresh memory."""
 
 _END_OF_DUMP = b"</mediawiki>"
 _PROLOG = re.compile(rb"<\?xml.*?(?:\?>|\Z)|<!--.*?(?:-->|\Z)|<br ?/?>|</?b>", re.DOTALL)
