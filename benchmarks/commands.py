@@ -9,8 +9,8 @@ from benchmarks.measure import WIKIEDITS, command, empty_home, report, seconds
 from benchmarks.xml_inputs import full_history
 from tests.support.deployment import serving
 
-_CONNECT = "import wikiedits_assets as w; w.connect().sql('FROM wmf.page_totals_latest').fetchone()"
-_PHRASES = {"a rare phrase": "Laguna Negra", "a common word": "the"}
+_CONNECT = "import wikiedits_assets as w; w.connect().sql('FROM namespaces').fetchall()"
+_PHRASES = {"a rare word": "Bakunin", "a common word": "the"}
 
 
 def tenfold():

@@ -110,14 +110,16 @@ def search(wiki: WikiText, phrase: str) -> Search:
 
 
 def _candidates(wiki: WikiText, word: str) -> Relation:
-    """Every word was once added, so revision_changes can tell which pages need not be read."""
+    """Returns the revisions of the pages that ever had the word."""
     lake, sql, table = wiki.lake, wiki.sql, DECLARATION.table
-    if not DECLARATION.is_wanted(lake, wiki.wiki) or not is_fresh(lake, DECLARATION, (wiki.wiki,)):
-        return wiki.rows
+    rows, text = wiki.rows, "revision_content_slots['main'].content_body"
+    # Every word was once added, and what edits added is far less to read.
+    if DECLARATION.is_wanted(lake, wiki.wiki) and is_fresh(lake, DECLARATION, (wiki.wiki,)):
+        rows = sql.read_parquet(table.schema, lake.open(table).paths((wiki.wiki,)))
+        text = "array_to_string(passages_added, ' ')"
     pages = sql.materialize(
-        """SELECT DISTINCT page_id FROM $changes
-        WHERE regexp_matches(array_to_string(passages_added, ' '), $word)""",
-        changes=sql.read_parquet(table.schema, lake.open(table).paths((wiki.wiki,))),
+        f"SELECT DISTINCT page_id FROM $rows WHERE regexp_matches({text}, $word)",
+        rows=rows,
         word=any_case(word),
     )
     return sql.relation("FROM $rows SEMI JOIN $pages USING (page_id)", rows=wiki.rows, pages=pages)
