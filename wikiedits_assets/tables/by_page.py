@@ -84,6 +84,7 @@ def read_pages(
     chosen = sql.write(_CHOSEN, f"SELECT {by} AS id FROM $pages", folder, pages=pages)
     scratch = None if sql.is_distributed else lake.scratch
     task = _Task(lake.settings, list(sources), chosen, by, folder, scratch, read, models)
+    pa.default_memory_pool().release_unused()  # The workers need what an earlier step has left.
     spans = [(first, last) for first, last in ranges]
     return sql.map(task, spans) if sql.is_distributed else list(in_processes(task, spans))
 

@@ -16,7 +16,7 @@ from wikiedits_assets.tables.content_history.checkpoint import content_checkpoin
 from wikiedits_assets.tables.content_history.table import CONTENT_HISTORY, SLOTS_COLUMN
 
 IN_TIME = "revision_dt NULLS FIRST, revision_id"
-_BATCH_BYTES = 32 * 2**20
+_BATCH_BYTES = 16 * 2**20
 
 
 class Revision(NamedTuple):
