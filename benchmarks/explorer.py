@@ -34,8 +34,6 @@ URLS = {
     "top pages": "/explore?chart=pages",
     "top editors": "/explore?chart=editors&editor_kind=Registered+person",
     "one month's top pages": f"/explore?{MONTH}&chart=pages",
-    "one page": "/explore/page?wiki=madewiki&page_id=1",
-    "one editor": "/explore/editor?wiki=madewiki&name=Made+editor+3",
     "editors by month": "/explore/editors",
     "retention": "/explore/editors?chart=retention",
     "who reverts whom": "/explore/editors?chart=reverts",
