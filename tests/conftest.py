@@ -17,7 +17,10 @@ settings.register_profile(
 settings.load_profile("wikiedits")
 gc.set_threshold(200_000)  # As the command does.
 
-SLOW_MODULES = ("test_in_chromium", "test_state_machine", "test_stopping", "test_stored_lakes")
+SLOW_MODULES = (
+    *("test_build", "test_fuzz", "test_in_chromium", "test_lost_catalog", "test_maintain"),
+    *("test_state_machine", "test_stopping", "test_stored_lakes", "test_wrong_dates"),
+)
 
 
 def pytest_addoption(parser):

@@ -114,7 +114,7 @@ def test_a_log_is_refused_with_the_pages_that_it_came_with(lake, tmp_path):
         load(lake.pipeline, paths, LoadOptions())
 
     load_all(first=xml(page(1, revision(1)), page(2, revision(2))))
-    files = sorted(lake.home.glob("warehouse/**/*.*"))
+    files = sorted(lake.home.glob("warehouse/*/*/*data/**/*.*"))
     with pytest.raises(UserError, match="lacks 1 stored page"):
         load_all(second=xml(page(1, revision(1), revision(3))), log=xml(move(2, "A", "B")))
-    assert sorted(lake.home.glob("warehouse/**/*.*")) == files
+    assert sorted(lake.home.glob("warehouse/*/*/*data/**/*.*")) == files != []
