@@ -48,12 +48,18 @@ def test_temporary_tables_macros_and_attached_files_can_be_written(lake, tmp_pat
             "page_id IN (SELECT page_id FROM links)",
             "any wiki. Repeat load or build with --links",
         ),
+        ("EXISTS (SELECT 1 AS links)", None),
         ("wiki_db = 'my_wiki' AND EXISTS (FROM revision_changes)", "no rows of my_wiki"),
     ],
 )
 def test_a_wiki_that_the_lake_lacks_gets_a_notice(two_wikis, caplog, condition, notice):
     two_wikis.rows(f"FROM pages WHERE {condition}")
     assert [notice in message for message in caplog.messages] == [True] * bool(notice)
+
+
+def test_each_wiki_that_it_lacks_gets_one(two_wikis, caplog):
+    two_wikis.rows("FROM pages WHERE wiki_db IN ('dewiki', 'my_wiki', 'frwiki')")
+    assert [message.split("'")[1] for message in caplog.messages] == ["dewiki", "frwiki"]
 
 
 @pytest.mark.parametrize("columns", ["page_id", "page_namespace_id, page_name"])

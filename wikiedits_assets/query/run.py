@@ -22,6 +22,7 @@ from wikiedits_assets.tables.user_tables import NAMESPACE
 from wikiedits_assets.tables.versions import sql_tokens
 
 _LISTS_TABLES = {"show", "information_schema", "duckdb_views", "duckdb_columns"}
+_SOURCE = re.compile(r'\b(?:from|join)\s+(?:\w+\.)?"?(\w+)')
 _WIKI_FILTER = re.compile(
     r"""\bwiki_(db|id)"?\ ((=\ )+'[^']*'(?!\ [|:])|in\ [(\[](\ '[^']*'(\ ,)?)+\ [)\]])
     | '[^']*'\ =\ (\w+\ \.\ )?wiki_(db|id)\b""",
@@ -48,7 +49,7 @@ def run_query(
         raise UserError("The query is empty.")
     words = set(re.findall(r"\w+", query.lower()))
     known = views() | (user_views(lake) if words & {NAMESPACE, *_LISTS_TABLES} else {})
-    named = {name: known[name] for name in known if re.findall(r"\w+", name)[1] in words}
+    named = {name: known[name] for name in known if _word_of(name) in words}
     if not all_snapshots and (guarded := [name for name in named if name in snapshot_tables()]):
         from wikiedits_assets.query.snapshot_guard import refuse_mixed_snapshots  # Slow to import.
 
@@ -58,7 +59,8 @@ def run_query(
     if words & _LISTS_TABLES:
         create_other_views(lake, sql)
     if named:
-        reads = {asset for view in named.values() for asset in view.reads}
+        sources = set(_SOURCE.findall(query.lower()))
+        reads = {a for name in named if _word_of(name) in sources for a in named[name].reads}
         _say_what_is_lacking(lake, _named_wikis(query), reads)
     try:
         for statement in statements[:-1]:
@@ -83,19 +85,25 @@ def _run(
         return sql.connection.sql(statement)
 
 
+def _word_of(view: str) -> str:
+    """Returns a view's name without its schema or parameters."""
+    return view.partition(".")[2].partition("(")[0]
+
+
 def _say_what_is_lacking(lake: Lakehouse, wikis: list[str], assets: set[str]) -> None:
     """Gives notice of a wiki that the lake lacks, or of a table that the wiki never asked for."""
-    try:
-        for wiki in wikis:
+    known = []
+    for wiki in wikis:
+        try:
             refuse_unknown_wiki(lake, wiki)
-    except UserError as error:
-        notices.warning(str(error))
-        return
+            known.append(wiki)
+        except UserError as error:
+            notices.warning(str(error))
     for name, declared in declarations().items():
         if name in assets and declared.option:
             held = {wiki for wiki, *_ in lake.open(declared.table).checkpoints()}
-            if not (held and held.issuperset(wikis)):
-                which = ", ".join(wiki for wiki in wikis if wiki not in held) or "any wiki"
+            if not (held and held.issuperset(known)):
+                which = ", ".join(wiki for wiki in known if wiki not in held) or "any wiki"
                 notices.warning(
                     f"{name} has no rows of {which}. Repeat load or build with {declared.option}."
                 )

@@ -51,7 +51,7 @@ def refuse_unknown_wiki(lake: Lakehouse, wiki: str) -> None:
         return
     nearest = get_close_matches(wiki, known, n=5, cutoff=0)
     hint = f"{'The nearest are' if len(known) > 5 else 'It has'} {', '.join(nearest) or 'none'}."
-    if wiki == "madewiki" and lake.is_whole:  # A visitor is told no path.
+    if wiki == "madewiki" and lake.is_whole:  # Not to a published wiki's visitors.
         demo = demo_home(lake.home)
         builds = "" if demo.is_dir() else "run wikiedits demo, and "
         hint += f" The demo has a lake of its own: {builds}set WIKIEDITS_HOME={quote(str(demo))}"
