@@ -56,6 +56,7 @@ BENCHMARKS = {
     "live-counts-xml": live_counts.after_an_xml_snapshot,
     "explorer": explorer.against_bare_duckdb,
     "answers": answers.against_a_tenth_and_earlier,
+    "answers-busiest": answers.busiest_against_earlier,
     "blame": blame.million_revisions,
     "authorship": authorship.against_wikiwho,
     "changes-large-page": changes.large_page,

@@ -42,12 +42,29 @@ def against_a_tenth_and_earlier(rows=30_000_000):
     report("Disk of history and totals ÷ 0.2.0's history", now / before, 1.3, detail=detail)
 
 
+def busiest_against_earlier(rows=30_000_000):
+    """The profiles that a top list leads to. Their edits lie in nearly every row group."""
+    home = built_lake(rows)
+    addresses = _profiles(home, "edits DESC", SLOW_RUNS + 1)
+    ours = _medians(home, addresses, SLOW_RUNS)
+    with last_release():
+        theirs = _medians(built_lake(rows, "earlier"), addresses, SLOW_RUNS, may_be_cancelled=True)
+    for name, taken in ours.items():
+        detail = f"{theirs[name]:.1f} s against {taken:.1f} s"
+        report(f"0.2.0 ÷ now: {name}, the busiest", theirs[name] / taken, at_least=1, detail=detail)
+
+
 def _addresses(home):
     """Each profile is of another page or editor, drawn evenly, so no answer is a repeat."""
-    addresses = {name: [path] * (RUNS + 1) for name, path in TOP_LISTS.items()}
+    top_lists = {name: [path] * (RUNS + 1) for name, path in TOP_LISTS.items()}
+    return top_lists | _profiles(home, "md5(subject::TEXT)", RUNS + 1)
+
+
+def _profiles(home, order, count):
+    addresses = {}
     with open_lake(load_settings(home)) as (lake, sql):
         for name, (path, parameter, column, table) in PROFILES.items():
-            query = f"SELECT {column} FROM {table} ORDER BY md5({column}::TEXT) LIMIT {RUNS + 1}"
+            query = f"SELECT {column} AS subject FROM {table} ORDER BY {order} LIMIT {count}"
             addresses[name] = [
                 f"{path}?{urlencode({'wiki': 'madewiki', parameter: subject})}"
                 for (subject,) in run_query(lake, sql, query).fetchall()

@@ -39,7 +39,6 @@ from wikiedits_assets.tables.namespaces.table import NAMESPACES
 
 SECONDS_BETWEEN_LOOKS = 1
 MAX_SECONDS_STALE = 60
-MAX_EDITS_HELD = 200_000
 
 
 class _LiveRows(NamedTuple):
@@ -122,15 +121,13 @@ class Relations:
     def _edits_of_subject(
         self, kind: str, subject: str, history: StoredTable, partitions: list[Partition]
     ) -> Relation:
-        """A profile takes several queries, so its edits are looked up once unless they are many."""
+        """A profile takes several queries, so its edits are looked up once. Many spill to disk."""
         if kind == "page":
             chosen = partial(of_page, self.sql, int(subject))
         else:
             chosen = partial(by_editor, self.sql, spellings(subject))
         rows = stored_details(self.sql, history, partitions, chosen)
-        held = self.sql.materialize(f"FROM $rows LIMIT {MAX_EDITS_HELD}", rows=rows)
-        is_all = self.sql.value("SELECT count(*) FROM $held", held=held) < MAX_EDITS_HELD
-        return held if is_all else rows
+        return self.sql.materialize("FROM $rows", rows=rows)
 
     def site(self, wiki: str) -> WikiSite:
         history = self._open(HISTORY)
