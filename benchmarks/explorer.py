@@ -34,6 +34,7 @@ URLS = {
     "top pages": "/explore?chart=pages",
     "top editors": "/explore?chart=editors&editor_kind=Registered+person",
     "one month's top pages": f"/explore?{MONTH}&chart=pages",
+    "the latest edits": "/explore/edits?skip=50",
     "editors by month": "/explore/editors",
     "retention": "/explore/editors?chart=retention",
     "who reverts whom": "/explore/editors?chart=reverts",

@@ -98,6 +98,35 @@ def test_the_pages_of_a_list_follow_on(explorer, monkeypatch, url):
         explorer.answer(replace(view, skip=len(every_row)))
 
 
+@pytest.mark.parametrize(
+    ("order", "by"),
+    [
+        ("newest", "event_timestamp DESC, revision_id DESC"),
+        ("oldest", "event_timestamp, revision_id"),
+        ("largest", "abs(text_bytes_diff) DESC, event_timestamp DESC, revision_id DESC"),
+    ],
+)
+def test_a_later_page_of_edits_equals_a_plain_sort(explorer, full_lake, order, by):
+    listed = explorer.rows(view_of(f"/edits?wiki=madewiki&snapshot=latest&order={order}&skip=300"))
+    assert [(row["revision_id"],) for row in listed] == full_lake.rows(
+        "SELECT revision_id FROM edit_details_latest WHERE wiki_db = 'madewiki' "
+        f"ORDER BY {by} LIMIT 1000 OFFSET 300"
+    )
+
+
+def test_one_editors_edits_follow_the_range_as_it_changes(explorer, full_lake):
+    counts = set()
+    for first, last in (("2025", "2025"), ("2024", "2025"), ("2024", "2026")):
+        days = f"from={first}-01-01&to={last}-12-31"
+        view = view_of(f"/edits?wiki=madewiki&snapshot=latest&editor=Made+admin+1&{days}")
+        counts.add(count := length(explorer, view))
+        assert count == full_lake.value(
+            "SELECT count(*) FROM edit_details_latest WHERE user_text = 'Made admin 1' "
+            f"AND year(event_timestamp) BETWEEN {first} AND {last}"
+        )
+    assert len(counts) == 3
+
+
 def test_a_listed_edit_has_its_parts_and_its_links(explorer, ask, full_lake):
     real(REAL_WIKIS["aawiki"])
     edit = ask("/edits?wiki=aawiki&to=2008-12-31").figure.edits[0]

@@ -100,6 +100,14 @@ def test_a_slow_query_is_cancelled_and_stalls_nothing(full_lake, monkeypatch):
         assert (page.status_code, "cancelled after 0.1 seconds" in page.text) == (400, True)
 
 
+def test_a_slow_list_of_edits_comes_without_its_leaders(full_lake, monkeypatch):
+    with serving_here(full_lake.home) as (_, get):
+        for seconds, has_leaders in ((600, True), (0, False)):
+            monkeypatch.setattr(explorer_routes, "SLOW_LIST_SECONDS", seconds)
+            page = get("/explore/edits?wiki=madewiki").text
+            assert ("Most by" in page, "Next 50" in page) == (has_leaders, True)
+
+
 def test_a_lake_of_events_alone_then_months_apart(lake, tmp_path):
     lake.replay(synthetic_afternoon(datetime(2026, 8, 1, 12))[::50])
     with serving_here(lake.home) as (_, get):

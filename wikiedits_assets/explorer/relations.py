@@ -6,7 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from wikiedits_assets.explorer.available import AvailableData
-from wikiedits_assets.explorer.queries.clauses import relation_of, spellings
+from wikiedits_assets.explorer.queries.clauses import (
+    as_literal,
+    during_days,
+    relation_of,
+    select,
+    spellings,
+)
 from wikiedits_assets.explorer.queries.lookups import editors_view, only_subject
 from wikiedits_assets.explorer.queries.totals import current_totals, totals_name, totals_table
 from wikiedits_assets.explorer.sites import WikiSite
@@ -96,10 +102,13 @@ class Relations:
         if table := totals_table(view):
             self.sql.create_view(totals_name(view, table), self.totals(table, partitions))
         options = view.reads_details and options_state(self.lake)
-        made_of = _state(stored), partitions, live, options, (subject := only_subject(view))
+        subject = only_subject(view)
+        # A profile has totals of all time. Any other view needs only its range.
+        days = during_days(view, as_literal) if subject and not view.subject else []
+        made_of = _state(stored), partitions, live, options, subject, days
         if self._named.pop(name, None) != made_of:
             if subject:
-                rows = self._edits_of_subject(*subject, stored, partitions)
+                rows = self._edits_of_subject(*subject, stored, partitions, days)
             elif view.reads_details:
                 rows = stored_details(self.sql, stored, partitions)
             else:
@@ -119,7 +128,12 @@ class Relations:
         return self._totals[table.name][1]
 
     def _edits_of_subject(
-        self, kind: str, subject: str, history: StoredTable, partitions: list[Partition]
+        self,
+        kind: str,
+        subject: str,
+        history: StoredTable,
+        partitions: list[Partition],
+        conditions: list[str],
     ) -> Relation:
         """A profile takes several queries, so its edits are looked up once. Many spill to disk."""
         if kind == "page":
@@ -127,7 +141,7 @@ class Relations:
         else:
             chosen = partial(by_editor, self.sql, spellings(subject))
         rows = stored_details(self.sql, history, partitions, chosen)
-        return self.sql.materialize("FROM $rows", rows=rows)
+        return self.sql.materialize(select(["*"], "$rows", conditions), rows=rows)
 
     def site(self, wiki: str) -> WikiSite:
         history = self._open(HISTORY)

@@ -1,5 +1,6 @@
 """The explorer's pages, their downloads, and the chart library."""
 
+import time
 from dataclasses import replace
 from functools import partial
 from importlib.resources import files
@@ -27,6 +28,8 @@ IN_PROFILE = 10
 """The rows of each list in a profile. A link leads to the rest."""
 LEADERS = 3
 """The editors and the pages that are named above a list of edits."""
+SLOW_LIST_SECONDS = 2
+"""A slower list has no leaders, since they take several times as long again."""
 
 
 def add_explorer_routes(app: FastAPI, worker: Worker) -> None:
@@ -77,8 +80,10 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
                     charts = [replace(view, chart=chart, skip=0) for chart in section.charts]
                     answers = [explorer.answer(each, subject, IN_PROFILE) for each in charts]
                 else:
+                    start = time.monotonic()
                     answers = [explorer.answer(view)]
-                    leaders = [explorer.answer(top, at_most=LEADERS) for top in _top_lists(view)]
+                    if time.monotonic() - start < SLOW_LIST_SECONDS:
+                        leaders = _leaders(explorer, view)
     except UserError as error:
         problem = str(error)
     shown = view or View(section)
@@ -107,13 +112,14 @@ def _page(section: Section, request: Request, explorer: Explorer) -> Response:
     )
 
 
-def _top_lists(view: View) -> list[View]:
+def _leaders(explorer: Explorer, view: View) -> list[Answer]:
     """Returns the top lists that sum up a list of edits, on its first page."""
     if view.chart != "edits" or view.skip:
         return []
     given = {f"{f.dimension.name}s" for f in view.filters if len(f.values) == 1 and not f.excludes}
     by_edits = replace(view, measure=menu.MEASURES["edits"])
-    return [links.as_chart(by_edits, chart) for chart in ("editors", "pages") if chart not in given]
+    tops = (links.as_chart(by_edits, chart) for chart in ("editors", "pages") if chart not in given)
+    return [explorer.answer(top, at_most=LEADERS) for top in tops]
 
 
 def _download(section: Section, request: Request, explorer: Explorer) -> Response:

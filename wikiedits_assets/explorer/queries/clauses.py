@@ -7,9 +7,14 @@ from textwrap import indent
 from wikiedits_assets.explorer.views.menu import NONE, UNKNOWN, Dimension
 from wikiedits_assets.explorer.views.sections import EDITOR, PAGE
 from wikiedits_assets.explorer.views.view import LATEST, LIVE, Filter, View
+from wikiedits_assets.lakehouse.duckdb.session import literal
 
 Value = str | int | bool
 Bind = Callable[[Value], str]
+
+
+def as_literal(value: Value) -> str:
+    return literal(value) if isinstance(value, str) else str(value).lower()
 
 
 def relation_of(view: View) -> str:

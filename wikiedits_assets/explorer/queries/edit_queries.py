@@ -110,14 +110,14 @@ def top_list(view: View, bind: Bind) -> str:
     if totals_table(view):
         result = select(["wiki_db", key, *shown, "edits", *measure], "counted", ["edits > 0"])
         steps = _from_totals(view, bind)
-        return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}\n{limit(view)}")
+        return with_steps(steps, f"{result}\nORDER BY {', '.join(order)}\n{_limit(view)}")
     counted = select_edits(view, bind, named(keys | _SUMS[view.measure.name]))
     # Unlike single values, rows with a null in the same place are equal.
     is_listed = f"({', '.join(keys.values())}) IN (SELECT ({', '.join(keys)}) FROM listed)"
     steps = {
         "counted": f"{counted}\nGROUP BY ALL",
         "listed": select([*keys, "edits", *measure], "counted")
-        + f"\nORDER BY {', '.join(order)}\n{limit(view)}",
+        + f"\nORDER BY {', '.join(order)}\n{_limit(view)}",
         "described": f"{select_edits(view, bind, named(keys | shown), is_listed)}\nGROUP BY ALL",
     }
     columns = ["listed.wiki_db", f"listed.{key}", *shown]
@@ -180,10 +180,18 @@ def reverts(view: View, bind: Bind) -> str:
         ["reverter != reverted"],
     )
     order = "reverts DESC, reverted_edits DESC, wiki_db, reverter, reverted"
-    return with_steps(steps, f"{result}\nGROUP BY ALL\nORDER BY {order}\n{limit(view)}")
+    return with_steps(steps, f"{result}\nGROUP BY ALL\nORDER BY {order}\n{_limit(view)}")
 
 
-def limit(view: View) -> str:
+def sorted_edits(view: View, bind: Bind, columns: list[str], order: str) -> str:
+    """Their times are found first, as sorting whole edits keeps every title and summary."""
+    times = select_edits(view, bind, ["event_timestamp"])
+    first = f"{times}\nORDER BY {order}\nLIMIT {view.skip + MAX_LISTED}"
+    edits = select_edits(view, bind, columns, "event_timestamp IN (FROM times)")
+    return with_steps({"times": first}, f"{edits}\nORDER BY {order}\n{_limit(view)}")
+
+
+def _limit(view: View) -> str:
     return f"LIMIT {MAX_LISTED}" + f" OFFSET {view.skip}" * bool(view.skip)
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from wikiedits_assets.explorer.queries import edit_queries, monthly_queries
-from wikiedits_assets.explorer.queries.clauses import Bind, Value
+from wikiedits_assets.explorer.queries.clauses import Bind, Value, as_literal
 from wikiedits_assets.explorer.views.sections import EDITORS, WIKISTATS
 from wikiedits_assets.explorer.views.view import View
-from wikiedits_assets.lakehouse.duckdb.session import Session, literal
+from wikiedits_assets.lakehouse.duckdb.session import Session
 
 Row = dict[str, Any]
 _MAX_WIKIS_NAMED = 10
@@ -29,9 +29,6 @@ class Query:
         def as_parameter(value: Value) -> str:
             parameters[name := f"p{len(parameters)}"] = value
             return f"${name}"
-
-        def as_literal(value: Value) -> str:
-            return literal(value) if isinstance(value, str) else str(value).lower()
 
         return cls(write(as_parameter), parameters, write(as_literal))
 

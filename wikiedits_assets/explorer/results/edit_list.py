@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from wikiedits_assets.explorer.queries.clauses import Bind
-from wikiedits_assets.explorer.queries.edit_queries import limit, select_edits
+from wikiedits_assets.explorer.queries.edit_queries import select_edits, sorted_edits
 from wikiedits_assets.explorer.queries.query import Row
 from wikiedits_assets.explorer.results.figures import Label, Names
 from wikiedits_assets.explorer.views.links import to_change
@@ -48,7 +48,7 @@ class EditList:
 
 
 def listing(view: View, bind: Bind) -> str:
-    return f"{select_edits(view, bind, _COLUMNS)}\nORDER BY {_ORDERS[view.order]}\n{limit(view)}"
+    return sorted_edits(view, bind, _COLUMNS, _ORDERS[view.order])
 
 
 def totals(view: View, bind: Bind) -> str:
