@@ -103,8 +103,9 @@ class Relations:
             self.sql.create_view(totals_name(view, table), self.totals(table, partitions))
         options = view.reads_details and options_state(self.lake)
         subject = only_subject(view)
-        # A profile has totals of all time. Any other view needs only its range.
-        days = during_days(view, as_literal) if subject and not view.subject else []
+        # Only an editor filter can keep to the range: a profile and a page's title need all time.
+        is_filter = subject and subject[0] == "editor" and not view.subject
+        days = during_days(view, as_literal) if is_filter else []
         made_of = _state(stored), partitions, live, options, subject, days
         if self._named.pop(name, None) != made_of:
             if subject:
