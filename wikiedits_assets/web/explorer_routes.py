@@ -29,7 +29,7 @@ IN_PROFILE = 10
 LEADERS = 3
 """The editors and the pages that are named above a list of edits."""
 SLOW_LIST_SECONDS = 2
-"""A slower list has no leaders, since they take several times as long again."""
+"""A slower list has no leaders, since they can take several times as long again."""
 
 
 def add_explorer_routes(app: FastAPI, worker: Worker) -> None:

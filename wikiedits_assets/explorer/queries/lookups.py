@@ -51,7 +51,8 @@ def only_subject(view: View) -> tuple[str, str] | None:
         return None
     if view.subject:
         return view.section.name, view.subject
-    for chosen in view.whole:
+    # A page goes first, as its edits have just been read for its title.
+    for chosen in sorted(view.whole, key=lambda chosen: chosen.dimension.name != "page"):
         (value, *others), name = chosen.values, chosen.dimension.name
         if name in ("page", "editor") and not (others or chosen.excludes or value == UNKNOWN):
             return name, value
