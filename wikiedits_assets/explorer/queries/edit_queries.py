@@ -184,7 +184,8 @@ def reverts(view: View, bind: Bind) -> str:
 
 
 def sorted_edits(view: View, bind: Bind, columns: list[str], order: str) -> str:
-    """Their times are found first, as sorting whole edits keeps every title and summary."""
+    """Returns the SQL of a list's edits, from the first that it does not skip."""
+    # Their times are found first, as sorting whole edits keeps every title and summary.
     times = select_edits(view, bind, ["event_timestamp"])
     first = f"{times}\nORDER BY {order}\nLIMIT {view.skip + MAX_LISTED}"
     edits = select_edits(view, bind, columns, "event_timestamp IN (FROM times)")
